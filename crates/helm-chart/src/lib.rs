@@ -1,0 +1,1 @@
+//! Loads, validates and renders Helm charts.

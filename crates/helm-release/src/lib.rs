@@ -1,0 +1,1 @@
+//! Installs, upgrades, recovers and uninstalls Helm releases.

@@ -1,0 +1,1 @@
+//! Applies, compares, awaits and deletes sets of Kubernetes objects.

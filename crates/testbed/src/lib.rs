@@ -1,0 +1,1 @@
+//! A real control plane, a simulated node and the CLIs, for tests.

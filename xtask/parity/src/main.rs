@@ -1,0 +1,3 @@
+//! Compares the chart engine with Helm on a folder of charts.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Development tasks: demo, benchmarks, docs and packages.
+
+fn main() {}
