@@ -1,0 +1,114 @@
+//! State that Terraform keeps for a resource and shows to nobody.
+
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+/// A resource's private state, stored as JSON with its version. Where there is none, it is the default.
+pub trait Private: Serialize + DeserializeOwned + Default + Send + Sync + 'static {
+    /// Raising it takes a step in [`Self::upgrade`].
+    const VERSION: u32;
+
+    /// Turns what was stored at `version` into the form of the next version.
+    fn upgrade(version: u32, _stored: &mut serde_json::Value) -> Result<()> {
+        bail!("There is no upgrade from version {version} of the private state")
+    }
+}
+
+impl Private for () {
+    const VERSION: u32 = 0;
+}
+
+/// The stored form. Later releases must be able to read it, so fields are only ever added.
+#[derive(Serialize, Deserialize)]
+struct Envelope<'a> {
+    version: u32,
+    #[serde(borrow)]
+    data: &'a RawValue,
+    /// The arguments that were not set, and hold the value of the output of the same name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    derived: Vec<String>,
+}
+
+pub(crate) fn seal<P: Private>(private: &P, derived: Vec<String>) -> Result<Vec<u8>> {
+    let data = &to_raw_value(private)?;
+    Ok(serde_json::to_vec(&Envelope {
+        version: P::VERSION,
+        data,
+        derived,
+    })?)
+}
+
+pub(crate) fn open<P: Private>(stored: &[u8]) -> Result<(P, Vec<String>)> {
+    const DAMAGED: &str = "The resource's private state is damaged\n\
+        Restore the state from a backup, or remove the resource from it and import it again.";
+    if stored.is_empty() {
+        return Ok(Default::default());
+    }
+    let envelope: Envelope<'_> = serde_json::from_slice(stored).context(DAMAGED)?;
+    let upgraded = upgrade(
+        envelope.data.get(),
+        envelope.version,
+        P::VERSION,
+        P::upgrade,
+    )?;
+    Ok((
+        serde_json::from_str(&upgraded).context(DAMAGED)?,
+        envelope.derived,
+    ))
+}
+
+/// Takes stored JSON from version `from` to version `to`, one step at a time.
+pub(crate) fn upgrade(
+    json: &str,
+    from: u32,
+    to: u32,
+    step: fn(u32, &mut serde_json::Value) -> Result<()>,
+) -> Result<std::borrow::Cow<'_, str>> {
+    if from == to {
+        return Ok(json.into());
+    }
+    if from > to {
+        bail!(
+            "The state was written by a newer release of the provider\nUpgrade the provider to go on."
+        );
+    }
+    let mut stored = serde_json::from_str(json)?;
+    (from..to).try_for_each(|version| step(version, &mut stored))?;
+    Ok(stored.to_string().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+    struct Names {
+        names: Vec<String>,
+    }
+
+    impl Private for Names {
+        const VERSION: u32 = 2;
+
+        fn upgrade(version: u32, stored: &mut serde_json::Value) -> Result<()> {
+            *stored = match version {
+                0 => serde_json::json!([stored]),
+                _ => serde_json::json!({ "names": stored }),
+            };
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn an_old_version_goes_through_every_step() {
+        let (private, _) = open::<Names>(br#"{"version":0,"data":"web"}"#).unwrap();
+        assert_eq!(private.names, ["web"]);
+    }
+
+    #[test]
+    fn a_newer_version_is_refused() {
+        let error = open::<Names>(br#"{"version":3,"data":{"names":[]}}"#).unwrap_err();
+        assert!(error.to_string().contains("newer release"));
+    }
+}

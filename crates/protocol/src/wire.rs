@@ -1,0 +1,156 @@
+//! The generated messages, and our own types in their terms.
+
+use bytes::Bytes;
+
+use crate::diagnostic::Diagnostic;
+use crate::layout::Layout;
+use crate::path::{AttributePath, Step};
+use crate::report::Report;
+use crate::schema::{Attribute, Nesting, Shape};
+
+#[allow(clippy::pedantic, unreachable_pub, reason = "generated code")]
+pub(crate) mod messages {
+    tonic::include_proto!("tfplugin6");
+}
+
+#[allow(clippy::pedantic, unreachable_pub, reason = "generated code")]
+pub(crate) mod controller {
+    tonic::include_proto!("plugin");
+}
+
+use messages::attribute_path::step::Selector;
+use messages::diagnostic::Severity;
+
+/// A null value in `MessagePack`.
+pub(crate) const NULL: Bytes = Bytes::from_static(&[0xc0]);
+
+pub(crate) fn msgpack(value: Option<messages::DynamicValue>) -> Bytes {
+    value.map_or(NULL, |value| value.msgpack)
+}
+
+impl From<Bytes> for messages::DynamicValue {
+    fn from(msgpack: Bytes) -> Self {
+        Self { msgpack }
+    }
+}
+
+impl From<AttributePath> for messages::AttributePath {
+    fn from(path: AttributePath) -> Self {
+        let selectors = path.0.into_iter().map(|step| match step {
+            Step::Attribute(name) => Selector::Name(name.to_owned()),
+            Step::Key(key) => Selector::Key(key),
+            Step::Index(index) => Selector::Index(index.try_into().unwrap_or(i64::MAX)),
+        });
+        Self {
+            steps: selectors
+                .map(|selector| messages::attribute_path::Step {
+                    selector: Some(selector),
+                })
+                .collect(),
+        }
+    }
+}
+
+pub(crate) fn diagnostics(report: &Report) -> Vec<messages::Diagnostic> {
+    let message = |severity: Severity, diagnostic: Diagnostic| messages::Diagnostic {
+        severity: severity.into(),
+        summary: diagnostic.summary,
+        detail: diagnostic.detail,
+        attribute: diagnostic
+            .path
+            .filter(|path| !path.0.is_empty())
+            .map(Into::into),
+    };
+    let errors = report
+        .errors()
+        .into_iter()
+        .map(|error| message(Severity::Error, error));
+    errors
+        .chain(
+            report
+                .warnings()
+                .into_iter()
+                .map(|warning| message(Severity::Warning, warning)),
+        )
+        .collect()
+}
+
+pub(crate) fn schema(layout: &Layout, version: u32, description: String) -> messages::Schema {
+    let arguments = layout.arguments.iter().map(|declared| {
+        let mut argument = argument(declared, declared.write_only);
+        if let Some(output) = layout
+            .outputs
+            .iter()
+            .find(|output| output.name == declared.name)
+        {
+            argument.computed = true;
+            argument.sensitive |= output.sensitive;
+        }
+        argument
+    });
+    let outputs = layout
+        .outputs
+        .iter()
+        .filter(|output| layout.argument(output.name).is_none())
+        .map(output);
+    let block = messages::Block {
+        attributes: arguments.chain(outputs).collect(),
+        description,
+        description_kind: messages::StringKind::Markdown.into(),
+    };
+    messages::Schema {
+        version: version.into(),
+        block: Some(block),
+    }
+}
+
+fn argument(declared: &Attribute, write_only: bool) -> messages::Attribute {
+    messages::Attribute {
+        description: declared.documentation(),
+        required: declared.is_required(),
+        optional: !declared.is_required(),
+        // Terraform lets a provider plan a value of its own only for a computed attribute.
+        computed: declared.default.is_some() && !write_only,
+        write_only,
+        ..attribute(declared, |inner| argument(inner, write_only))
+    }
+}
+
+fn output(declared: &Attribute) -> messages::Attribute {
+    messages::Attribute {
+        computed: true,
+        ..attribute(declared, output)
+    }
+}
+
+fn attribute(
+    declared: &Attribute,
+    nested: impl Fn(&Attribute) -> messages::Attribute,
+) -> messages::Attribute {
+    use messages::nested_type::Nesting as Mode;
+
+    let mut attribute = messages::Attribute {
+        name: declared.name.to_owned(),
+        description: declared.description.to_owned(),
+        description_kind: messages::StringKind::Markdown.into(),
+        // A write-only value is secret too, and Terraform then also keeps it out of its own messages.
+        sensitive: declared.sensitive || declared.write_only,
+        ..Default::default()
+    };
+    match &declared.shape {
+        Shape::Plain(plain) => attribute.r#type = plain.to_json().into(),
+        Shape::Nested(nesting, inner) => {
+            let nesting = match nesting {
+                Nesting::Single => Mode::Single,
+                Nesting::List => Mode::List,
+                Nesting::Map => Mode::Map,
+            };
+            let attributes = inner.iter().map(nested).collect();
+            attribute.nested_type = Some(messages::NestedType {
+                attributes,
+                nesting: nesting.into(),
+            });
+        }
+    }
+    attribute
+}
