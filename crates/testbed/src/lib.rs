@@ -1,1 +1,38 @@
-//! A real control plane, a simulated node and the CLIs, for tests.
+//! Real parts for tests: a control plane with a simulated node, faulty networks, and the CLIs.
+//!
+//! Every call is synchronous, works inside or outside an async test, and panics with an
+//! explanation when it fails. Everything listens on loopback, and no process or folder outlives
+//! the test process.
+#![expect(
+    clippy::expect_used,
+    clippy::missing_panics_doc,
+    clippy::panic,
+    reason = "a failure here is a failed test"
+)]
+
+mod access;
+mod api;
+mod background;
+mod chart;
+mod cluster;
+mod control_plane;
+mod namespace;
+mod network;
+mod node;
+mod repository;
+mod spy;
+mod system;
+mod waiting;
+mod workspace;
+
+pub use access::Access;
+pub use chart::Chart;
+pub use cluster::Cluster;
+pub use namespace::Namespace;
+pub use network::{Identity, Relay, free_port};
+pub use node::{SINGLE_NODE_CLASS, image};
+pub use repository::Repository;
+pub use spy::{Fault, Moment, Request, Spy};
+pub use system::{Output, Process, Program, repository_root, run, scratch};
+pub use waiting::{eventually, wait_until};
+pub use workspace::{Cli, Handle, Plan, Running, Workspace};

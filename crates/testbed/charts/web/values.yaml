@@ -1,0 +1,3 @@
+message: hello
+replicas: 1
+image: registry.k8s.io/pause:3.10

@@ -1,0 +1,27 @@
+//! Loopback servers and what stands between them and their clients.
+
+mod identity;
+mod listener;
+mod relay;
+
+use axum::Router;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto::Builder;
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
+
+pub use identity::Identity;
+pub(crate) use identity::{Authority, server_config};
+pub use listener::free_port;
+pub(crate) use listener::{Connections, Listener};
+pub use relay::Relay;
+
+/// Serves HTTP/1.1 or HTTP/2 on one connection until it closes.
+pub(crate) async fn serve_http(
+    connection: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    routes: Router,
+) {
+    let _ = Builder::new(TokioExecutor::new())
+        .serve_connection(TokioIo::new(connection), TowerToHyperService::new(routes))
+        .await;
+}

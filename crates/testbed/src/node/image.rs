@@ -1,0 +1,57 @@
+//! Image names that tell the simulated node what a container does. Any other image just works.
+
+use std::time::Duration;
+
+/// Becomes ready, or succeeds in a pod that is not meant to restart. A full cluster can run it too.
+pub const READY: &str = "registry.k8s.io/pause:3.10";
+/// `ErrImagePull`, then `ImagePullBackOff`.
+pub const UNPULLABLE: &str = "testbed/unpullable";
+/// `CrashLoopBackOff`, or a failed pod under `restartPolicy: Never`.
+pub const CRASHING: &str = "testbed/crashing";
+/// Runs, but never becomes ready or finishes.
+pub const NEVER_READY: &str = "testbed/never-ready";
+/// Fits on no node.
+pub const UNSCHEDULABLE: &str = "testbed/unschedulable";
+
+/// The last line of a crashing container's log.
+pub const CRASH_LOG: &str = "fatal: cannot reach the database";
+
+/// Like [`CRASHING`], but a restart after this time works.
+pub fn crashing_for(seconds: u64) -> String {
+    format!("{CRASHING}:{seconds}s")
+}
+
+/// Like [`UNSCHEDULABLE`], until a node has room.
+pub fn unschedulable_for(seconds: u64) -> String {
+    format!("{UNSCHEDULABLE}:{seconds}s")
+}
+
+/// Takes this long to become ready or to finish.
+pub fn slow(seconds: u64) -> String {
+    format!("testbed/slow:{seconds}s")
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Trouble {
+    Unschedulable,
+    Unpullable,
+    Crashing,
+    Unready,
+}
+
+/// What goes wrong with this image, and for how long.
+pub(super) fn trouble(image: &str) -> Option<(Trouble, Duration)> {
+    let (_, script) = image.split_once("testbed/")?;
+    let (name, tag) = script.split_once(':').unwrap_or((script, ""));
+    let trouble = match name {
+        "unschedulable" => Trouble::Unschedulable,
+        "unpullable" => Trouble::Unpullable,
+        "crashing" => Trouble::Crashing,
+        "never-ready" | "slow" => Trouble::Unready,
+        _ => return None,
+    };
+    let seconds = tag
+        .strip_suffix('s')
+        .and_then(|seconds| seconds.parse().ok());
+    Some((trouble, seconds.map_or(Duration::MAX, Duration::from_secs)))
+}

@@ -1,0 +1,121 @@
+//! An HTTP chart repository that records what it is asked for.
+
+use std::collections::{BTreeMap, HashMap};
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+
+use aws_lc_rs::digest::{SHA256, digest};
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::{StatusCode, Uri};
+use serde_json::{Value, json};
+
+use crate::Chart;
+use crate::api::text;
+use crate::background::lock;
+use crate::network::{Listener, serve_http};
+
+pub struct Repository {
+    stock: Arc<Mutex<Stock>>,
+    listener: Listener,
+}
+
+#[derive(Default)]
+struct Stock {
+    entries: BTreeMap<String, Vec<Value>>,
+    archives: HashMap<String, Bytes>,
+    requests: Vec<String>,
+}
+
+impl Repository {
+    pub fn serve(charts: &[Chart]) -> Self {
+        let stock = Arc::<Mutex<Stock>>::default();
+        let routes = Router::new().fallback(download).with_state(stock.clone());
+        let listener = Listener::new(Arc::default(), move |client| {
+            serve_http(client, routes.clone())
+        });
+        let repository = Self { stock, listener };
+        for chart in charts {
+            repository.publish(chart);
+        }
+        repository
+    }
+
+    /// Adds a chart, in place of any with the same name and version.
+    pub fn publish(&self, chart: &Chart) {
+        let archive = chart.archive();
+        let mut entry = chart.metadata.clone();
+        entry["urls"] = json!([file_name(chart)]);
+        entry["digest"] = json!(hex::encode(digest(&SHA256, &archive)));
+
+        let mut stock = lock(&self.stock);
+        stock
+            .archives
+            .insert(format!("/{}", file_name(chart)), archive.into());
+        let versions = stock.entries.entry(chart.name().to_owned()).or_default();
+        versions.retain(|other| other["version"] != entry["version"]);
+        versions.insert(0, entry);
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.listener.address
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address())
+    }
+
+    pub fn archive_url(&self, chart: &Chart) -> String {
+        format!("{}/{}", self.url(), file_name(chart))
+    }
+
+    /// The path of each request so far.
+    pub fn requests(&self) -> Vec<String> {
+        lock(&self.stock).requests.clone()
+    }
+
+    /// How many requests were for a path that ends so.
+    pub fn count(&self, ending: &str) -> usize {
+        self.requests()
+            .iter()
+            .filter(|path| path.ends_with(ending))
+            .count()
+    }
+}
+
+fn file_name(chart: &Chart) -> String {
+    format!("{}-{}.tgz", chart.name(), text(&chart.metadata["version"]))
+}
+
+async fn download(State(stock): State<Arc<Mutex<Stock>>>, uri: Uri) -> Result<Bytes, StatusCode> {
+    let mut stock = lock(&stock);
+    stock.requests.push(uri.path().to_owned());
+    match uri.path() {
+        "/index.yaml" => Ok(stock.index().into()),
+        path => stock
+            .archives
+            .get(path)
+            .cloned()
+            .ok_or(StatusCode::NOT_FOUND),
+    }
+}
+
+impl Stock {
+    /// Laid out as `helm repo index` does it.
+    fn index(&self) -> String {
+        let mut lines = vec!["apiVersion: v1".to_owned(), "entries:".to_owned()];
+        for (name, versions) in &self.entries {
+            lines.push(format!("  {name}:"));
+            for fields in versions.iter().filter_map(Value::as_object) {
+                lines.extend(fields.iter().enumerate().map(|(position, (field, value))| {
+                    format!(
+                        "  {} {field}: {value}",
+                        if position == 0 { '-' } else { ' ' }
+                    )
+                }));
+            }
+        }
+        lines.join("\n") + "\n"
+    }
+}

@@ -1,0 +1,23 @@
+//! User stories, told with the real `tofu` and `terraform` against a real API server.
+
+use testbed::{Access, Cli, Workspace};
+
+/// A configuration whose provider has no cluster.
+fn offline(cli: Cli) -> Workspace {
+    Workspace::new(cli, env!("CARGO_BIN_EXE_terraform-provider-windlass"))
+}
+
+/// A configuration whose provider uses this cluster, with `var.namespace` set.
+fn connected(cli: Cli, cluster: &Access) -> Workspace {
+    let workspace = offline(cli);
+    workspace.connect(cluster);
+    workspace
+}
+
+fn tofu(cluster: &Access) -> Workspace {
+    connected(Cli::Tofu, cluster)
+}
+
+fn terraform(cluster: &Access) -> Workspace {
+    connected(Cli::Terraform, cluster)
+}
