@@ -21,4 +21,4 @@ pub use emit::{to_string, to_string_pretty};
 pub use error::Error;
 pub use number::{format_float, json_number, scalar_text};
 pub use parse::{Document, parse, parse_all};
-pub use reader::{MAX_DEPTH, Reader};
+pub use reader::{MAX_DEPTH, Reader, footprint, height};

@@ -266,7 +266,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn height(value: &Value) -> usize {
+/// How deep maps and lists nest in a value.
+pub fn height(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(height).max().unwrap_or(0),
         Value::Object(map) => 1 + map.values().map(height).max().unwrap_or(0),
@@ -283,4 +284,18 @@ fn too_deep(mark: Mark) -> Error {
         mark,
         format!("maps and lists nest more than {MAX_DEPTH} deep"),
     )
+}
+
+/// Roughly how many bytes of memory a value takes, for callers that bound the sum of many.
+pub fn footprint(value: &Value) -> usize {
+    NODE_BYTES
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(footprint).sum(),
+            Value::Object(map) => {
+                let entries = map.iter().map(|(key, value)| NODE_BYTES + key.len() + footprint(value));
+                MAP_BYTES + entries.sum::<usize>()
+            }
+            _ => 0,
+        }
 }
