@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::api::text;
-use crate::system::write_file;
+use crate::system::{read_tree, write_file};
 
 #[derive(Clone, Debug)]
 #[must_use]
@@ -152,18 +152,11 @@ spec:
 
     /// Reads a chart's folder as it is. `Chart.yaml` is kept verbatim.
     pub fn read(folder: &Path, name: &str, version: &str) -> Self {
-        let mut chart = Self::new(name).version(version);
-        let mut pending = vec![folder.to_owned()];
-        while let Some(path) = pending.pop() {
-            if let Ok(entries) = fs::read_dir(&path) {
-                pending.extend(entries.flatten().map(|entry| entry.path()));
-            } else if let Ok(relative) = path.strip_prefix(folder) {
-                let contents = fs::read(&path)
-                    .unwrap_or_else(|error| panic!("reading {}: {error}", path.display()));
-                chart = chart.file(&relative.to_string_lossy(), contents);
-            }
-        }
-        chart
+        let files = read_tree(folder).into_iter();
+        files.fold(
+            Self::new(name).version(version),
+            |chart, (path, contents)| chart.file(&path.to_string_lossy(), contents),
+        )
     }
 
     fn contents(&self) -> BTreeMap<String, Vec<u8>> {

@@ -5,11 +5,13 @@
 
 use std::fs;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
 use tempfile::{NamedTempFile, TempDir};
+
+use super::write_file;
 
 const SCRIPT: &str = r#"
 trap '' HUP INT TERM
@@ -52,13 +54,6 @@ pub(crate) fn lasting_file(contents: &str) -> PathBuf {
     let (_, path) = file.keep().expect("a temporary file can be kept");
     write_file(&path, contents);
     path
-}
-
-pub(crate) fn write_file(path: &Path, contents: impl AsRef<[u8]>) {
-    path.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::write(path, contents))
-        .unwrap_or_else(|error| panic!("writing {}: {error}", path.display()));
 }
 
 pub(super) fn home() -> PathBuf {

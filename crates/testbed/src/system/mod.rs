@@ -1,12 +1,14 @@
 //! Programs, processes and folders.
 
+mod files;
 mod janitor;
 mod output;
 mod process;
 mod program;
 
+pub(crate) use files::{entries_of, read_tree, write_file};
+pub(crate) use janitor::lasting_file;
 pub use janitor::scratch;
-pub(crate) use janitor::{lasting_file, write_file};
 pub use output::Output;
 pub(crate) use process::Group;
 pub use process::{Process, run};

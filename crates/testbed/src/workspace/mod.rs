@@ -21,7 +21,7 @@ pub use plan::Plan;
 pub use running::{Handle, Running};
 
 use crate::background::lock;
-use crate::system::write_file;
+use crate::system::{read_tree, write_file};
 use crate::{Access, Chart, Program, scratch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,6 +118,13 @@ impl Workspace {
 
     pub fn file(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
         write_file(&self.path().join(path), contents);
+    }
+
+    /// Copies everything in a folder here.
+    pub fn copy(&self, folder: impl AsRef<Path>) {
+        for (path, contents) in read_tree(folder.as_ref()) {
+            self.file(path, contents);
+        }
     }
 
     /// Writes a chart to `./charts/NAME`.

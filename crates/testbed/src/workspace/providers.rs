@@ -8,7 +8,7 @@ use serde_json::{Map, json};
 
 use super::Workspace;
 use crate::background::lock;
-use crate::system::{tools, write_file};
+use crate::system::{entries_of, tools, write_file};
 
 const WINDLASS: &str = "terraform.local/windlass/windlass";
 const PEERS: &str = "registry.terraform.io/hashicorp";
@@ -65,10 +65,10 @@ impl Workspace {
             "dev_overrides {".to_owned(),
             format!("{WINDLASS:?} = {}", json!(folder)),
         ];
-        for peer in folders_in(&peer_mirror().join(PEERS)) {
+        for peer in entries_of(&peer_mirror().join(PEERS)) {
             let name = peer.file_name().unwrap_or_default().to_string_lossy();
-            if let Some(platform) = folders_in(&peer)
-                .flat_map(|version| folders_in(&version))
+            if let Some(platform) = entries_of(&peer)
+                .flat_map(|version| entries_of(&version))
                 .last()
             {
                 let line = |registry| format!("\"{registry}/{name}\" = {}", json!(platform));
@@ -87,14 +87,6 @@ impl Workspace {
 
 fn peer_mirror() -> PathBuf {
     tools().join("env/plugins")
-}
-
-fn folders_in(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(parent)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
 }
 
 /// Removes the warning that every command gives about `dev_overrides`.
