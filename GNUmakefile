@@ -1,0 +1,65 @@
+# Each target installs the programs that it needs into .tools.
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+PROVIDER := terraform-provider-windlass
+XTASK := $(TARGET)/debug/xtask
+
+export PATH := $(PATH):$(CURDIR)/.tools/registry/usr/bin
+
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+.PHONY: help demo test install lint ci cluster bench corpus tools registry build debug release FORCE
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' GNUmakefile
+
+demo: .tools/env/installed debug ## Install a chart on a throwaway cluster, and clean up
+	@$(XTASK) demo --provider $(TARGET)/debug/$(PROVIDER)
+
+# Acceptance tests mostly wait, so more of them run at once than a small machine has cores.
+test: export RUST_TEST_THREADS ?= 4
+test: tools registry ## Run the unit and acceptance tests
+	cargo test --locked --workspace --no-fail-fast
+
+VERSION = $(shell cargo pkgid | sed 's/.*[\#@]//')
+PLATFORM = $(shell uname -sm | tr 'A-Z ' 'a-z_' | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+PLUGIN_FOLDER = $(HOME)/.terraform.d/plugins/terraform.local/windlass/windlass/$(VERSION)/$(PLATFORM)
+
+install: release ## Put the provider where `tofu init` and `terraform init` find it
+	install -d "$(PLUGIN_FOLDER)"
+	install "$(TARGET)/release/$(PROVIDER)" "$(PLUGIN_FOLDER)/$(PROVIDER)_v$(VERSION)"
+	@echo 'Installed. Use source = "terraform.local/windlass/windlass" in required_providers.'
+	@echo 'Where an earlier build was in use, remove its entry from .terraform.lock.hcl and run init again.'
+
+lint: ## Check formatting, and run clippy with warnings denied
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- --deny warnings
+
+ci: lint test ## Everything that a change must pass
+
+cluster: .tools/env/installed debug ## Run a throwaway cluster until Ctrl-C
+	@$(XTASK) cluster
+
+bench: .tools/env/installed debug release ## Time whole commands beside the peers [CHARTS=dir] [ARGS=--help]
+	$(XTASK) bench --provider $(TARGET)/release/$(PROVIDER) $(if $(CHARTS),--charts "$(CHARTS)") $(ARGS)
+
+corpus: .tools/env/installed debug release ## Install, plan and destroy each chart in CHARTS=dir [ARGS=--help]
+	$(XTASK) corpus --provider $(TARGET)/release/$(PROVIDER) "$(CHARTS)" $(ARGS)
+
+tools: .tools/env/installed .tools/helm3/installed ## Install the pinned programs
+
+.tools/%/installed: environments/%.txt FORCE
+	@scripts/install-environment $< "$(CURDIR)/.tools/$*"
+
+registry:
+	@scripts/install-registry "$(CURDIR)/.tools/registry"
+
+# The same features as `cargo test`, so that a task which runs after the tests compiles no dependency again.
+build:
+	cargo build --locked --workspace --all-targets
+
+debug:
+	cargo build --locked --package $(PROVIDER) --package xtask
+
+release:
+	cargo build --locked --release
