@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::api::text;
-use crate::system::{read_tree, write_file};
+use crate::system::write_file;
 
 #[derive(Clone, Debug)]
 #[must_use]
@@ -148,15 +148,6 @@ spec:
             .into_inner()
             .and_then(GzEncoder::finish)
             .expect("writing to memory")
-    }
-
-    /// Reads a chart's folder as it is. `Chart.yaml` is kept verbatim.
-    pub fn read(folder: &Path, name: &str, version: &str) -> Self {
-        let files = read_tree(folder).into_iter();
-        files.fold(
-            Self::new(name).version(version),
-            |chart, (path, contents)| chart.file(&path.to_string_lossy(), contents),
-        )
     }
 
     fn contents(&self) -> BTreeMap<String, Vec<u8>> {

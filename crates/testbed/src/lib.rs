@@ -26,6 +26,7 @@ mod waiting;
 mod workspace;
 
 pub use access::Access;
+pub use api::{items, text};
 pub use chart::Chart;
 pub use cluster::Cluster;
 pub use namespace::Namespace;
@@ -35,4 +36,4 @@ pub use repository::Repository;
 pub use spy::{Fault, Moment, Request, Spy};
 pub use system::{Output, Process, Program, repository_root, run, scratch};
 pub use waiting::{eventually, wait_until};
-pub use workspace::{Cli, Handle, Plan, Running, Workspace};
+pub use workspace::{Cli, Handle, Plan, Running, Workspace, peer_binary};

@@ -44,17 +44,27 @@ impl Repository {
 
     /// Adds a chart, in place of any with the same name and version.
     pub fn publish(&self, chart: &Chart) {
-        let archive = chart.archive();
-        let mut entry = chart.metadata.clone();
-        entry["urls"] = json!([file_name(chart)]);
-        entry["digest"] = json!(hex::encode(digest(&SHA256, &archive)));
+        self.publish_archive(
+            chart.name(),
+            text(&chart.metadata["version"]),
+            chart.archive(),
+        );
+    }
 
+    /// Like [`Repository::publish`], for what `helm package` wrote.
+    pub fn publish_archive(&self, name: &str, version: &str, archive: Vec<u8>) {
+        let file = file_name(name, version);
+        let entry = json!({
+            "apiVersion": "v2",
+            "name": name,
+            "version": version,
+            "urls": [file],
+            "digest": hex::encode(digest(&SHA256, &archive)),
+        });
         let mut stock = lock(&self.stock);
-        stock
-            .archives
-            .insert(format!("/{}", file_name(chart)), archive.into());
-        let versions = stock.entries.entry(chart.name().to_owned()).or_default();
-        versions.retain(|other| other["version"] != entry["version"]);
+        stock.archives.insert(format!("/{file}"), archive.into());
+        let versions = stock.entries.entry(name.to_owned()).or_default();
+        versions.retain(|other| other["version"] != version);
         versions.insert(0, entry);
     }
 
@@ -67,7 +77,8 @@ impl Repository {
     }
 
     pub fn archive_url(&self, chart: &Chart) -> String {
-        format!("{}/{}", self.url(), file_name(chart))
+        let file = file_name(chart.name(), text(&chart.metadata["version"]));
+        format!("{}/{file}", self.url())
     }
 
     /// The path of each request so far.
@@ -84,8 +95,8 @@ impl Repository {
     }
 }
 
-fn file_name(chart: &Chart) -> String {
-    format!("{}-{}.tgz", chart.name(), text(&chart.metadata["version"]))
+fn file_name(name: &str, version: &str) -> String {
+    format!("{name}-{version}.tgz")
 }
 
 async fn download(State(stock): State<Arc<Mutex<Stock>>>, uri: Uri) -> Result<Bytes, StatusCode> {

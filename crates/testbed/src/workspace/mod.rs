@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub use plan::Plan;
+pub use providers::peer_binary;
 pub use running::{Handle, Running};
 
 use crate::background::lock;

@@ -37,10 +37,9 @@ impl Workspace {
     /// each provider's checksum, which tests otherwise save.
     #[track_caller]
     pub fn init(&self) {
-        let mirrors = [self.home().join("mirror"), peer_mirror()];
-        self.install_from(
-            &mirrors.map(|path| format!("filesystem_mirror {{ path = {} }}", json!(path))),
-        );
+        let mirrors = peer_mirrors().chain([self.home().join("mirror")]);
+        let method = |path| format!("filesystem_mirror {{ path = {} }}", json!(path));
+        self.install_from(&mirrors.map(method).collect::<Vec<_>>());
         self.run(&["init"]).assert_success();
     }
 
@@ -65,12 +64,9 @@ impl Workspace {
             "dev_overrides {".to_owned(),
             format!("{WINDLASS:?} = {}", json!(folder)),
         ];
-        for peer in entries_of(&peer_mirror().join(PEERS)) {
+        for peer in peer_mirrors().flat_map(|mirror| entries_of(&mirror.join(PEERS))) {
             let name = peer.file_name().unwrap_or_default().to_string_lossy();
-            if let Some(platform) = entries_of(&peer)
-                .flat_map(|version| entries_of(&version))
-                .last()
-            {
+            if let Some(platform) = peer_binary(&name).as_deref().and_then(Path::parent) {
                 let line = |registry| format!("\"{registry}/{name}\" = {}", json!(platform));
                 lines.extend([PEERS, PEERS_FOR_TOFU].map(line));
             }
@@ -85,8 +81,19 @@ impl Workspace {
     }
 }
 
-fn peer_mirror() -> PathBuf {
-    tools().join("env/plugins")
+/// The binary of an installed peer, such as `helm`.
+pub fn peer_binary(name: &str) -> Option<PathBuf> {
+    peer_mirrors()
+        .flat_map(|mirror| entries_of(&mirror.join(PEERS).join(name)))
+        .flat_map(|version| entries_of(&version))
+        .flat_map(|platform| entries_of(&platform))
+        .max()
+}
+
+fn peer_mirrors() -> impl Iterator<Item = PathBuf> {
+    entries_of(&tools())
+        .map(|prefix| prefix.join("plugins"))
+        .filter(|mirror| mirror.is_dir())
 }
 
 /// Removes the warning that every command gives about `dev_overrides`.
