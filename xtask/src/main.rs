@@ -1,7 +1,11 @@
 //! Development tasks. `make` installs their tools and runs them.
 
+mod bench;
+mod chart_folder;
 mod cluster;
+mod corpus;
 mod demo;
+mod provider;
 
 use clap::Parser;
 
@@ -10,6 +14,10 @@ use clap::Parser;
 enum Task {
     /// Runs a control plane with a simulated node until interrupted
     Cluster(cluster::Options),
+    /// Times whole commands beside the peers
+    Bench(bench::Options),
+    /// Installs, plans and destroys each chart in a folder
+    Corpus(corpus::Options),
     /// Shows a release's whole life on a throwaway cluster
     Demo(demo::Options),
 }
@@ -17,6 +25,8 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Cluster(options) => cluster::run(&options),
+        Task::Bench(options) => bench::run(&options),
+        Task::Corpus(options) => corpus::run(&options),
         Task::Demo(options) => demo::run(&options),
     }
 }

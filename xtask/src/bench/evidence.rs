@@ -1,0 +1,106 @@
+//! Proof that a timed command did its work, from what it printed and from the cluster.
+
+use anyhow::ensure;
+use serde_json::Value;
+use testbed::{Access, Output, items, text};
+
+use super::figures::Command;
+use super::scenarios::Contender;
+
+#[derive(Clone, Copy)]
+pub(super) enum Evidence {
+    /// Releases in any namespace.
+    Releases(usize),
+    /// Releases in the run's namespace, each with the stamp in one of its workloads.
+    StampedReleases(usize),
+    ConfigMaps(usize),
+    /// The output `rendered` counts the renders that hold their own stamp.
+    Renders(usize),
+}
+
+pub(super) fn check(
+    contender: &Contender,
+    command: Command,
+    output: &Output,
+    namespace: &Access,
+) -> anyhow::Result<()> {
+    let resources = contender.resources;
+    let summary = match (contender.evidence, command) {
+        (Evidence::Renders(count), _) => format!("rendered = {count} "),
+        (_, Command::Create) => format!("Resources: {resources} added, 0 changed, 0 destroyed"),
+        (_, Command::Plan) => "No changes.".to_owned(),
+        (_, Command::Update) => format!("Resources: 0 added, {resources} changed, 0 destroyed"),
+        (_, Command::Destroy) => format!("Resources: {resources} destroyed"),
+    };
+    ensure!(
+        output.success() && output.contains(&summary),
+        "expected {summary:?} from {output}"
+    );
+
+    let expect = |what: &str, found: usize, count: usize| {
+        let expected = if command == Command::Destroy {
+            0
+        } else {
+            count
+        };
+        ensure!(
+            found == expected,
+            "the cluster has {found} {what}, not {expected}"
+        );
+        Ok(())
+    };
+    let stamp = command.stamp();
+    match contender.evidence {
+        Evidence::Releases(count) => {
+            expect("releases", deployed_releases(namespace, command), count)
+        }
+        Evidence::StampedReleases(count) => {
+            expect("releases", deployed_releases(namespace, command), count)?;
+            expect(
+                "releases that run the stamp",
+                releases_running(namespace, stamp),
+                count,
+            )
+        }
+        Evidence::ConfigMaps(count) => {
+            let stamped = |object: &&Value| object["data"]["stamp"] == stamp;
+            expect(
+                "stamped ConfigMaps",
+                namespace.list("configmaps").iter().filter(stamped).count(),
+                count,
+            )
+        }
+        Evidence::Renders(_) => Ok(()),
+    }
+}
+
+fn deployed_releases(cluster: &Access, after: Command) -> usize {
+    let labels = match after {
+        Command::Create | Command::Plan => "owner=helm,status=deployed,version=1",
+        Command::Update => "owner=helm,status=deployed,version=2",
+        Command::Destroy => "owner=helm",
+    };
+    let (_, records) = cluster.request(
+        "GET",
+        &format!("/api/v1/secrets?labelSelector={labels}"),
+        None,
+    );
+    items(&records["items"]).len()
+}
+
+fn releases_running(namespace: &Access, stamp: &str) -> usize {
+    let workloads = [
+        namespace.list("deployments"),
+        namespace.list("statefulsets"),
+    ]
+    .concat();
+    let mut releases: Vec<_> = workloads
+        .iter()
+        .filter(|workload| workload["status"]["readyReplicas"].is_number())
+        .filter(|workload| workload["spec"]["template"].to_string().contains(stamp))
+        .map(|workload| text(&workload["metadata"]["annotations"]["meta.helm.sh/release-name"]))
+        .collect();
+    releases.sort_unstable();
+    releases.dedup();
+    releases.len()
+}

@@ -1,0 +1,56 @@
+//! Everything that was measured, and where it is kept.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+use testbed::repository_root;
+
+use super::figures::{Figures, Samples};
+use super::scenarios::Name;
+use super::{picture, tables};
+
+const START: &str = "<!-- figures: written by make bench -->\n";
+const END: &str = "<!-- end of figures -->";
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Report {
+    pub(super) scenarios: BTreeMap<Name, Figures>,
+    /// By provider.
+    pub(super) handshakes: BTreeMap<String, Samples>,
+}
+
+impl Report {
+    pub(super) fn load() -> anyhow::Result<Self> {
+        let saved = fs::read(Self::path()).context("there is no earlier run to keep")?;
+        Ok(serde_json::from_slice(&saved)?)
+    }
+
+    pub(super) fn save(&self) -> anyhow::Result<()> {
+        fs::create_dir_all(repository_root().join("target"))?;
+        Ok(fs::write(Self::path(), serde_json::to_string(self)?)?)
+    }
+
+    pub(super) fn write_docs(&self) -> anyhow::Result<()> {
+        let path = repository_root().join("docs/guides/performance.md");
+        let page = fs::read_to_string(&path)?;
+        let (before, after) = page
+            .split_once(START)
+            .and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)))
+            .with_context(|| format!("{} lacks the lines {START:?} and {END:?}", path.display()))?;
+        let chart =
+            "![How many times as fast Windlass is as its peer, by command](performance.svg)";
+        let figures = tables::markdown(self);
+        fs::write(
+            &path,
+            format!("{before}{START}\n{chart}\n\n{figures}\n\n{END}{after}"),
+        )?;
+        Ok(fs::write(path.with_extension("svg"), picture::svg(self))?)
+    }
+
+    fn path() -> PathBuf {
+        repository_root().join("target/bench.json")
+    }
+}

@@ -1,0 +1,103 @@
+//! Releases of widely used charts, from a folder that the user supplies.
+
+use anyhow::Context;
+use testbed::Repository;
+
+use super::releases::{RIVALS, release};
+use super::{Contender, Scenario};
+use crate::bench::Options;
+use crate::bench::evidence::Evidence;
+use crate::chart_folder::ChartFolder;
+
+struct Wanted {
+    name: &'static str,
+    /// Text in `Chart.yaml` that tells it from other charts of that name.
+    publisher: &'static str,
+    /// The path of a map in its values that reaches a workload.
+    stamp_in: &'static str,
+}
+
+const PROMETHEUS: Wanted = Wanted {
+    name: "kube-prometheus-stack",
+    publisher: "prometheus-community",
+    stamp_in: "commonLabels",
+};
+
+const FIVE: [Wanted; 5] = [
+    Wanted {
+        name: "argo-cd",
+        publisher: "argoproj/argo-helm",
+        stamp_in: "global.podAnnotations",
+    },
+    Wanted {
+        name: "cert-manager",
+        publisher: "cert-manager-maintainers",
+        stamp_in: "podAnnotations",
+    },
+    Wanted {
+        name: "grafana",
+        publisher: "grafana-community",
+        stamp_in: "podAnnotations",
+    },
+    Wanted {
+        name: "postgresql",
+        publisher: "bitnami/charts",
+        stamp_in: "primary.podAnnotations",
+    },
+    Wanted {
+        name: "traefik",
+        publisher: "traefik.io",
+        stamp_in: "deployment.podAnnotations",
+    },
+];
+
+pub(super) fn prometheus(options: &Options) -> anyhow::Result<Scenario> {
+    scenario(PROMETHEUS.name, &[PROMETHEUS], options)
+}
+
+pub(super) fn five(options: &Options) -> anyhow::Result<Scenario> {
+    scenario("Five public charts", &FIVE, options)
+}
+
+fn scenario(work: &str, wanted: &[Wanted], options: &Options) -> anyhow::Result<Scenario> {
+    let folder = options
+        .charts
+        .as_deref()
+        .with_context(|| format!("{work}: --charts is missing"))?;
+    let available = ChartFolder::all_in(folder)?;
+    let repository = Repository::serve(&[]);
+    let mut releases = Vec::new();
+    for Wanted {
+        name,
+        publisher,
+        stamp_in,
+    } in wanted
+    {
+        let chart = available
+            .iter()
+            .find(|chart| chart.name == *name && chart.metadata.contains(publisher))
+            .with_context(|| format!("{} has no {name} from {publisher}", folder.display()))?;
+        eprintln!("Using {name} {} from {}", chart.version, chart.label);
+        chart.publish(&repository)?;
+        let values = stamp_in
+            .rsplit('.')
+            .fold("{ stamp = var.stamp }".to_owned(), |inner, key| {
+                format!("{{ {key} = {inner} }}")
+            });
+        releases.push((chart, format!("yamlencode({values})")));
+    }
+    let count = releases.len();
+    let contender = |provider| {
+        let main = releases
+            .iter()
+            .map(|(chart, values)| release(provider, &chart.name, &chart.version, values));
+        Contender::new(
+            work,
+            provider,
+            main.collect(),
+            count,
+            Evidence::StampedReleases(count),
+        )
+    };
+    Ok(Scenario::new(repository, RIVALS.map(contender)))
+}

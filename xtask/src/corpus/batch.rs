@@ -1,0 +1,203 @@
+//! Several charts in one configuration. A chart drops out at its first failure.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{bail, ensure};
+use serde_json::{Value, json};
+use testbed::{Access, Cli, Workspace, text};
+
+use super::report::{Outcome, Stage};
+use super::{Options, helm_view};
+use crate::chart_folder::ChartFolder;
+use crate::provider::Provider;
+
+const RELEASES: &str = r#""chart" {
+  for_each         = var.charts
+  name             = each.key
+  namespace        = each.key
+  create_namespace = true
+  chart            = each.value
+  values           = var.values
+  timeout          = var.timeout
+}
+"#;
+
+/// Messages by the release that they concern.
+type Findings = BTreeMap<String, String>;
+
+pub(super) struct Batch<'a, 'c> {
+    cluster: &'a Access,
+    workspace: Workspace,
+    upgrade: bool,
+    /// The charts that have not failed, by the name of their release and its namespace.
+    running: BTreeMap<String, &'c ChartFolder>,
+    failed: Vec<Outcome<'c>>,
+}
+
+impl<'a, 'c> Batch<'a, 'c> {
+    pub(super) fn new(cluster: &'a Access, charts: &[&'c ChartFolder], options: &Options) -> Self {
+        static RELEASES_SO_FAR: AtomicUsize = AtomicUsize::new(0);
+        let name = || format!("r{}", RELEASES_SO_FAR.fetch_add(1, Ordering::Relaxed));
+
+        let provider = if options.peer {
+            Provider::Helm
+        } else {
+            Provider::Windlass
+        };
+        let cli = if options.terraform {
+            Cli::Terraform
+        } else {
+            Cli::Tofu
+        };
+        let workspace = provider.workspace(cli, &options.provider, cluster);
+        workspace.write(format!(
+            "resource {:?} {RELEASES}",
+            provider.helm_type("release")
+        ));
+        workspace.set("values", json!([]));
+        workspace.set("timeout", options.timeout);
+        Self {
+            cluster,
+            workspace,
+            upgrade: options.upgrade,
+            running: charts.iter().map(|&chart| (name(), chart)).collect(),
+            failed: Vec::new(),
+        }
+    }
+
+    pub(super) fn run(mut self) -> anyhow::Result<Vec<Outcome<'c>>> {
+        self.apply(Stage::Render, Stage::Install)?;
+        self.expect_empty_plan(Stage::Plan)?;
+        if self.upgrade {
+            // Every chart's schema must leave room for `global`.
+            let values = json!({"global": {"upgraded": true}});
+            self.workspace.set("values", [values.to_string()]);
+            self.apply(Stage::Upgrade, Stage::Upgrade)?;
+            self.expect_empty_plan(Stage::Upgrade)?;
+            self.fail(
+                Stage::HelmView,
+                helm_view::mismatches(self.cluster, &self.running, &values),
+            );
+        }
+        self.destroy()?;
+        let passed = self.running.into_values().map(|chart| Outcome {
+            chart,
+            failure: None,
+        });
+        Ok(passed.chain(self.failed).collect())
+    }
+
+    /// One error while planning stops every release, so this starts again without those at fault.
+    fn apply(&mut self, planning: Stage, applying: Stage) -> anyhow::Result<()> {
+        while !self.running.is_empty() {
+            let events = self.command(&["apply", "-auto-approve"])?;
+            let errors = diagnostics(&events, "error");
+            if errors.is_empty() || events.iter().any(|event| event["type"] == "apply_start") {
+                self.fail(applying, errors);
+                break;
+            }
+            let stuck = errors
+                .keys()
+                .all(|release| !self.running.contains_key(release));
+            ensure!(
+                !stuck,
+                "releases that already failed block the others: {errors:#?}"
+            );
+            self.fail(planning, errors);
+        }
+        Ok(())
+    }
+
+    fn expect_empty_plan(&mut self, stage: Stage) -> anyhow::Result<()> {
+        if self.running.is_empty() {
+            return Ok(());
+        }
+        let events = self.command(&["plan"])?;
+        self.fail(stage, diagnostics(&events, "error"));
+        let mut warnings = diagnostics(&events, "warning");
+        let changes = events
+            .iter()
+            .filter(|event| event["type"] == "planned_change")
+            .map(|event| {
+                let release = text(&event["change"]["resource"]["resource_key"]);
+                let why = warnings.remove(release).unwrap_or_default();
+                (
+                    release.to_owned(),
+                    format!("plans to {}\n{why}", text(&event["change"]["action"])),
+                )
+            });
+        self.fail(stage, changes.collect());
+        Ok(())
+    }
+
+    fn destroy(&mut self) -> anyhow::Result<()> {
+        if self.running.is_empty() {
+            return Ok(());
+        }
+        let events = self.command(&["destroy", "-auto-approve"])?;
+        self.fail(Stage::Destroy, diagnostics(&events, "error"));
+        let remains = self.running.keys().filter_map(|release| {
+            let records = self.cluster.within(release).select("secrets", "owner=helm");
+            (!records.is_empty()).then(|| (release.clone(), "its record remains".to_owned()))
+        });
+        self.fail(Stage::Destroy, remains.collect());
+        Ok(())
+    }
+
+    fn fail(&mut self, stage: Stage, reasons: Findings) {
+        for (release, reason) in reasons {
+            if let Some(chart) = self.running.remove(&release) {
+                eprintln!(
+                    "  {}: {stage}: {}",
+                    chart.label,
+                    reason.lines().next().unwrap_or_default()
+                );
+                self.failed.push(Outcome {
+                    chart,
+                    failure: Some((stage, reason)),
+                });
+            }
+        }
+    }
+
+    /// The events of the CLI's machine-readable output.
+    fn command(&self, arguments: &[&str]) -> anyhow::Result<Vec<Value>> {
+        let charts = self
+            .running
+            .iter()
+            .map(|(release, chart)| (release, &chart.path));
+        self.workspace
+            .set("charts", charts.collect::<BTreeMap<_, _>>());
+        let output = self.workspace.run(&[arguments, &["-json"]].concat());
+        let events: Vec<_> = output
+            .stdout
+            .lines()
+            .flat_map(serde_json::from_str)
+            .collect();
+        if !output.success() && diagnostics(&events, "error").is_empty() {
+            bail!("no chart is to blame for {output}");
+        }
+        Ok(events)
+    }
+}
+
+fn diagnostics(events: &[Value], severity: &str) -> Findings {
+    let mut findings = Findings::new();
+    for diagnostic in events.iter().map(|event| &event["diagnostic"]) {
+        let release = text(&diagnostic["address"]).split('"').nth(1);
+        if let Some(release) = release.filter(|_| diagnostic["severity"] == severity) {
+            let message = [
+                text(&diagnostic["summary"]),
+                "\n",
+                text(&diagnostic["detail"]),
+                "\n",
+            ];
+            findings
+                .entry(release.to_owned())
+                .or_default()
+                .extend(message);
+        }
+    }
+    findings
+}

@@ -1,0 +1,61 @@
+//! Windlass and the providers that it is compared with.
+
+use std::path::Path;
+
+use testbed::{Access, Cli, Workspace};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Provider {
+    Windlass,
+    Helm,
+    Kubectl,
+    Kubernetes,
+}
+
+impl Provider {
+    pub(crate) fn title(self) -> &'static str {
+        match self {
+            Self::Windlass => "Windlass",
+            Self::Helm => "hashicorp/helm",
+            Self::Kubectl => "alekc/kubectl",
+            Self::Kubernetes => "hashicorp/kubernetes",
+        }
+    }
+
+    /// The local name, with which its resource types begin.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Windlass => "windlass",
+            Self::Helm => "helm",
+            Self::Kubectl => "kubectl",
+            Self::Kubernetes => "kubernetes",
+        }
+    }
+
+    /// The type of its Helm `release` or `template`.
+    pub(crate) fn helm_type(self, kind: &str) -> String {
+        let prefix = if self == Self::Windlass {
+            "windlass_"
+        } else {
+            ""
+        };
+        format!("{prefix}helm_{kind}")
+    }
+
+    /// A configuration with this provider alone, and `var.namespace`.
+    pub(crate) fn workspace(self, cli: Cli, windlass: &Path, cluster: &Access) -> Workspace {
+        let workspace = Workspace::empty(cli, windlass);
+        workspace.require(self.name());
+        workspace.set("kubeconfig", cluster.kubeconfig());
+        workspace.set("namespace", cluster.namespace_name());
+        let settings = match self {
+            Self::Helm => "kubernetes = { config_path = var.kubeconfig }",
+            _ => "config_path = var.kubeconfig",
+        };
+        workspace.file(
+            "provider.tf",
+            format!("provider {:?} {{\n  {settings}\n}}\n", self.name()),
+        );
+        workspace
+    }
+}
