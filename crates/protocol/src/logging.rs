@@ -64,6 +64,7 @@ impl<S: Subscriber> Layer<S> for TerraformLog {
             },
         );
         let line = serde_json::json!({
+            "@timestamp": format!("{:.6}", jiff::Timestamp::now()),
             "@level": event.metadata().level().as_str().to_lowercase(),
             "@module": event.metadata().target(),
             "@message": secrets().scrub(message.trim_end()),
