@@ -8,6 +8,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/registry/usr/bin
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
+.PHONY: docs check-docs audit dist test-cdk
 .PHONY: help demo test install lint ci cluster bench corpus tools registry build debug release FORCE
 
 help: ## List these targets
@@ -36,6 +37,25 @@ lint: ## Check formatting, and run clippy with warnings denied
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 
 ci: lint test ## Everything that a change must pass
+
+docs: .tools/env/installed debug ## Write the reference pages from the schema and the examples
+	$(XTASK) docs --provider $(TARGET)/debug/$(PROVIDER)
+
+check-docs: .tools/env/installed build ## Fail if a reference page is stale or an attribute has no description
+	$(XTASK) docs --provider $(TARGET)/debug/$(PROVIDER) --check
+
+audit: export PATH := $(CURDIR)/.tools/audit/bin:$(PATH)
+audit: .tools/audit/installed ## Check licences, unused and doubled dependencies, scripts and workflows
+	cargo-deny --locked check bans licenses sources
+	cargo-machete
+	shellcheck .ci/run scripts/*
+	actionlint
+
+PORTABLE = $(TARGET)/portable/$(PROVIDER)
+
+dist: ## Write the registries' files to dist/ [GPG_KEY=id] [BINARIES="OS_ARCH=path ..."]
+	$(if $(BINARIES),,scripts/build-portable "$(PORTABLE)")
+	cargo xtask dist $(if $(GPG_KEY),--key "$(GPG_KEY)") $(or $(BINARIES),"$(PLATFORM)=$(PORTABLE)")
 
 cluster: .tools/env/installed debug ## Run a throwaway cluster until Ctrl-C
 	@$(XTASK) cluster

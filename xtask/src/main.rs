@@ -5,6 +5,8 @@ mod chart_folder;
 mod cluster;
 mod corpus;
 mod demo;
+mod dist;
+mod docs;
 mod provider;
 
 use clap::Parser;
@@ -20,6 +22,10 @@ enum Task {
     Corpus(corpus::Options),
     /// Shows a release's whole life on a throwaway cluster
     Demo(demo::Options),
+    /// Packages built binaries for the registries
+    Dist(dist::Options),
+    /// Writes the reference pages from the schema and the examples
+    Docs(docs::Options),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -28,5 +34,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Corpus(options) => corpus::run(&options),
         Task::Demo(options) => demo::run(&options),
+        Task::Dist(options) => dist::run(&options),
+        Task::Docs(options) => docs::run(&options),
     }
 }
