@@ -1,0 +1,75 @@
+use std::{
+    sync::{
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
+        atomic::{AtomicBool, AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use tokio::{sync::OnceCell, time::Instant};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Result, Session, Settings, connection::Connection, discovery::Discovery};
+
+/// One cluster. Clones share its connection, its credentials and what has been learnt about it.
+#[derive(Clone)]
+pub struct Cluster(pub(crate) Arc<Shared>);
+
+#[derive(Default)]
+pub(crate) struct Shared {
+    pub(crate) settings: Settings,
+    connection: OnceLock<Connection>,
+    pub(crate) discovery: Discovery,
+    pub(crate) identity: OnceCell<Option<String>>,
+    /// The server's latest `Date` header, and when it arrived.
+    pub(crate) clock: Mutex<Option<(Timestamp, Instant)>>,
+    /// Whether the server has ever granted a request.
+    pub(crate) has_accepted: AtomicBool,
+    pub(crate) requests: AtomicUsize,
+}
+
+impl Cluster {
+    /// Reads and sends nothing: the cluster may not exist yet.
+    pub fn new(settings: Settings) -> Self {
+        Self(Arc::new(Shared {
+            settings,
+            ..Shared::default()
+        }))
+    }
+
+    pub fn is_configured(&self) -> bool {
+        self.0.settings.names_a_cluster()
+    }
+
+    /// The API server's URL.
+    pub fn server(&self) -> Result<&str> {
+        Ok(self.0.connection()?.server())
+    }
+
+    /// How many requests have been sent, retries and watches included.
+    pub fn requests_sent(&self) -> usize {
+        self.0.requests.load(Ordering::Relaxed)
+    }
+
+    /// Starts an operation, which retries and waits for at most `timeout`.
+    pub fn session(&self, cancel: CancellationToken, timeout: Duration) -> Session {
+        Session::new(self.0.clone(), cancel, timeout)
+    }
+}
+
+impl Shared {
+    /// A failure is not remembered, since the same run may yet write the kubeconfig.
+    pub(crate) fn connection(&self) -> Result<&Connection> {
+        if let Some(connection) = self.connection.get() {
+            return Ok(connection);
+        }
+        let connection = Connection::new(&self.settings)?;
+        Ok(self.connection.get_or_init(|| connection))
+    }
+}
+
+/// Locks data that is valid at every step, so that a panic elsewhere cannot have spoilt it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,8 @@
+//! Paths to the fields of an object, and the server's record of who holds each.
+
+mod path;
+mod set;
+
+pub use path::{FieldPath, InvalidPath, Step};
+pub(crate) use set::ListShape;
+pub use set::{FieldSet, Manager, PATCH_MANAGER_PREFIX};

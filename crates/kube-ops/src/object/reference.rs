@@ -1,0 +1,96 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::text;
+
+/// Names one object.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ObjectRef {
+    pub api_version: String,
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    pub name: String,
+}
+
+/// What makes two references name the same object, whichever API version they use.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Key {
+    kind: String,
+    group: String,
+    namespace: Option<String>,
+    name: String,
+}
+
+impl ObjectRef {
+    pub fn new(api_version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Self {
+        Self {
+            api_version: api_version.to_owned(),
+            kind: kind.to_owned(),
+            namespace: namespace
+                .filter(|namespace| !namespace.is_empty())
+                .map(str::to_owned),
+            name: name.to_owned(),
+        }
+    }
+
+    /// The reference of an object in JSON form.
+    pub fn of(object: &Value) -> Self {
+        let metadata = &object["metadata"];
+        let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
+        Self::new(
+            api_version,
+            kind,
+            metadata["namespace"].as_str(),
+            text(&metadata["name"]),
+        )
+    }
+
+    /// The API group that serves this kind today: `extensions` was split over three others.
+    pub fn group(&self) -> &str {
+        match (group_of(&self.api_version), self.kind.as_str()) {
+            ("extensions", "Ingress" | "NetworkPolicy") => "networking.k8s.io",
+            ("extensions", "DaemonSet" | "Deployment" | "ReplicaSet") => "apps",
+            ("extensions", "PodSecurityPolicy") => "policy",
+            (group, _) => group,
+        }
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind == kind && self.group() == group
+    }
+
+    pub(crate) fn is_definition(&self) -> bool {
+        self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+
+    /// Whether an optional kind and an optional name both fit.
+    pub(crate) fn matches(&self, kind: Option<&str>, name: Option<&str>) -> bool {
+        kind.is_none_or(|kind| kind.eq_ignore_ascii_case(&self.kind))
+            && name.is_none_or(|name| name == self.name)
+    }
+
+    pub(crate) fn key(&self) -> Key {
+        Key {
+            kind: self.kind.clone(),
+            group: self.group().to_owned(),
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+        }
+    }
+}
+
+impl fmt::Display for ObjectRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(f, "{} {namespace}/{}", self.kind, self.name),
+            None => write!(f, "{} {}", self.kind, self.name),
+        }
+    }
+}
+
+pub(crate) fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
