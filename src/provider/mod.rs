@@ -1,0 +1,102 @@
+//! The `provider` block, and the clients that its resources share.
+
+mod connection;
+mod settings;
+mod variables;
+
+use anyhow::{Context, Result};
+use helm_source::Sources;
+use kube_ops::Cluster;
+use protocol::{Partial, Provider, Report};
+
+use connection::Connection;
+use settings::{HelmDriver, Registry, Settings};
+use variables::Variables;
+
+pub(crate) type Call = protocol::Call<Windlass>;
+
+/// Making it reads no file and opens no connection: each client does that on its first use.
+pub(crate) struct Windlass {
+    /// None while its settings are unknown.
+    cluster: Option<Cluster>,
+    /// None while `registries` is unknown.
+    charts: Option<Sources>,
+    helm_driver: HelmDriver,
+}
+
+impl Provider for Windlass {
+    type Settings = Settings;
+
+    const LOGGED_CRATES: &'static [&'static str] = &[
+        env!("CARGO_CRATE_NAME"),
+        "helm_chart",
+        "helm_release",
+        "helm_source",
+        "kube_ops",
+    ];
+
+    fn validate(settings: &Partial<Settings>, _: &Report) -> Result<()> {
+        Connection::check_sources(&settings.part(Settings::CONNECTION))
+    }
+
+    fn configure(settings: &Partial<Settings>, report: &Report) -> Result<Self> {
+        let variables = Variables::of_process();
+        let driver = settings.get(Settings::HELM_DRIVER);
+        let helm_driver = HelmDriver::choose(driver.flatten(), &variables)?;
+        // Looking for releases among the wrong kind of record would find them gone.
+        let connection = settings
+            .get(Settings::CONNECTION)
+            .filter(|_| driver.is_some());
+        let connection = connection
+            .map(|connection| connection.resolve(&variables, report))
+            .transpose()?;
+        let logins = settings.get(Settings::REGISTRIES);
+        Ok(Self {
+            cluster: connection.map(Cluster::new),
+            charts: logins
+                .map(|logins| Sources::new(logins.into_iter().map(Registry::into).collect())),
+            helm_driver,
+        })
+    }
+
+    fn can_refresh(&self) -> bool {
+        self.cluster.is_some()
+    }
+}
+
+impl Windlass {
+    /// The cluster, once its settings are known. If they name none, its first request says so.
+    pub(crate) fn cluster(&self) -> Result<&Cluster> {
+        self.cluster
+            .as_ref()
+            .with_context(|| not_known_yet("cluster settings"))
+    }
+
+    /// Whether a plan can consult the cluster.
+    pub(crate) fn has_cluster(&self) -> bool {
+        self.cluster.as_ref().is_some_and(Cluster::is_configured)
+    }
+
+    pub(crate) fn charts(&self) -> Result<&Sources> {
+        self.charts
+            .as_ref()
+            .with_context(|| not_known_yet("registries"))
+    }
+
+    /// Whether a plan can fetch charts.
+    pub(crate) fn has_charts(&self) -> bool {
+        self.charts.is_some()
+    }
+
+    pub(crate) fn helm_driver(&self) -> HelmDriver {
+        self.helm_driver
+    }
+}
+
+fn not_known_yet(settings: &str) -> String {
+    format!(
+        "The provider's {settings} are not known yet\n\
+         They come from something that has not been applied. For a data source, add `depends_on` with \
+         that resource, so that it is read during the apply. For an import, apply that resource first."
+    )
+}
