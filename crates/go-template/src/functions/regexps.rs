@@ -1,0 +1,127 @@
+//! Regular expressions. The pattern comes first, then the text.
+
+use std::sync::Arc;
+
+use crate::Param::{self, Int, String};
+use crate::buffer::Buffer;
+use crate::go::regexp::Regexp;
+use crate::{ErrorKind, Function, List, Result, Value, fmt, limits, types};
+
+const TWO: &[Param] = &[String; 2];
+const THREE: &[Param] = &[String; 3];
+const COUNTED: &[Param] = &[String, String, Int];
+
+pub(super) static FUNCTIONS: &[Function] = &[
+    Function::new("regexMatch", TWO, |a| {
+        is_match(a).or_else(|error| error.swallow(false.into()))
+    }),
+    Function::new("mustRegexMatch", TWO, is_match),
+    Function::new("regexFind", TWO, |a| find(&*insist(a)?, a)),
+    Function::new("mustRegexFind", TWO, |a| find(&*compile(a)?, a)),
+    Function::new("regexFindAll", COUNTED, |a| find_all(&*insist(a)?, a)),
+    Function::new("mustRegexFindAll", COUNTED, |a| find_all(&*compile(a)?, a)),
+    Function::new("regexReplaceAll", THREE, |a| replace(&*insist(a)?, a, true)),
+    Function::new("mustRegexReplaceAll", THREE, |a| {
+        replace(&*compile(a)?, a, true)
+    }),
+    Function::new("regexReplaceAllLiteral", THREE, |a| {
+        replace(&*insist(a)?, a, false)
+    }),
+    Function::new("mustRegexReplaceAllLiteral", THREE, |a| {
+        replace(&*compile(a)?, a, false)
+    }),
+    Function::new("regexSplit", COUNTED, |a| split(&*insist(a)?, a)),
+    Function::new("mustRegexSplit", COUNTED, |a| split(&*compile(a)?, a)),
+    Function::new("regexQuoteMeta", &[String], quote_meta),
+];
+
+fn compile(args: &[Value]) -> Result<Arc<Regexp>> {
+    Regexp::compile(args[0].as_bytes())
+}
+
+/// `regexp.MustCompile`, which only words its error differently.
+fn insist(args: &[Value]) -> Result<Arc<Regexp>> {
+    compile(args).map_err(|error| match error.kind() {
+        ErrorKind::Limit => error,
+        _ => error.context(format!(
+            "regexp: Compile({})",
+            fmt::show_as("%#q", &args[0])
+        )),
+    })
+}
+
+/// A negative count means no limit.
+fn most(count: &Value) -> usize {
+    count.int().try_into().unwrap_or(usize::MAX)
+}
+
+fn is_match(args: &[Value]) -> Result<Value> {
+    Ok(compile(args)?.is_match(args[1].as_bytes())?.into())
+}
+
+fn find(regexp: &Regexp, args: &[Value]) -> Result<Value> {
+    let text = args[1].as_bytes();
+    Ok(text[regexp.find(text, 1)?.pop().unwrap_or_default()].into())
+}
+
+fn find_all(regexp: &Regexp, args: &[Value]) -> Result<Value> {
+    let text = args[1].as_bytes();
+    let matches = regexp.find(text, most(&args[2]))?;
+    if matches.is_empty() {
+        return Ok(List::nil(&types::STRINGS).into());
+    }
+    Ok(List::strings(matches.into_iter().map(|found| &text[found])).into())
+}
+
+fn replace(regexp: &Regexp, args: &[Value], may_refer: bool) -> Result<Value> {
+    let (text, replacement) = (args[1].as_bytes(), args[2].as_bytes());
+    let refers = may_refer && replacement.contains(&b'$');
+    let (mut out, mut copied) = (Buffer::default(), 0);
+    regexp.search(text, usize::MAX, refers, |groups| {
+        let found = groups[0].clone().unwrap_or_default();
+        out.push(&text[copied..found.start]);
+        copied = found.end;
+        if refers {
+            regexp.expand(&mut out, replacement, text, groups);
+        } else {
+            out.push(replacement);
+        }
+    })?;
+    out.push(&text[copied..]);
+    out.finish()
+}
+
+fn split(regexp: &Regexp, args: &[Value]) -> Result<Value> {
+    let (text, most) = (args[1].as_bytes(), most(&args[2]));
+    if most == 0 {
+        return Ok(List::nil(&types::STRINGS).into());
+    }
+    if text.is_empty() && !args[0].as_bytes().is_empty() {
+        return Ok(List::strings([""]).into());
+    }
+    let (mut parts, mut last) = (Vec::new(), 0..0);
+    for found in regexp.find(text, most)? {
+        if parts.len() == most - 1 {
+            break;
+        }
+        // An empty match at either end separates nothing.
+        parts.extend((found.end > 0).then(|| &text[last.end..found.start]));
+        last = found;
+    }
+    parts.extend((last.start < text.len()).then(|| &text[last.end..]));
+    Ok(List::strings(parts).into())
+}
+
+fn quote_meta(args: &[Value]) -> Result<Value> {
+    limits::spend(args[0].as_bytes().len() / 4);
+    Buffer::build(|out| {
+        for &byte in args[0].as_bytes() {
+            out.push(if br"\.+*?()|[]{}^$".contains(&byte) {
+                r"\"
+            } else {
+                ""
+            });
+            out.push([byte]);
+        }
+    })
+}

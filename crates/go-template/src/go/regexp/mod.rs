@@ -1,0 +1,214 @@
+//! Go's `regexp`, on the `regex` crate, which matches alike but reads patterns differently.
+
+mod class;
+mod translate;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::Instant;
+
+use bstr::ByteSlice;
+use regex::{Regex, RegexBuilder};
+
+use super::unicode;
+use crate::buffer::Buffer;
+use crate::{Result, limits};
+
+const CACHED_PATTERNS: usize = 256;
+/// A larger program is compiled afresh each time, so that the cache stays small.
+const CACHED_PROGRAM_BYTES: usize = 256 << 10;
+const PROGRAM_BYTES: usize = 16 << 20;
+const STEPS_TO_COMPILE: usize = 2_000;
+const STEPS_TO_COMPILE_LARGE: usize = 200_000;
+
+/// Finding every match can take quadratic time, which only the clock reveals. It is consulted for
+/// texts longer than this.
+const UNTIMED_TEXT_BYTES: usize = 4096;
+const STEPS_PER_MICROSECOND: usize = 5;
+
+type Cache = HashMap<Box<[u8]>, Arc<Regexp>>;
+
+static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
+
+pub(crate) struct Regexp {
+    regex: Regex,
+    /// The names of groups, with their numbers. Go lets several share one.
+    names: Vec<(String, usize)>,
+    /// The number of characters that the pattern has once its repeats are written out.
+    size: usize,
+}
+
+/// The extent of a match, then of each group.
+pub(crate) type Groups = [Option<Range<usize>>];
+
+/// A pattern in Go's syntax, rewritten to mean the same to the `regex` crate.
+pub fn regex_source(pattern: &str) -> Result<String> {
+    Ok(translate::translate(pattern.as_bytes())?.text)
+}
+
+impl Regexp {
+    pub(crate) fn compile(pattern: &[u8]) -> Result<Arc<Self>> {
+        let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(regexp) = cache().get(pattern) {
+            return Ok(Arc::clone(regexp));
+        }
+        limits::afford(STEPS_TO_COMPILE + 16 * pattern.len())?;
+        let translate::Translation { text, names, size } = translate::translate(pattern)?;
+        let build = |bytes| {
+            RegexBuilder::new(&text)
+                .size_limit(bytes)
+                .dfa_size_limit(bytes)
+                .build()
+        };
+        if let Ok(regex) = build(CACHED_PROGRAM_BYTES) {
+            let regexp = Arc::new(Self { regex, names, size });
+            let mut cache = cache();
+            if cache.len() == CACHED_PATTERNS {
+                cache.clear();
+            }
+            cache.insert(pattern.into(), Arc::clone(&regexp));
+            return Ok(regexp);
+        }
+        limits::afford(STEPS_TO_COMPILE_LARGE)?;
+        let regex = build(PROGRAM_BYTES)
+            .map_err(|_| translate::fault("expression too large", &pattern.to_str_lossy()))?;
+        Ok(Arc::new(Self { regex, names, size }))
+    }
+
+    fn afford(&self, text: &[u8]) -> Result<()> {
+        limits::afford(4 + text.len().saturating_mul(self.size) / 64)
+    }
+
+    pub(crate) fn is_match(&self, text: &[u8]) -> Result<bool> {
+        self.afford(text)?;
+        Ok(self.regex.is_match(&unicode::to_valid(text)))
+    }
+
+    /// The first `most` matches.
+    pub(crate) fn find(&self, text: &[u8], most: usize) -> Result<Vec<Range<usize>>> {
+        let mut matches = Vec::new();
+        self.search(text, most.min(limits::LIST_ITEMS + 1), false, |groups| {
+            matches.extend(groups[0].clone());
+        })?;
+        limits::collect(matches)
+    }
+
+    /// Hands each of the first `most` matches to `visit`, with its groups if they are wanted.
+    pub(crate) fn search(
+        &self,
+        text: &[u8],
+        most: usize,
+        wants_groups: bool,
+        mut visit: impl FnMut(&Groups),
+    ) -> Result<()> {
+        self.afford(text)?;
+        let valid = unicode::to_valid(text);
+        let replaced = if valid.len() == text.len() {
+            Vec::new()
+        } else {
+            replacement_offsets(text)?
+        };
+        let original =
+            |offset: usize| offset - 2 * replaced.partition_point(|&start| start < offset);
+        let extent = |found: regex::Match<'_>| original(found.start())..original(found.end());
+        let mut clock = (text.len() > UNTIMED_TEXT_BYTES).then(Instant::now);
+        let mut report = |groups: &Groups| {
+            visit(groups);
+            let elapsed = clock.as_mut().map(|clock| {
+                std::mem::replace(clock, Instant::now())
+                    .elapsed()
+                    .as_micros()
+            });
+            let elapsed = usize::try_from(elapsed.unwrap_or(0)).unwrap_or(usize::MAX);
+            limits::afford(
+                elapsed
+                    .saturating_mul(STEPS_PER_MICROSECOND)
+                    .saturating_add(4),
+            )
+        };
+        if wants_groups {
+            let mut matches = self.regex.captures_iter(&valid).take(most);
+            matches.try_for_each(|groups| {
+                report(
+                    &groups
+                        .iter()
+                        .map(|group| group.map(extent))
+                        .collect::<Vec<_>>(),
+                )
+            })
+        } else {
+            self.regex
+                .find_iter(&valid)
+                .take(most)
+                .try_for_each(|found| report(&[Some(extent(found))]))
+        }
+    }
+
+    /// Writes `template` with `$1`, `${1}` and `$name` filled in.
+    pub(crate) fn expand(
+        &self,
+        out: &mut Buffer,
+        mut template: &[u8],
+        text: &[u8],
+        groups: &Groups,
+    ) {
+        while let Some((before, after)) = template.split_once_str("$") {
+            limits::spend(1);
+            out.push(before);
+            if let Some((name, rest)) = split_reference(after) {
+                out.push(&text[self.group(name, groups).unwrap_or_default()]);
+                template = rest;
+            } else {
+                out.push("$");
+                template = after.strip_prefix(b"$").unwrap_or(after);
+            }
+        }
+        out.push(template);
+    }
+
+    fn group(&self, name: &[u8], groups: &Groups) -> Option<Range<usize>> {
+        let number = name
+            .to_str_lossy()
+            .parse::<usize>()
+            .ok()
+            .filter(|_| name.len() == 1 || name[0] != b'0');
+        match number {
+            Some(number) => groups.get(number)?.clone(),
+            None => self
+                .names
+                .iter()
+                .filter(|(known, _)| known.as_bytes() == name)
+                .find_map(|(_, number)| groups.get(*number)?.clone()),
+        }
+    }
+}
+
+/// Where each byte of invalid UTF-8 stands once it has become a three-byte replacement character.
+fn replacement_offsets(text: &[u8]) -> Result<Vec<usize>> {
+    let mut end = 0;
+    limits::collect(unicode::pieces(text).filter_map(|(c, piece)| {
+        end += c.len_utf8();
+        (piece.len() < c.len_utf8()).then(|| end - c.len_utf8())
+    }))
+}
+
+/// Takes `name` or `{name}` off the front of what follows a `$`.
+fn split_reference(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let braced = text.strip_prefix(b"{");
+    let text = braced.unwrap_or(text);
+    let length = unicode::pieces(text)
+        .take_while(|&(c, _)| unicode::is_word(c))
+        .map(|(_, piece)| piece.len())
+        .sum();
+    let (name, rest) = text.split_at(length);
+    Some((
+        name,
+        if braced.is_some() {
+            rest.strip_prefix(b"}")?
+        } else {
+            rest
+        },
+    ))
+    .filter(|_| length > 0)
+}
