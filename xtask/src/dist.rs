@@ -88,12 +88,12 @@ impl Binary {
         for (name, mode, path) in [
             (
                 "LICENSE".to_owned(),
-                0o644,
+                0o100_644,
                 &repository_root().join("LICENSE"),
             ),
             (
                 format!("{PROVIDER}_v{VERSION}{extension}"),
-                0o755,
+                0o100_755,
                 &self.path,
             ),
         ] {

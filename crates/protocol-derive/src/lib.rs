@@ -35,6 +35,9 @@ use marks::TypeMarks;
 /// | `validate = rule` | Checked, if set, by `fn(&T) -> Result<(), impl Display>`. |
 /// | `flatten` | The struct's attributes stand at this level. |
 /// | `rename = "name"` | Another name, also for a variant. |
+///
+/// A nested struct that is `optional` or has a bare `default` reads as its own `Default`, which has to
+/// agree with the defaults that its fields declare.
 #[proc_macro_derive(Model, attributes(attribute))]
 pub fn derive_model(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     syn::parse(input)
