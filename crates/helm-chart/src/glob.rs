@@ -51,7 +51,7 @@ fn translate(pattern: &str, syntax: Syntax) -> Option<Regex> {
     while let Some(c) = chars.next() {
         match c {
             '*' if syntax == Syntax::Files && chars.next_if_eq(&'*').is_some() => {
-                regex.push_str(".*")
+                regex.push_str(".*");
             }
             '*' => regex.push_str("[^/]*"),
             '?' => regex.push_str("[^/]"),

@@ -29,6 +29,10 @@ impl Budget {
         Self::new("the values and files of the chart and its subcharts", 256)
     }
 
+    pub(crate) fn parsed_templates() -> Self {
+        Self::new("the parsed templates", 256)
+    }
+
     pub(crate) fn rendered_text() -> Self {
         Self::new("the templates' outputs", 64)
     }

@@ -70,10 +70,10 @@ impl Loader {
                 "Chart.yaml" => {}
                 "Chart.lock" => content.lock = Some(self.lock(&file)?),
                 "requirements.yaml" | "requirements.lock" => {
-                    self.requirements(file, &mut content)?
+                    self.requirements(file, &mut content)?;
                 }
                 "values.yaml" => {
-                    content.defaults = Values::from_defaults(&file.data, &mut self.parsed)?
+                    content.defaults = Values::from_defaults(&file.data, &mut self.parsed)?;
                 }
                 "values.schema.json" => content.schema = Some(file.data),
                 name if name.starts_with("templates/") => content.templates.push(file),

@@ -1,7 +1,10 @@
 //! `values.schema.json`.
 
+use std::collections::BTreeMap;
+use std::mem;
+
 use jsonschema::error::ValidationErrorKind;
-use jsonschema::{Draft, PatternOptions, ValidationError};
+use jsonschema::{Draft, PatternOptions, PatternSyntax, ValidationError};
 use serde_json::Value;
 
 use crate::Error;
@@ -21,9 +24,11 @@ pub(crate) fn violations(
     let mut own_ids = Vec::new();
     collect_ids(&schema, &mut own_ids);
     let partial = drop_outside_references(&mut schema, &own_ids);
+    let mut as_written = BTreeMap::new();
+    translate_patterns(&mut schema, &mut as_written);
     let validator = jsonschema::options()
         .with_draft(draft)
-        .with_pattern_options(PatternOptions::regex())
+        .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine))
         .offline()
         .build(&schema)
         .map_err(|error| {
@@ -49,11 +54,15 @@ pub(crate) fn violations(
         .filter(|error| !doubtful(error));
     Ok(errors
         .take(MAX_REPORTED)
-        .map(|error| describe(&error, prefix))
+        .map(|error| describe(&error, prefix, &as_written))
         .collect())
 }
 
-fn describe(error: &ValidationError, prefix: &str) -> String {
+fn describe(
+    error: &ValidationError,
+    prefix: &str,
+    as_written: &BTreeMap<String, String>,
+) -> String {
     let path = format!(
         "{prefix}{}",
         error.instance_path().as_str().replace('/', ".")
@@ -67,11 +76,50 @@ fn describe(error: &ValidationError, prefix: &str) -> String {
     } else {
         &path
     };
-    format!(
-        "{place}: {} ({})",
-        error.masked_with("the value"),
-        error.kind().keyword()
-    )
+    let problem = match error.kind() {
+        ValidationErrorKind::Pattern { pattern } => {
+            format!(
+                "the value does not match {:?}",
+                as_written.get(pattern).unwrap_or(pattern)
+            )
+        }
+        _ => error.masked_with("the value").to_string(),
+    };
+    format!("{place}: {problem} ({})", error.kind().keyword())
+}
+
+/// Helm reads a schema's patterns as Go's regular expressions.
+fn translate_patterns(schema: &mut Value, as_written: &mut BTreeMap<String, String>) {
+    let translate =
+        |pattern: &str| go_template::regex_source(pattern).unwrap_or_else(|_| pattern.to_owned());
+    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+        match (keyword.as_str(), value) {
+            ("const" | "enum" | "default" | "examples", _) => {}
+            ("pattern", Value::String(pattern)) => {
+                let original = mem::take(pattern);
+                *pattern = translate(&original);
+                as_written.insert(pattern.clone(), original);
+            }
+            (
+                "properties" | "patternProperties" | "definitions" | "$defs",
+                Value::Object(schemas),
+            ) => {
+                if keyword == "patternProperties" {
+                    *schemas = mem::take(schemas)
+                        .into_iter()
+                        .map(|(key, schema)| (translate(&key), schema))
+                        .collect();
+                }
+                schemas
+                    .values_mut()
+                    .for_each(|schema| translate_patterns(schema, as_written));
+            }
+            (_, Value::Array(schemas)) => schemas
+                .iter_mut()
+                .for_each(|schema| translate_patterns(schema, as_written)),
+            (_, schema) => translate_patterns(schema, as_written),
+        }
+    }
 }
 
 /// Helm's validator goes by the draft's name, whatever the scheme, and takes the newest by default.

@@ -1,0 +1,7 @@
+mod bad_input;
+mod cluster;
+mod editing;
+mod fixtures;
+mod like_helm;
+mod loading;
+mod values;
