@@ -21,6 +21,7 @@ pub struct Plan<R: Resource> {
     /// The outputs that the resource has set, kept or marked unknown.
     decided: BTreeMap<&'static str, Value>,
     is_forced: bool,
+    pub(crate) is_for_apply: bool,
     replaced_because: Vec<AttributePath>,
 }
 
@@ -36,6 +37,7 @@ impl<R: Resource> Plan<R> {
             prior: prior.map(|(state, stored)| (Arc::new(state), stored)),
             decided: BTreeMap::new(),
             is_forced: false,
+            is_for_apply: false,
             replaced_because: Vec::new(),
         }
     }
@@ -84,6 +86,13 @@ impl<R: Resource> Plan<R> {
     /// of the create.
     pub fn is_replacement(&self) -> bool {
         !self.replacing_paths().is_empty()
+    }
+
+    /// Whether this is surely the second plan, which Terraform makes during the apply. It may then skip
+    /// work that only informs the user, but must decide the same. Terraform does not tell the two
+    /// apart, so this is false until the process has been asked to apply something.
+    pub fn is_for_apply(&self) -> bool {
+        self.is_for_apply
     }
 
     /// Plans an update even if no argument has changed.

@@ -36,6 +36,8 @@ pub struct Call<P> {
     provider: Arc<P>,
     cancel: CancellationToken,
     report: Report,
+    /// Whether this process had been asked to apply something when the call began.
+    pub(crate) follows_apply: bool,
 }
 
 impl<P> Call<P> {
@@ -44,6 +46,7 @@ impl<P> Call<P> {
             provider,
             cancel,
             report,
+            follows_apply: false,
         }
     }
 
@@ -59,11 +62,12 @@ impl<P> Call<P> {
 
 impl<P> Clone for Call<P> {
     fn clone(&self) -> Self {
-        Self::new(
-            Arc::clone(&self.provider),
-            self.cancel.clone(),
-            self.report.clone(),
-        )
+        Self {
+            provider: Arc::clone(&self.provider),
+            cancel: self.cancel.clone(),
+            report: self.report.clone(),
+            follows_apply: self.follows_apply,
+        }
     }
 }
 

@@ -150,6 +150,7 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
         }
         let loaded = self.layout.load(&prior.state, &prior.private, call)?;
         let mut plan = Plan::new(Arc::clone(&self.layout), config, loaded);
+        plan.is_for_apply = call.follows_apply;
         until_cancelled(call, R::plan(call, &mut plan)).await?;
         if !plan.is_changed() {
             return Ok((prior.state.clone(), Vec::new()));

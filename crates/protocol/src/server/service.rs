@@ -224,6 +224,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             config,
             planned_private,
         } = request.into_inner();
+        self.0.note_apply();
         let prior = Encoded {
             state: msgpack(prior_state),
             private: planned_private,
