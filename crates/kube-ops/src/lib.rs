@@ -8,6 +8,7 @@ mod discovery;
 mod error;
 mod field;
 mod object;
+mod patch;
 mod request;
 mod session;
 mod status;
@@ -21,6 +22,7 @@ pub use object::{
     Document, InvalidObject, InvalidQuantity, Object, ObjectRef, ParseError, Quantity,
     parse_documents, parse_duration, parse_objects, same_meaning,
 };
+pub use patch::{FieldPatch, Hold, Parting, PatchError, Taken};
 pub use request::{Patch, Query};
 pub use session::Session;
 pub use status::{Cause, Status};

@@ -134,7 +134,7 @@ impl<'a> FieldSet<'a> {
     }
 }
 
-fn step_of(key: &str) -> Option<Step> {
+pub(crate) fn step_of(key: &str) -> Option<Step> {
     Some(match key.split_once(':')? {
         ("f", name) => Step::Field(name.to_owned()),
         ("i", index) => Step::Index(index.parse().ok()?),

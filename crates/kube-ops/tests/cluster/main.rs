@@ -1,0 +1,5 @@
+//! The crate against a real API server.
+
+#![cfg(test)]
+
+mod patch;

@@ -1,0 +1,288 @@
+//! Patches, against the API server.
+
+use std::time::Duration;
+
+use kube_ops::{
+    Cluster, FieldPatch, FieldSet, Hold, Object, Parting, PatchError, Session, Settings,
+};
+use serde_json::{Value, json};
+use testbed::Namespace;
+use tokio_util::sync::CancellationToken;
+
+/// An object that the manager `installer` has applied.
+struct Target {
+    ns: Namespace,
+    session: Session,
+    identity: Value,
+}
+
+impl Target {
+    fn new(api_version: &str, kind: &str, fields: Value) -> Self {
+        let ns = Namespace::new("patch");
+        let cluster = Cluster::new(Settings {
+            config_raw: Some(ns.kubeconfig_text()),
+            ..Settings::default()
+        });
+        let identity = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "it", "namespace": ns.name()}});
+        let target = Self {
+            ns,
+            session: cluster.session(CancellationToken::new(), Duration::from_mins(2)),
+            identity,
+        };
+        target.install(fields);
+        target
+    }
+
+    fn map(data: &Value) -> Self {
+        Self::new("v1", "ConfigMap", json!({"data": data}))
+    }
+
+    fn object(&self, mut fields: Value) -> Object {
+        fields
+            .as_object_mut()
+            .unwrap()
+            .extend(self.identity.as_object().unwrap().clone());
+        Object::new(fields).unwrap()
+    }
+
+    fn install(&self, fields: Value) {
+        self.ns
+            .apply_as("installer", self.object(fields).into_value());
+    }
+
+    fn live(&self) -> Value {
+        self.ns.get(self.identity["kind"].as_str().unwrap(), "it")
+    }
+
+    fn patch(&self, fields: Value) -> FieldPatch {
+        FieldPatch {
+            object: self.object(fields),
+            manager: None,
+            force: true,
+            parting: Parting::Restore,
+        }
+    }
+
+    async fn take(&self, patch: &FieldPatch, hold: &mut Hold) -> Result<bool, PatchError> {
+        Ok(self
+            .session
+            .take_fields(patch, hold, self.live())
+            .await?
+            .resumed)
+    }
+
+    async fn hold(&self, fields: Value) -> Hold {
+        let mut hold = Hold::default();
+        self.take(&self.patch(fields), &mut hold).await.unwrap();
+        hold
+    }
+
+    async fn release(&self, hold: &Hold, parting: Parting) -> Result<(), PatchError> {
+        self.session
+            .release_fields(&self.object(json!({})).reference(), hold, parting)
+            .await
+    }
+
+    fn fields_of(&self, manager: &str) -> Vec<String> {
+        let live = self.live();
+        let named = FieldSet::managers(&live)
+            .into_iter()
+            .filter(|found| found.name == manager);
+        named
+            .flat_map(|found| found.fields.leaves())
+            .map(String::from)
+            .collect()
+    }
+}
+
+fn deployment(containers: &Value) -> Value {
+    let labels = json!({"app": "it"});
+    let template = json!({"metadata": {"labels": labels}, "spec": {"containers": containers}});
+    json!({"spec": {"replicas": 0, "selector": {"matchLabels": labels}, "template": template}})
+}
+
+fn containers(containers: &Value) -> Value {
+    json!({"spec": {"template": {"spec": {"containers": containers}}}})
+}
+
+#[tokio::test]
+async fn each_way_of_parting_leaves_what_it_promises() {
+    for (parting, left) in [
+        (Parting::Restore, json!({"mode": "slow", "same": "s"})),
+        (Parting::Release, json!({"same": "s"})),
+        (
+            Parting::Keep,
+            json!({"mode": "fast", "same": "s", "added": "a"}),
+        ),
+    ] {
+        let target = Target::map(&json!({"mode": "slow", "same": "s"}));
+        let hold = target
+            .hold(json!({"data": {"mode": "fast", "same": "s", "added": "a"}}))
+            .await;
+        target.release(&hold, parting).await.unwrap();
+        let live = target.live();
+        assert_eq!(live["data"], left, "{parting:?}");
+        assert!(!live["metadata"].to_string().contains("windlass"), "{live}");
+    }
+}
+
+#[tokio::test]
+async fn fields_within_list_items_return_to_their_owner() {
+    let app =
+        json!([{"name": "app", "image": "app:1", "ports": [{"containerPort": 80, "name": "old"}]}]);
+    let target = Target::new("apps/v1", "Deployment", deployment(&app));
+    let (before, owned) = (target.live()["spec"].clone(), target.fields_of("installer"));
+    let mut app = json!([{
+        "name": "app",
+        "image": "app:2",
+        "imagePullPolicy": "Always",
+        "ports": [{"containerPort": 80, "name": "new"}],
+        "resources": {"limits": {"cpu": "1000m"}},
+    }]);
+    let mut hold = target.hold(containers(&app)).await;
+    assert_eq!(hold.drift(&target.live()), []);
+
+    app[0].as_object_mut().unwrap().remove("image");
+    target
+        .take(&target.patch(containers(&app)), &mut hold)
+        .await
+        .unwrap();
+    assert_eq!(
+        target.live()["spec"]["template"]["spec"]["containers"][0]["image"],
+        "app:1"
+    );
+    assert!(
+        !target
+            .fields_of(hold.manager())
+            .iter()
+            .any(|path| path.ends_with("].image"))
+    );
+
+    target.release(&hold, Parting::Restore).await.unwrap();
+    assert_eq!(
+        (&target.live()["spec"], target.fields_of("installer")),
+        (&before, owned)
+    );
+}
+
+#[tokio::test]
+async fn a_later_change_by_someone_else_is_drift_and_is_not_undone() {
+    let target = Target::map(&json!({"mode": "slow"}));
+    let hold = target
+        .hold(json!({"data": {"mode": "fast", "period": "60s", "lost": "x"}}))
+        .await;
+    target.ns.patch(
+        "configmap",
+        "it",
+        json!({"data": {"mode": "theirs", "period": "1m", "lost": "y"}}),
+    );
+    target
+        .ns
+        .patch("configmap", "it", json!({"data": {"lost": "x"}}));
+    let drift: Vec<_> = hold
+        .drift(&target.live())
+        .into_iter()
+        .map(String::from)
+        .collect();
+    assert_eq!(drift, ["data.lost", "data.mode", "data.period"]);
+    target.release(&hold, Parting::Restore).await.unwrap();
+    assert_eq!(target.live()["data"]["mode"], "theirs");
+}
+
+#[tokio::test]
+async fn two_patches_of_one_field_conflict_unless_they_are_the_same() {
+    let target = Target::map(&json!({}));
+    let first = target.hold(json!({"data": {"mode": "fast"}})).await;
+    let unforced = |mode: &str| FieldPatch {
+        force: false,
+        ..target.patch(json!({"data": {"mode": mode}}))
+    };
+    let refusal = target
+        .take(&unforced("slow"), &mut Hold::default())
+        .await
+        .unwrap_err();
+    assert!(
+        refusal
+            .to_string()
+            .contains(&format!("data.mode: {}", first.manager())),
+        "{refusal}"
+    );
+
+    let mut resumed = Hold::default();
+    assert!(target.take(&unforced("fast"), &mut resumed).await.unwrap());
+    assert_eq!(resumed.manager(), first.manager());
+}
+
+#[tokio::test]
+async fn a_manager_is_renamed_but_never_shared() {
+    let target = Target::map(&json!({"mode": "slow"}));
+    let mut hold = target.hold(json!({"data": {"mode": "fast"}})).await;
+    let old = hold.manager().to_owned();
+    let named = |data: Value| FieldPatch {
+        manager: Some("tuning".into()),
+        force: false,
+        ..target.patch(json!({"data": data}))
+    };
+    target
+        .take(&named(json!({"mode": "faster"})), &mut hold)
+        .await
+        .unwrap();
+    assert!(target.fields_of(&old).is_empty());
+    let second = target
+        .take(&named(json!({"other": "x"})), &mut Hold::default())
+        .await;
+    assert!(matches!(second, Err(PatchError::ManagerInUse { .. })));
+
+    // The name is all that is left of a tainted resource.
+    target
+        .release(&Hold::of("tuning"), Parting::Restore)
+        .await
+        .unwrap();
+    assert_eq!(target.live()["data"], json!({"mode": "slow"}));
+}
+
+#[tokio::test]
+async fn a_secrets_earlier_value_stays_out_of_its_metadata() {
+    let target = Target::new("v1", "Secret", json!({"data": {"token": "b2xk"}}));
+    let hold = target.hold(json!({"stringData": {"token": "new"}})).await;
+    let live = target.live();
+    assert_eq!(
+        (&live["data"]["token"], live["metadata"].get("annotations")),
+        (&json!("bmV3"), None)
+    );
+    assert_eq!(hold.drift(&live), []);
+    target.release(&hold, Parting::Restore).await.unwrap();
+    assert_eq!(target.live()["data"]["token"], "b2xk");
+}
+
+#[tokio::test]
+async fn a_required_field_cannot_simply_be_released() {
+    let target = Target::new(
+        "apps/v1",
+        "Deployment",
+        deployment(&json!([{"name": "app", "image": "app:1"}])),
+    );
+    let hold = target
+        .hold(containers(&json!([{"name": "app", "image": "app:2"}])))
+        .await;
+    assert!(matches!(
+        target.release(&hold, Parting::Release).await,
+        Err(PatchError::Indispensable(_))
+    ));
+}
+
+#[tokio::test]
+async fn a_target_that_went_after_it_was_read_is_not_created() {
+    let target = Target::map(&json!({}));
+    let read = target.live();
+    target.ns.delete("configmap", "it");
+    let session = target.session.with_timeout(Duration::from_secs(2));
+    let taken = session
+        .take_fields(
+            &target.patch(json!({"data": {"a": "b"}})),
+            &mut Hold::default(),
+            read,
+        )
+        .await;
+    assert!(taken.is_err() && !target.ns.exists("configmap", "it"));
+}
