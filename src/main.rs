@@ -1,6 +1,7 @@
 //! Windlass: Helm charts, Kubernetes objects and platform components for Terraform and OpenTofu.
 
 mod provider;
+mod validated;
 
 use std::process::ExitCode;
 
