@@ -29,7 +29,7 @@ impl Printer<'_> {
             digits.make_ascii_uppercase();
         }
         if self.spec.sharp && verb != 'b' {
-            let significant = if matches!(verb, 'g' | 'G' | 'x') {
+            let significant = if matches!(verb, 'v' | 'g' | 'G' | 'x') {
                 precision.unwrap_or(6)
             } else {
                 0

@@ -38,8 +38,8 @@ impl Printer<'_> {
         fits
     }
 
-    pub(super) fn address(&mut self, address: usize) -> bool {
-        self.string(format!("{address:#x}").as_bytes(), 's')
+    pub(super) fn address(&mut self, address: usize) {
+        self.pad(format!("{address:#x}").as_bytes());
     }
 
     pub(super) fn integer(&mut self, number: i128, is_signed: bool, verb: char) -> bool {

@@ -9,7 +9,8 @@ impl Printer<'_> {
     /// Prints one of `printf`'s own arguments.
     pub(super) fn argument(&mut self, value: &Value, verb: char) -> Result<()> {
         match (value, verb) {
-            (Value::Nil, 'v') | (_, 'T') => self.string(value.type_name().as_bytes(), 's'),
+            (Value::Nil, 'v' | 'T') => self.pad(b"<nil>"),
+            (_, 'T') => _ = self.string(value.type_name().as_bytes(), 's'),
             (Value::List(list), 'p') => self.address(list.address()),
             (Value::Map(map), 'p') => self.address(map.address()),
             (Value::Object(object), 'p') if object.go_type().is_pointer() => {
@@ -17,7 +18,7 @@ impl Printer<'_> {
             }
             (Value::Nil, _) | (_, 'p' | 'w') => return self.complain(value, verb),
             _ => return self.value(value, verb),
-        };
+        }
         Ok(())
     }
 

@@ -5,6 +5,7 @@
     reason = "the methods alone are not general over lifetimes"
 )]
 
+use aws_lc_rs::signature::Ed25519KeyPair;
 use pem::{EncodeConfig, LineEnding, Pem};
 use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_ED25519, PKCS_RSA_SHA256, RsaKeySize};
 use yasna::models::ObjectIdentifier;
@@ -136,7 +137,8 @@ impl Key {
     }
 }
 
-/// Takes an RSA or ECDSA key out of its PKCS #8 envelope.
+/// Takes an RSA or ECDSA key out of its PKCS #8 envelope, and puts an Ed25519 key in the first
+/// version of it, since older OpenSSL reads no other.
 fn traditional_form(pair: &KeyPair) -> ASN1Result<Option<Pem>> {
     let (curve, inner) = yasna::parse_der(pair.serialized_der(), |reader| {
         reader.read_sequence(|fields| {
@@ -155,9 +157,15 @@ fn traditional_form(pair: &KeyPair) -> ASN1Result<Option<Pem>> {
             "EC PRIVATE KEY",
             with_curve(&inner, &curve, pair.public_key_raw())?,
         ))),
-        None => {
-            Ok((pair.algorithm() == &PKCS_RSA_SHA256).then(|| Pem::new("RSA PRIVATE KEY", inner)))
+        None if pair.algorithm() == &PKCS_RSA_SHA256 => {
+            Ok(Some(Pem::new("RSA PRIVATE KEY", inner)))
         }
+        None => Ok(
+            Ed25519KeyPair::from_pkcs8_maybe_unchecked(pair.serialized_der())
+                .ok()
+                .and_then(|key| key.to_pkcs8v1().ok())
+                .map(|der| Pem::new("PRIVATE KEY", der.as_ref())),
+        ),
     }
 }
 

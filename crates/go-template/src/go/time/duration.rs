@@ -1,7 +1,8 @@
 use std::fmt;
 
+use super::quoted;
 use crate::go::number::{to_float, truncate};
-use crate::go::quote::quoted;
+
 use crate::{Error, Result};
 
 pub(crate) const NANOS_PER_SECOND: i64 = 1_000_000_000;

@@ -21,7 +21,7 @@ impl Time {
                     if civil.year < 0 { "-" } else { "" },
                     civil.year.abs()
                 ),
-                Element::ShortYear => write!(out, "{:02}", civil.year.max(0) % 100),
+                Element::ShortYear => write!(out, "{:02}", civil.year.abs() % 100),
                 Element::Number(quantity, padding) => {
                     let number = match quantity {
                         Quantity::Month => civil.month,

@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 
 use super::layout::{self, Element, MONTHS, Padding, Quantity, WEEKDAYS};
-use super::{Civil, Time, Zone};
-use crate::go::quote::quoted;
+use super::{Civil, Time, Zone, quoted};
+
 use crate::{Error, Result};
 
 impl Time {
@@ -278,9 +278,19 @@ impl Reader<'_> {
                 time
             };
         }
-        let local = Time::at(civil, Zone::Local);
-        if name.is_empty() || name == Zone::Local.at(local.seconds).1 {
-            return local;
+        if name.is_empty() {
+            return Time::at(civil, Zone::Local);
+        }
+        // The name may be the local zone's for another season.
+        let mut seasons = [0, 3, 6, 9].into_iter().map(|months| {
+            Zone::Local.at(Civil {
+                month: civil.month + months,
+                ..civil
+            }
+            .seconds())
+        });
+        if let Some((offset, _)) = seasons.find(|(_, local_name)| *local_name == name) {
+            return Time::at(civil, Zone::Fixed(offset, "".into())).in_zone(Zone::Local);
         }
         // Go takes the clock of an unknown zone as UTC.
         let hours: i64 = name

@@ -3,6 +3,8 @@ use std::rc::Rc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::{DAYS_PER_CYCLE, SECONDS_PER_DAY};
+
 /// A `*time.Location`.
 #[derive(Clone)]
 pub(crate) enum Zone {
@@ -43,12 +45,14 @@ impl Zone {
             Self::Local => &TimeZone::try_system().unwrap_or(TimeZone::UTC),
             Self::Named(rules) => rules,
         };
-        let nearest = if seconds < 0 {
-            Timestamp::MIN
+        // Far in the future the rules only repeat, as the calendar does.
+        let cycle = DAYS_PER_CYCLE * SECONDS_PER_DAY;
+        let seconds = if seconds > cycle {
+            cycle + seconds % cycle
         } else {
-            Timestamp::MAX
+            seconds
         };
-        let info = rules.to_offset_info(Timestamp::from_second(seconds).unwrap_or(nearest));
+        let info = rules.to_offset_info(Timestamp::from_second(seconds).unwrap_or(Timestamp::MIN));
         (
             info.offset().seconds().into(),
             info.abbreviation().to_owned(),
