@@ -94,6 +94,8 @@ struct Translator<'a> {
     outer: Vec<Group>,
     /// The pattern from the repeat just read, if the last item was one.
     last_repeat: Option<&'a str>,
+    /// Flags just set. A repeat after them applies to what came before, so they wait for it.
+    pending_flags: String,
 }
 
 impl<'a> Translator<'a> {
@@ -110,11 +112,11 @@ impl<'a> Translator<'a> {
                     .ok_or_else(|| fault("unexpected )", self.pattern))?;
                 let inner = std::mem::replace(&mut self.group, outer);
                 self.group.push(Some(inner.total()));
-                self.text.push(c);
+                self.write(&start[..1]);
             }
             '|' => {
                 self.group.push(None);
-                self.text.push(c);
+                self.write(&start[..1]);
             }
             '*' | '+' | '?' => self.repeat(start, last_repeat, 1)?,
             '{' if let Some((least, most, rest)) = split_counts(self.rest) => {
@@ -137,8 +139,13 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
+    fn write(&mut self, text: &str) {
+        self.text
+            .extend([&std::mem::take(&mut self.pending_flags), text]);
+    }
+
     fn atom(&mut self, text: &str) {
-        self.text.push_str(text);
+        self.write(text);
         self.group.push(Some(Weight {
             size: 1,
             repeats: 1,
@@ -195,7 +202,7 @@ impl<'a> Translator<'a> {
     }
 
     fn enter(&mut self, opening: &str) {
-        self.text.push_str(opening);
+        self.write(opening);
         self.outer.push(std::mem::take(&mut self.group));
     }
 
@@ -232,7 +239,7 @@ impl<'a> Translator<'a> {
         if end == ':' {
             self.enter(&opening);
         } else if opening != "(?)" {
-            self.text.push_str(&opening);
+            self.pending_flags.push_str(&opening);
         }
         Ok(())
     }

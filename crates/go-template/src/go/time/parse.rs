@@ -128,9 +128,8 @@ impl Reader<'_> {
         match element {
             Element::Year => self.civil.year = self.digits(4, 4)?,
             Element::ShortYear => {
-                self.civil.year = self
-                    .digits(2, 2)
-                    .map(|year| year + if year < 69 { 2000 } else { 1900 })?;
+                let year: i64 = self.rest.split_off(..2)?.to_str_lossy().parse().ok()?;
+                self.civil.year = year + if year < 69 { 2000 } else { 1900 };
             }
             Element::Number(quantity, padding) => self.number(quantity, padding)?,
             Element::MonthName { short } => self.civil.month = self.name(&MONTHS, short)?,
@@ -141,11 +140,12 @@ impl Reader<'_> {
                 } else {
                     [b"am", b"pm"]
                 };
-                self.is_afternoon = Some(if self.accept(morning) {
+                let is_afternoon = if self.accept(morning) {
                     false
                 } else {
                     self.accept(afternoon).then_some(true)?
-                });
+                };
+                self.is_afternoon = self.is_afternoon.max(Some(is_afternoon));
             }
             Element::Offset { zulu: true, .. } if self.accept(b"Z") => self.is_utc = true,
             Element::Offset { colons, parts, .. } => {
