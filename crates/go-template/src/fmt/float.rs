@@ -69,7 +69,11 @@ pub(crate) fn format_float(magnitude: f64, verb: char, precision: Option<usize>)
             format!("{mantissa}p{:+}", exponent - 52)
         }
         ('x', _) => hexadecimal(magnitude, precision),
-        ('f', None) => magnitude.to_string(),
+        ('e' | 'f', None) => {
+            let (digits, exponent) = shortest_digits(magnitude);
+            let write = if verb == 'f' { positional } else { scientific };
+            write(&digits, exponent)
+        }
         ('f', Some(precision)) => {
             format!(
                 "{magnitude:.*}{}",
@@ -77,17 +81,14 @@ pub(crate) fn format_float(magnitude: f64, verb: char, precision: Option<usize>)
                 zeros_beyond(precision, EXACT_DIGITS)
             )
         }
-        ('e', _) => {
-            let (mantissa, exponent) = scientific(magnitude, precision);
-            format!(
-                "{mantissa}{}e{exponent:+03}",
-                zeros_beyond(precision.unwrap_or(0), EXACT_DIGITS)
+        ('e', Some(precision)) => {
+            let (digits, exponent) = rounded_digits(magnitude, precision + 1);
+            scientific(
+                &(digits + &zeros_beyond(precision + 1, EXACT_DIGITS)),
+                exponent,
             )
         }
-        _ => general(
-            magnitude,
-            precision.map(|precision| precision.clamp(1, EXACT_DIGITS)),
-        ),
+        _ => general(magnitude, precision),
     }
 }
 
@@ -95,31 +96,56 @@ fn zeros_beyond(wanted: usize, written: usize) -> String {
     "0".repeat(wanted.saturating_sub(written))
 }
 
-fn scientific(magnitude: f64, decimals: Option<usize>) -> (String, isize) {
-    let text = match decimals {
-        Some(decimals) => format!("{magnitude:.*e}", decimals.min(EXACT_DIGITS)),
-        None => format!("{magnitude:e}"),
+/// A magnitude's leading digits, and the power of ten of the first.
+fn digits(scientific: &str) -> (String, isize) {
+    let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
+    (
+        mantissa.replace('.', ""),
+        exponent.parse().unwrap_or_default(),
+    )
+}
+
+fn rounded_digits(magnitude: f64, count: usize) -> (String, isize) {
+    digits(&format!(
+        "{magnitude:.*e}",
+        count.clamp(1, EXACT_DIGITS) - 1
+    ))
+}
+
+/// The fewest digits that read back as `magnitude`, and the power of ten of the first.
+pub(crate) fn shortest_digits(magnitude: f64) -> (String, isize) {
+    let shortest = digits(&format!("{magnitude:e}"));
+    // Between two that are equally near, Rust takes the larger and Go the even one.
+    let may_be_tied = shortest.0.len() > f64::DIGITS as usize;
+    let nearest = may_be_tied.then(|| format!("{magnitude:.*e}", shortest.0.len() - 1));
+    nearest
+        .filter(|nearest| nearest.parse() == Ok(magnitude))
+        .map_or(shortest, |nearest| digits(&nearest))
+}
+
+fn positional(digits: &str, exponent: isize) -> String {
+    let Ok(whole) = usize::try_from(exponent).map(|exponent| exponent + 1) else {
+        return format!("0.{}{digits}", zeros_beyond(exponent.unsigned_abs(), 1));
     };
-    let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
-    (mantissa.to_owned(), exponent.parse().unwrap_or_default())
+    match digits.split_at_checked(whole) {
+        Some((whole, fraction)) if !fraction.is_empty() => format!("{whole}.{fraction}"),
+        _ => format!("{digits}{}", zeros_beyond(whole, digits.len())),
+    }
+}
+
+fn scientific(digits: &str, exponent: isize) -> String {
+    format!("{}e{exponent:+03}", positional(digits, 0))
 }
 
 /// `%g`, which turns to an exponent at a million unless a precision says otherwise.
 fn general(magnitude: f64, precision: Option<usize>) -> String {
-    let (mantissa, exponent) = scientific(magnitude, precision.map(|precision| precision - 1));
-    let digits = mantissa.replace('.', "");
-    let digits = digits.trim_end_matches('0');
-    let point_after = |whole: usize| match digits.split_at_checked(whole) {
-        Some((whole, fraction)) if !fraction.is_empty() => format!("{whole}.{fraction}"),
-        _ => format!("{digits}{}", zeros_beyond(whole, digits.len())),
-    };
-    match usize::try_from(exponent) {
-        Ok(exponent) if exponent < precision.unwrap_or(6) => point_after(exponent + 1),
-        Err(_) if exponent >= -4 => {
-            format!("0.{}{digits}", zeros_beyond(exponent.unsigned_abs(), 1))
-        }
-        _ => format!("{}e{exponent:+03}", point_after(1)),
-    }
+    let (digits, exponent) = precision.map_or_else(
+        || shortest_digits(magnitude),
+        |count| rounded_digits(magnitude, count),
+    );
+    let is_moderate = (-4..precision.unwrap_or(6).max(1).cast_signed()).contains(&exponent);
+    let write = if is_moderate { positional } else { scientific };
+    write(digits.trim_end_matches('0'), exponent)
 }
 
 /// The mantissa with its hidden bit, and the power of two of that bit.

@@ -5,7 +5,7 @@ mod printf;
 mod scalar;
 mod value;
 
-pub(crate) use float::format_float;
+pub(crate) use float::{format_float, shortest_digits};
 pub(crate) use printf::sprintf;
 
 use crate::buffer::Buffer;
@@ -13,7 +13,7 @@ use crate::function::Body;
 use crate::{Result, Str, Value};
 
 /// What stands between a `%` and its verb.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 #[expect(
     clippy::struct_excessive_bools,
     reason = "these are printf's independent flags"

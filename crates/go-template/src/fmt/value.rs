@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Printer, call_string_method};
+use super::{Printer, Spec, call_string_method};
 use crate::{List, Map, Object, Result, Value, limits};
 
 impl Printer<'_> {
@@ -14,7 +14,7 @@ impl Printer<'_> {
             (Value::List(list), 'p') => self.address(list.address()),
             (Value::Map(map), 'p') => self.address(map.address()),
             (Value::Object(object), 'p') if object.go_type().is_pointer() => {
-                self.address(Rc::as_ptr(object).addr())
+                self.address(Rc::as_ptr(object).addr());
             }
             (Value::Nil, _) | (_, 'p' | 'w') => return self.complain(value, verb),
             _ => return self.value(value, verb),
@@ -64,8 +64,8 @@ impl Printer<'_> {
             Value::Bytes(bytes) if matches!(verb, 's' | 'q' | 'x' | 'X') => {
                 self.string(bytes, verb)
             }
-            Value::Bytes(bytes) => return self.list(&List::of_bytes(bytes)?, "[]byte", verb),
-            Value::List(list) => return self.list(list, value.type_name(), verb),
+            Value::Bytes(bytes) => return self.bytes(bytes, verb),
+            Value::List(list) => return self.list(list, verb),
             Value::Map(map) => return self.map(map, verb),
             Value::Object(object) if object.underlying().is_none() => {
                 if object.go_type().is_pointer() {
@@ -100,8 +100,23 @@ impl Printer<'_> {
         }
     }
 
-    fn list(&mut self, list: &List, type_name: &str, verb: char) -> Result<()> {
-        let frame = self.frame(type_name, list.is_nil(), ["[", "]"]);
+    fn bytes(&mut self, bytes: &[u8], verb: char) -> Result<()> {
+        let frame = self.frame("[]byte", false, ["[", "]"]);
+        if verb != 'v' || self.spec != Spec::default() {
+            return self.sequence(frame, bytes.iter(), |printer, &byte| {
+                printer.value(&Value::Uint8(byte), verb)
+            });
+        }
+        // Charts that print their whole context come here with every byte of their files.
+        limits::afford(bytes.len() / 8)?;
+        self.sequence(frame, bytes.iter(), |printer, byte| {
+            write!(printer.out, "{byte}");
+            Ok(())
+        })
+    }
+
+    fn list(&mut self, list: &List, verb: char) -> Result<()> {
+        let frame = self.frame(list.go_type().name, list.is_nil(), ["[", "]"]);
         self.sequence(frame, list.items().iter(), |printer, item| {
             printer.value(item, verb)
         })

@@ -58,17 +58,19 @@ struct Decimal {
 impl Decimal {
     fn of(value: &Value) -> Result<Self> {
         let number = to_float(value);
-        let text = format!("{number:e}");
-        let (mantissa, exponent) = text.split_once('e').ok_or_else(|| {
-            Error::new(format!(
+        if !number.is_finite() {
+            return Err(Error::new(format!(
                 "Cannot create a Decimal from {}",
                 fmt::show(&number.into())
-            ))
-        })?;
-        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+            )));
+        }
+        let (digits, first) = fmt::shortest_digits(number.abs());
+        let magnitude: BigInt = digits.parse().unwrap_or_default();
         Ok(Self {
-            digits: [whole, fraction].concat().parse().unwrap_or_default(),
-            exponent: exponent.parse().unwrap_or(0) - i32::try_from(fraction.len()).unwrap_or(0),
+            digits: if number < 0.0 { -magnitude } else { magnitude },
+            exponent: (first + 1 - digits.len().cast_signed())
+                .try_into()
+                .unwrap_or(0),
         })
     }
 

@@ -210,3 +210,17 @@ fn parsed_templates_can_be_shared_between_threads() {
     });
     assert_eq!(output.unwrap().unwrap(), b"X");
 }
+
+#[test]
+fn bytes_print_as_numbers_even_beyond_the_length_of_a_list() {
+    let bytes = |count| Value::Bytes(vec![b'a'; count].into());
+    let forms = render(
+        &[("a", r#"{{.}} {{printf "%3v %[1]s %[1]x" .}} {{toJson .}}"#)],
+        &bytes(2),
+    );
+    assert_eq!(forms.unwrap(), r#"[97 97] [ 97  97] aa 6161 "YWE=""#);
+    assert_eq!(
+        render(&[("a", "{{print . | len}}")], &bytes(1_100_000)).unwrap(),
+        "3300001"
+    );
+}
