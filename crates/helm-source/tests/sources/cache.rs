@@ -8,7 +8,7 @@ use crate::server::Server;
 
 #[tokio::test]
 async fn the_next_process_gets_a_pinned_chart_with_no_request() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     let reference = web_in(&server.url, "^1");
     let pin = machine.resolve(&reference).await.pin;
     server.publish(&web("1.1.0"));
@@ -39,7 +39,7 @@ async fn the_next_process_gets_a_pinned_chart_with_no_request() {
 
 #[tokio::test]
 async fn a_republished_version_never_replaces_what_was_planned() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     let reference = web_in(&server.url, "1.0.0");
     let planned = machine.resolve(&reference).await.pin;
     server.publish(&web("1.0.0").values("message: republished\n"));
@@ -71,7 +71,7 @@ async fn a_republished_version_never_replaces_what_was_planned() {
 
 #[tokio::test]
 async fn resolving_again_asks_only_whether_the_index_changed() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     let reference = web_in(&server.url, "");
     machine.resolve(&reference).await;
     server.seen();
@@ -86,7 +86,7 @@ async fn resolving_again_asks_only_whether_the_index_changed() {
 
 #[tokio::test]
 async fn a_damaged_cache_costs_a_download_and_heals() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     let reference = web_in(&server.url, "");
     let pin = machine.resolve(&reference).await.pin;
     let files: Vec<_> = fs::read_dir(machine.path("cache/charts-v1"))
@@ -119,7 +119,7 @@ async fn a_damaged_cache_costs_a_download_and_heals() {
 
 #[tokio::test]
 async fn a_cache_that_cannot_be_written_is_done_without() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     machine.write("cache", "a file where the folder should be");
     let (sources, reference) = (machine.process(), web_in(&server.url, ""));
 
@@ -130,7 +130,7 @@ async fn a_cache_that_cannot_be_written_is_done_without() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn processes_fill_one_cache_at_the_same_time() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     let reference = web_in(&server.url, "");
 
     let resolved = join_all((0..16).map(|_| machine.resolve(&reference))).await;

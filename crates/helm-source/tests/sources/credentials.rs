@@ -3,15 +3,15 @@ use helm_source::ChartRef;
 use crate::machine::{Machine, PASSWORD, USERNAME, chart, logged_in, web, web_in};
 use crate::server::Server;
 
-async fn private_repository() -> Server {
-    let server = Server::with(&[web("1.0.0")]).await;
+fn private_repository() -> Server {
+    let server = Server::with(&[web("1.0.0")]);
     server.require_login();
     server
 }
 
 #[tokio::test]
 async fn a_login_comes_from_the_arguments_or_the_url_and_is_never_shown() {
-    let (machine, server) = (Machine::new(), private_repository().await);
+    let (machine, server) = (Machine::new(), private_repository());
     let mut url = url::Url::parse(&server.url).unwrap();
     url.set_username(USERNAME).unwrap();
     url.set_password(Some(PASSWORD)).unwrap();
@@ -39,7 +39,7 @@ async fn a_login_comes_from_the_arguments_or_the_url_and_is_never_shown() {
 
 #[tokio::test]
 async fn one_releases_login_opens_nothing_for_another() {
-    let (machine, server) = (Machine::new(), private_repository().await);
+    let (machine, server) = (Machine::new(), private_repository());
     let sources = machine.process();
     sources
         .resolve(&logged_in(web_in(&server.url, "")))
@@ -48,9 +48,9 @@ async fn one_releases_login_opens_nothing_for_another() {
     sources.resolve(&web_in(&server.url, "")).await.unwrap_err();
 }
 
-#[tokio::test(flavor = "multi_thread")]
+#[tokio::test]
 async fn repositories_that_helm_added_are_known_by_name_and_by_url() {
-    let (machine, server) = (Machine::new(), private_repository().await);
+    let (machine, server) = (Machine::new(), private_repository());
     machine.helm(&[
         "repo",
         "add",
@@ -89,11 +89,7 @@ async fn repositories_that_helm_added_are_known_by_name_and_by_url() {
 
 #[tokio::test]
 async fn another_host_in_the_index_gets_the_login_only_on_request() {
-    let (machine, index, storage) = (
-        Machine::new(),
-        private_repository().await,
-        private_repository().await,
-    );
+    let (machine, index, storage) = (Machine::new(), private_repository(), private_repository());
     index.list(
         "web",
         "1.0.0",
@@ -118,11 +114,7 @@ async fn another_host_in_the_index_gets_the_login_only_on_request() {
 
 #[tokio::test]
 async fn a_login_follows_redirects_only_within_its_host() {
-    let (machine, home, storage) = (
-        Machine::new(),
-        private_repository().await,
-        Server::start().await,
-    );
+    let (machine, home, storage) = (Machine::new(), private_repository(), Server::start());
     home.redirect("/web-1.0.0.tgz", "/moved.tgz".to_owned());
     home.redirect("/moved.tgz", format!("{}/first", storage.url));
     storage.redirect("/first", "/second".to_owned());

@@ -36,12 +36,11 @@ fn entries(folder: &Path) -> usize {
     std::fs::read_dir(folder).unwrap().count()
 }
 
-#[tokio::test(flavor = "multi_thread")]
+#[tokio::test]
 async fn the_result_is_what_helm_builds_and_the_folder_is_untouched() {
     let (machine, registry) = (Machine::new(), Registry::open());
     let server =
-        Server::with(&["1.0.0", "1.1.0", "2.0.0"].map(|version| Chart::new("db").version(version)))
-            .await;
+        Server::with(&["1.0.0", "1.1.0", "2.0.0"].map(|version| Chart::new("db").version(version)));
     registry.push(&web("3.0.0"));
     Chart::new("library").write(machine.path(""));
     machine.helm(&["repo", "add", "team", &server.url]);
@@ -79,10 +78,10 @@ async fn the_result_is_what_helm_builds_and_the_folder_is_untouched() {
     assert!(server.paths().is_empty());
 }
 
-#[tokio::test(flavor = "multi_thread")]
+#[tokio::test]
 async fn a_lock_holds_each_dependency_until_its_range_moves() {
     let machine = Machine::new();
-    let server = Server::with(&[web("1.0.0"), Chart::new("db")]).await;
+    let server = Server::with(&[web("1.0.0"), Chart::new("db")]);
     let needing = |range: &str| {
         declare(
             &machine,
@@ -129,7 +128,7 @@ async fn a_lock_holds_each_dependency_until_its_range_moves() {
 
 #[tokio::test]
 async fn a_dependencys_host_gets_the_login_only_on_request() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     server.require_login();
     let reference = logged_in(declare(
         &machine,
@@ -151,7 +150,7 @@ async fn a_dependencys_host_gets_the_login_only_on_request() {
 
 #[tokio::test]
 async fn folders_cannot_form_a_cycle_or_be_named_by_a_package() {
-    let (machine, server) = (Machine::new(), Server::start().await);
+    let (machine, server) = (Machine::new(), Server::start());
     let on = |name: &str| json!([{"name": name, "repository": format!("file://{}", machine.path(name).display())}]);
     declare(&machine, "b", &on("a"));
     machine

@@ -47,10 +47,10 @@ fn large_index() -> String {
     index
 }
 
-#[tokio::test(flavor = "multi_thread")]
+#[tokio::test]
 async fn a_30_mb_index_takes_under_100_mib_for_50_releases() {
     let Some(url) = task() else {
-        let server = Server::start().await;
+        let server = Server::start();
         server.put("/index.yaml", large_index());
         server.put("/web.tgz", web("1.0.0").archive());
         return println!("{}", Machine::new().run_alone(&server.url));

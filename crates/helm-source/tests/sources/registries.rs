@@ -80,7 +80,7 @@ async fn tags_ranges_and_digests_select_a_chart() {
         .refuses(&web_in(&registry.url(), ""), "set `plain_http`")
         .await;
 
-    let index = Server::start().await;
+    let index = Server::start();
     index.list(
         "web",
         "1.0.0",
@@ -147,9 +147,9 @@ async fn a_password_comes_from_arguments_the_provider_or_helms_login() {
     assert_eq!(machine.version(&reference).await, "1.0.0");
 }
 
-#[tokio::test(flavor = "multi_thread")]
+#[tokio::test]
 async fn one_token_serves_every_release() {
-    let (machine, service) = (Machine::new(), Server::start().await);
+    let (machine, service) = (Machine::new(), Server::start());
     let registry = Registry::with_tokens(&service);
     registry.push(&web("1.0.0"));
     service.seen();
@@ -220,8 +220,7 @@ async fn a_credential_helper_on_the_path_is_asked() {
 /// on another host, and a token that expires.
 #[tokio::test]
 async fn a_hosted_registrys_habits_are_followed() {
-    let (machine, registry, storage) =
-        (Machine::new(), Server::start().await, Server::start().await);
+    let (machine, registry, storage) = (Machine::new(), Server::start(), Server::start());
     let archive = web("2.0.0").archive();
     let descriptor = |kind: &str, bytes: &[u8]| json!({"mediaType": kind, "digest": format!("sha256:{}", sha256(bytes))});
     let manifest =

@@ -13,7 +13,7 @@ use crate::server::Server;
 
 #[tokio::test]
 async fn an_index_written_by_helm_is_read() {
-    let (machine, server) = (Machine::new(), Server::start().await);
+    let (machine, server) = (Machine::new(), Server::start());
     for version in ["1.0.0", "1.1.0+build.1", "2.0.0-rc.1"] {
         let (file, archive) = (format!("web-{version}.tgz"), web(version).archive());
         machine.write(&format!("repository/{file}"), &archive);
@@ -49,7 +49,7 @@ async fn an_index_written_by_helm_is_read() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn many_releases_share_one_index_and_one_archive() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     let sources = std::sync::Arc::new(machine.process());
     let releases = ["", "1.0.0", "^1"].iter().cycle().take(30).map(|version| {
         let (sources, reference) = (sources.clone(), web_in(&server.url, version));
@@ -69,7 +69,7 @@ async fn many_releases_share_one_index_and_one_archive() {
 #[tokio::test]
 async fn what_is_missing_is_named_with_what_exists() {
     let charts = [web("1.0.0"), web("1.1.0"), web("1.0.0").named("postgresql")];
-    let (machine, server) = (Machine::new(), Server::with(&charts).await);
+    let (machine, server) = (Machine::new(), Server::with(&charts));
     let named = |name: &str| ChartRef {
         chart: name.to_owned(),
         ..web_in(&server.url, "")
@@ -100,7 +100,7 @@ async fn what_is_missing_is_named_with_what_exists() {
 
 #[tokio::test]
 async fn an_archive_that_differs_from_its_listing_is_refused() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     server.put(
         "/web-1.0.0.tgz",
         web("1.0.0").values("message: swapped\n").archive(),
@@ -113,7 +113,7 @@ async fn an_archive_that_differs_from_its_listing_is_refused() {
 
 #[tokio::test]
 async fn throttling_server_errors_and_cut_transfers_are_retried() {
-    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (machine, server) = (Machine::new(), Server::with(&[web("1.0.0")]));
     let cut = futures::stream::iter([Ok("apiVersion"), Err(io::Error::other("cut"))]);
     let mut faults = vec![
         StatusCode::BAD_GATEWAY.into_response(),
@@ -131,7 +131,7 @@ async fn throttling_server_errors_and_cut_transfers_are_retried() {
 
 #[tokio::test]
 async fn retries_and_redirects_come_to_an_end() {
-    let (machine, server) = (Machine::new(), Server::start().await);
+    let (machine, server) = (Machine::new(), Server::start());
     server.redirect("/loop/index.yaml", "index.yaml".to_owned());
     machine
         .refuses(
@@ -150,7 +150,7 @@ async fn retries_and_redirects_come_to_an_end() {
 
 #[tokio::test]
 async fn an_index_is_decoded_but_an_archive_marked_as_encoded_is_not() {
-    let (machine, server) = (Machine::new(), Server::start().await);
+    let (machine, server) = (Machine::new(), Server::start());
     let mut index = GzEncoder::new(Vec::new(), Compression::fast());
     index
         .write_all(b"entries: {web: [{version: 1.0.0, urls: [web.tgz]}]}")
@@ -170,7 +170,7 @@ async fn an_index_is_decoded_but_an_archive_marked_as_encoded_is_not() {
 #[tokio::test]
 async fn an_endless_download_is_cut_off() {
     static MEBIBYTE: [u8; 1 << 20] = [0; 1 << 20];
-    let (machine, server) = (Machine::new(), Server::start().await);
+    let (machine, server) = (Machine::new(), Server::start());
     server.rule(|_| {
         Some(Body::from_stream(futures::stream::repeat_with(|| {
             io::Result::Ok(&MEBIBYTE[..])
@@ -186,7 +186,7 @@ async fn an_endless_download_is_cut_off() {
 
 #[tokio::test]
 async fn a_proxy_carries_requests_with_its_own_login() {
-    let (mut machine, proxy) = (Machine::new(), Server::with(&[web("1.0.0")]).await);
+    let (mut machine, proxy) = (Machine::new(), Server::with(&[web("1.0.0")]));
     machine.set("http_proxy", proxy.url.replace("://", "://user:secret@"));
 
     assert_eq!(

@@ -8,12 +8,8 @@ use axum::body::{Body, Bytes};
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hyper_util::rt::{TokioExecutor, TokioIo};
-use hyper_util::server::conn::auto::Builder;
-use hyper_util::service::TowerToHyperService;
 use serde_json::{Value, json};
 use testbed::Chart;
-use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
 use crate::machine::{PASSWORD, USERNAME};
@@ -49,46 +45,34 @@ struct State {
 pub(crate) struct Server {
     pub(crate) url: String,
     state: Arc<Mutex<State>>,
+    _running: testbed::Server,
 }
 
 impl Server {
-    pub(crate) async fn start() -> Self {
-        Self::listen(None).await
+    pub(crate) fn start() -> Self {
+        Self::listen(None)
     }
 
-    pub(crate) async fn with(charts: &[Chart]) -> Self {
-        let server = Self::start().await;
+    pub(crate) fn with(charts: &[Chart]) -> Self {
+        let server = Self::start();
         for chart in charts {
             server.publish(chart);
         }
         server
     }
 
-    pub(crate) async fn listen(tls: Option<TlsAcceptor>) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let scheme = if tls.is_some() { "https" } else { "http" };
-        let url = format!("{scheme}://{}", listener.local_addr().unwrap());
+    pub(crate) fn listen(tls: Option<TlsAcceptor>) -> Self {
         let state = Arc::<Mutex<State>>::default();
         let shared = state.clone();
         let router = axum::Router::new().fallback(move |uri, headers, body| {
             std::future::ready(shared.lock().unwrap().answer(&Seen { uri, headers, body }))
         });
-        tokio::spawn(async move {
-            while let Ok((stream, _)) = listener.accept().await {
-                let (service, tls) = (TowerToHyperService::new(router.clone()), tls.clone());
-                tokio::spawn(async move {
-                    let http = Builder::new(TokioExecutor::new());
-                    match tls {
-                        Some(tls) => {
-                            http.serve_connection(TokioIo::new(tls.accept(stream).await?), service)
-                                .await
-                        }
-                        None => http.serve_connection(TokioIo::new(stream), service).await,
-                    }
-                });
-            }
-        });
-        Self { url, state }
+        let running = testbed::Server::start(router, tls);
+        Self {
+            url: running.url(),
+            state,
+            _running: running,
+        }
     }
 
     pub(crate) fn put(&self, path: &str, content: impl Into<Bytes>) {

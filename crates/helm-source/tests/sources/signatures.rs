@@ -112,7 +112,7 @@ async fn only_the_signed_archive_under_its_own_name_passes() {
 
 #[tokio::test]
 async fn a_cached_chart_is_still_verified() {
-    let (machine, server) = (publisher(), Server::start().await);
+    let (machine, server) = (publisher(), Server::start());
     server.publish_archive(&fs::read(sign(&machine)).unwrap());
     let pin = machine.resolve(&web_in(&server.url, "")).await.pin;
     let reference = verified(web_in(&server.url, ""), &machine.path("public.gpg"));

@@ -40,7 +40,7 @@ impl Authority {
     }
 }
 
-async fn serve((certificate, key): &(Certificate, KeyPair), clients: Option<&Authority>) -> Server {
+fn serve((certificate, key): &(Certificate, KeyPair), clients: Option<&Authority>) -> Server {
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let verifier = clients.map_or_else(WebPkiClientVerifier::no_client_auth, |authority| {
         let mut roots = RootCertStore::empty();
@@ -59,7 +59,7 @@ async fn serve((certificate, key): &(Certificate, KeyPair), clients: Option<&Aut
         )
         .unwrap();
     config.alpn_protocols = vec![b"h2".to_vec()];
-    let server = Server::listen(Some(Arc::new(config).into())).await;
+    let server = Server::listen(Some(Arc::new(config).into()));
     server.publish(&web("1.0.0"));
     server
 }
@@ -74,7 +74,7 @@ fn trusting(server: &Server, ca_file: PathBuf) -> ChartRef {
 #[tokio::test]
 async fn a_private_authority_must_be_named_or_waived() {
     let (machine, authority) = (Machine::new(), Authority::new("ours"));
-    let server = serve(&authority.issue("127.0.0.1"), None).await;
+    let server = serve(&authority.issue("127.0.0.1"), None);
     let saved_on_windows = format!("\u{feff}{}", authority.0.pem().replace('\n', "\r\n"));
     let ca_file = machine.write("ca.pem", saved_on_windows);
 
@@ -103,7 +103,7 @@ async fn a_private_authority_must_be_named_or_waived() {
             .argument(),
         "repository_ca_file"
     );
-    let misnamed = serve(&authority.issue("elsewhere.test"), None).await;
+    let misnamed = serve(&authority.issue("elsewhere.test"), None);
     machine
         .refuses(&trusting(&misnamed, ca_file), "not valid for name")
         .await;
@@ -120,10 +120,8 @@ async fn a_self_signed_server_is_its_own_authority_for_its_name_and_lifetime() {
         let (mut parameters, key) = (authority_parameters(name), KeyPair::generate().unwrap());
         parameters.not_after = rcgen::date_time_ymd(last_year, 1, 1);
         let identity = (parameters.self_signed(&key).unwrap(), key);
-        let reference = trusting(
-            &serve(&identity, None).await,
-            machine.write("ca.pem", identity.0.pem()),
-        );
+        let server = serve(&identity, None);
+        let reference = trusting(&server, machine.write("ca.pem", identity.0.pem()));
         match fault {
             None => assert_eq!(machine.version(&reference).await, "1.0.0"),
             Some(text) => drop(machine.refuses(&reference, text).await),
@@ -136,8 +134,8 @@ async fn a_client_certificate_is_shown_to_its_own_host_only() {
     let (machine, authority) = (Machine::new(), Authority::new("ours"));
     let identity = authority.issue("127.0.0.1");
     let (server, storage) = (
-        serve(&identity, Some(&authority)).await,
-        serve(&identity, Some(&authority)).await,
+        serve(&identity, Some(&authority)),
+        serve(&identity, Some(&authority)),
     );
     let (certificate, key) = authority.issue("client");
     let anonymous = trusting(&server, machine.write("ca.pem", authority.0.pem()));

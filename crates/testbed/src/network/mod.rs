@@ -3,6 +3,7 @@
 mod identity;
 mod listener;
 mod relay;
+mod server;
 
 use axum::Router;
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -15,6 +16,7 @@ pub(crate) use identity::{Authority, server_config};
 pub use listener::free_port;
 pub(crate) use listener::{Connections, Listener};
 pub use relay::Relay;
+pub use server::Server;
 
 /// Serves HTTP/1.1 or HTTP/2 on one connection until it closes.
 pub(crate) async fn serve_http(

@@ -1,0 +1,37 @@
+//! A test's own routes on a loopback port.
+
+use std::sync::Arc;
+
+use axum::Router;
+use tokio_rustls::TlsAcceptor;
+
+use super::{Listener, serve_http};
+
+pub struct Server {
+    scheme: &'static str,
+    listener: Listener,
+}
+
+impl Server {
+    pub fn start(routes: Router, tls: Option<TlsAcceptor>) -> Self {
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let listener = Listener::new(Arc::default(), move |client| {
+            let (routes, tls) = (routes.clone(), tls.clone());
+            async move {
+                match tls {
+                    None => serve_http(client, routes).await,
+                    Some(tls) => {
+                        if let Ok(client) = tls.accept(client).await {
+                            serve_http(client, routes).await;
+                        }
+                    }
+                }
+            }
+        });
+        Self { scheme, listener }
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}://{}", self.scheme, self.listener.address)
+    }
+}
