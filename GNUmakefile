@@ -66,6 +66,16 @@ bench: .tools/env/installed debug release ## Time whole commands beside the peer
 corpus: .tools/env/installed debug release ## Install, plan and destroy each chart in CHARTS=dir [ARGS=--help]
 	$(XTASK) corpus --provider $(TARGET)/release/$(PROVIDER) "$(CHARTS)" $(ARGS)
 
+.PHONY: addons eks
+addons: .tools/env/installed debug ## Check each add-on's values against the real charts in CHARTS=dir
+	$(XTASK) addons --provider $(TARGET)/debug/$(PROVIDER) "$(CHARTS)"
+
+eks: .tools/env/installed .tools/aws/installed .tools/moto/installed debug ## Test modules/eks against moto (needs Python)
+	$(XTASK) eks --provider $(TARGET)/debug/$(PROVIDER) --python .tools/moto/bin/python
+
+.tools/moto/installed: environments/moto.requirements FORCE
+	@cmp -s $< $@ || { python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --requirement $< && cp $< $@; }
+
 tools: .tools/env/installed .tools/helm3/installed ## Install the pinned programs
 
 .tools/%/installed: environments/%.txt FORCE

@@ -1,5 +1,6 @@
 //! Development tasks. `make` installs their tools and runs them.
 
+mod addons;
 mod bench;
 mod chart_folder;
 mod cluster;
@@ -7,6 +8,7 @@ mod corpus;
 mod demo;
 mod dist;
 mod docs;
+mod eks;
 mod provider;
 
 use clap::Parser;
@@ -14,6 +16,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 enum Task {
+    /// Checks every add-on against its real chart
+    Addons(addons::Options),
     /// Runs a control plane with a simulated node until interrupted
     Cluster(cluster::Options),
     /// Times whole commands beside the peers
@@ -26,15 +30,19 @@ enum Task {
     Dist(dist::Options),
     /// Writes the reference pages from the schema and the examples
     Docs(docs::Options),
+    /// Tests modules/eks against moto
+    Eks(eks::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Addons(options) => addons::run(&options),
         Task::Cluster(options) => cluster::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Corpus(options) => corpus::run(&options),
         Task::Demo(options) => demo::run(&options),
         Task::Dist(options) => dist::run(&options),
         Task::Docs(options) => docs::run(&options),
+        Task::Eks(options) => eks::run(&options),
     }
 }
