@@ -14,11 +14,11 @@ use serde_json::{Value, json};
 use crate::Chart;
 use crate::api::text;
 use crate::background::lock;
-use crate::network::{Listener, serve_http};
+use crate::network::Server;
 
 pub struct Repository {
     stock: Arc<Mutex<Stock>>,
-    listener: Listener,
+    server: Server,
 }
 
 #[derive(Default)]
@@ -32,10 +32,10 @@ impl Repository {
     pub fn serve(charts: &[Chart]) -> Self {
         let stock = Arc::<Mutex<Stock>>::default();
         let routes = Router::new().fallback(download).with_state(stock.clone());
-        let listener = Listener::new(Arc::default(), move |client| {
-            serve_http(client, routes.clone())
-        });
-        let repository = Self { stock, listener };
+        let repository = Self {
+            stock,
+            server: Server::start(routes, None),
+        };
         for chart in charts {
             repository.publish(chart);
         }
@@ -69,11 +69,11 @@ impl Repository {
     }
 
     pub fn address(&self) -> SocketAddr {
-        self.listener.address
+        self.server.address()
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}", self.address())
+        self.server.url()
     }
 
     pub fn archive_url(&self, chart: &Chart) -> String {

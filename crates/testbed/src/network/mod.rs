@@ -13,8 +13,9 @@ use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use identity::Identity;
 pub(crate) use identity::{Authority, server_config};
+pub(crate) use listener::Connections;
+use listener::Listener;
 pub use listener::free_port;
-pub(crate) use listener::{Connections, Listener};
 pub use relay::Relay;
 pub use server::Server;
 

@@ -16,38 +16,33 @@ use forward::{Shared, forward};
 pub use request::Request;
 
 use crate::background::lock;
-use crate::network::{Listener, serve_http};
+use crate::network::Server;
 use crate::{Access, Identity};
 
 pub struct Spy {
     shared: Arc<Shared>,
     access: Access,
-    _listener: Listener,
+    _server: Server,
 }
 
 impl Spy {
     pub fn on(cluster: &Access) -> Self {
         let shared = Arc::new(Shared::new(cluster.api.clone()));
         let identity = Identity::new(&["127.0.0.1", "localhost"]);
-        let acceptor = identity.acceptor();
         let routes = Router::new()
             .fallback(forward)
             .layer(DefaultBodyLimit::disable())
             .with_state(shared.clone());
-        let listener = Listener::new(shared.connections.clone(), move |client| {
-            let (handshake, routes) = (acceptor.accept(client), routes.clone());
-            async move {
-                if let Ok(connection) = handshake.await {
-                    serve_http(connection, routes).await;
-                }
-            }
-        });
-        let host = format!("https://{}", listener.address);
-        let access = Access::new(&host, &identity.ca_pem, cluster.token());
+        let server = Server::counted_by(
+            shared.connections.clone(),
+            routes,
+            Some(identity.acceptor()),
+        );
+        let access = Access::new(&server.url(), &identity.ca_pem, cluster.token());
         Self {
             shared,
             access: access.within(cluster.namespace_name()),
-            _listener: listener,
+            _server: server,
         }
     }
 
