@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
-use testbed::{Cli, Cluster, Workspace, repository_root};
+use testbed::{Cli, Cluster, Workspace, repository_root, text};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -78,8 +78,4 @@ pub(crate) fn values_of(cluster: &Cluster, release: &Value) -> Value {
     namespace
         .helm(&["get", "values", text(&release["name"]), "--output=json"])
         .json()
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

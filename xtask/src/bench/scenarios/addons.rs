@@ -2,9 +2,10 @@
 
 use anyhow::{Context, ensure};
 use serde_json::{Map, Value, json};
-use testbed::{Access, Cli, Repository, text};
+use testbed::{Cli, Cluster, Repository, text};
 
 use super::{Contender, Scenario};
+use crate::addons::values_of;
 use crate::bench::Options;
 use crate::bench::evidence::Evidence;
 use crate::bench::figures::Command;
@@ -12,7 +13,20 @@ use crate::bench::rig::Rig;
 use crate::chart_folder::ChartFolder;
 use crate::provider::Provider;
 
-const CONFIGURATION: &str = include_str!("addons.tf");
+const EXAMPLE: (&str, &str) = (
+    "addons/main.tf",
+    include_str!("../../../../examples/addons/main.tf"),
+);
+const CONFIGURATION: &str = r#"module "addons" {
+  source       = "./addons"
+  kubeconfig   = var.kubeconfig
+  chart_mirror = var.repository
+}
+
+output "releases" {
+  value = module.addons.releases
+}
+"#;
 
 pub(super) fn whole_set(options: &Options, rig: &mut Rig) -> anyhow::Result<Scenario> {
     let folder = options
@@ -27,13 +41,14 @@ pub(super) fn whole_set(options: &Options, rig: &mut Rig) -> anyhow::Result<Scen
     let releases = rig.on_cluster(|cluster| installed_releases(cluster, &repository, options))?;
     let (count, work) = (releases.len(), format!("{} add-ons", releases.len()));
     let evidence = Evidence::Releases(count);
-    let ours = Contender::new(
+    let mut ours = Contender::new(
         &work,
         Provider::Windlass,
         CONFIGURATION.to_owned(),
         1,
         evidence,
     );
+    ours.files.push((EXAMPLE.0, EXAMPLE.1.to_owned()));
     let mut peer = Contender::new(&work, Provider::Helm, String::new(), count, evidence);
     peer.files
         .push(("chain.tf.json", chain(&releases).to_string()));
@@ -46,13 +61,15 @@ pub(super) fn whole_set(options: &Options, rig: &mut Rig) -> anyhow::Result<Scen
 
 /// Installs the set once, to learn its releases and their values, in an order that works.
 fn installed_releases(
-    cluster: &Access,
+    cluster: &Cluster,
     repository: &Repository,
     options: &Options,
 ) -> anyhow::Result<Vec<Value>> {
     let workspace = Provider::Windlass.workspace(Cli::Tofu, &options.provider, cluster);
     workspace.set("repository", repository.url());
     workspace.write(CONFIGURATION);
+    workspace.file(EXAMPLE.0, EXAMPLE.1);
+    workspace.init();
     let output = workspace.start_apply().wait();
     ensure!(output.success(), "{output}");
 
@@ -64,10 +81,7 @@ fn installed_releases(
         .cloned()
         .collect();
     for release in &mut releases {
-        let namespace = cluster.within(text(&release["namespace"]));
-        release["values"] = namespace
-            .helm(&["get", "values", text(&release["name"]), "-o=json"])
-            .json();
+        release["values"] = values_of(cluster, release);
     }
     // A release's record is last written when it is ready, and so before any that needs it.
     releases.sort_by_cached_key(|release| {
