@@ -10,7 +10,9 @@ use jiff::Timestamp;
 use tokio::{sync::OnceCell, time::Instant};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Result, Session, Settings, connection::Connection, discovery::Discovery};
+use crate::{
+    Result, Session, Settings, connection::Connection, discovery::Discovery, set::ReadAhead,
+};
 
 /// One cluster. Clones share its connection, its credentials and what has been learnt about it.
 #[derive(Clone)]
@@ -21,6 +23,7 @@ pub(crate) struct Shared {
     pub(crate) settings: Settings,
     connection: OnceLock<Connection>,
     pub(crate) discovery: Discovery,
+    pub(crate) read_ahead: ReadAhead,
     pub(crate) identity: OnceCell<Option<String>>,
     /// The server's latest `Date` header, and when it arrived.
     pub(crate) clock: Mutex<Option<(Timestamp, Instant)>>,

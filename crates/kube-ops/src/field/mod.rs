@@ -4,5 +4,5 @@ mod path;
 mod set;
 
 pub use path::{FieldPath, InvalidPath, Step};
-pub(crate) use set::{ListShape, step_of};
 pub use set::{FieldSet, Manager, PATCH_MANAGER_PREFIX};
+pub(crate) use set::{ListShape, step_of};

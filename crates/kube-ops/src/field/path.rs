@@ -115,7 +115,7 @@ impl fmt::Display for FieldPath {
         for (position, step) in self.0.iter().enumerate() {
             match step {
                 Step::Field(name) if !is_bare(name, is_word_character) => {
-                    write!(f, "[{}]", Value::from(&**name))?
+                    write!(f, "[{}]", Value::from(&**name))?;
                 }
                 Step::Field(name) if position == 0 => f.write_str(name)?,
                 Step::Field(name) => write!(f, ".{name}")?,

@@ -138,9 +138,13 @@ impl Object {
         )
     }
 
+    pub fn is_secret(&self) -> bool {
+        self.kind() == "Secret" && self.group().is_empty()
+    }
+
     /// The texts that a Secret holds; none for any other kind.
     pub fn secret_values(&self) -> Vec<String> {
-        if !self.reference().is("", "Secret") {
+        if !self.is_secret() {
             return Vec::new();
         }
         let values = |field: &str| entries(&self.0[field]).filter_map(|(_, value)| value.as_str());

@@ -66,6 +66,19 @@ impl ObjectRef {
         self.is("apiextensions.k8s.io", "CustomResourceDefinition")
     }
 
+    /// Whether it is a pod, or a built-in controller of pods.
+    pub(crate) fn runs_pods(&self) -> bool {
+        matches!(
+            (self.group(), self.kind.as_str()),
+            ("", "Pod" | "ReplicationController")
+                | (
+                    "apps",
+                    "DaemonSet" | "Deployment" | "ReplicaSet" | "StatefulSet"
+                )
+                | ("batch", "Job")
+        )
+    }
+
     /// Whether an optional kind and an optional name both fit.
     pub(crate) fn matches(&self, kind: Option<&str>, name: Option<&str>) -> bool {
         kind.is_none_or(|kind| kind.eq_ignore_ascii_case(&self.kind))

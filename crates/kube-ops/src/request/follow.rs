@@ -199,7 +199,9 @@ impl Follower {
             }
             Err(
                 Error::Refused { .. } | Error::NotKubernetes { .. } | Error::UnknownKind { .. },
-            ) => self.version = None,
+            ) => {
+                self.version = None;
+            }
             Err(error) => return Err(error),
         }
         Ok(())

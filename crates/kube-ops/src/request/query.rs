@@ -85,7 +85,7 @@ impl Query {
         }
     }
 
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         match (&self.name, &self.namespace) {
             (Some(name), namespace) => {
                 ObjectRef::new("", &self.kind, namespace.as_deref(), name).to_string()

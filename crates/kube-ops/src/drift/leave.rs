@@ -1,0 +1,166 @@
+//! Takes out of an apply the fields that are left to others. What remains is both what is sent and what is compared.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::Value;
+
+use super::holders::{Holders, counterpart};
+use crate::{
+    FieldPath, ObjectRef, Owner, Step,
+    discovery::built_in_scope,
+    field::ListShape,
+    object::{entries, is_empty, text},
+};
+
+/// `body` without the fields at `paths`, those that a patch holds, and the placeholders that have been filled in.
+pub(super) fn leave_to_others<'a>(
+    body: &Value,
+    live: &Value,
+    owner: &Owner,
+    paths: impl Iterator<Item = &'a FieldPath>,
+) -> Value {
+    let holders = Holders::of(live, owner);
+    let mut remaining = body.clone();
+    for path in paths {
+        leave(&mut remaining, live, path.steps(), &holders);
+    }
+    for path in holders
+        .others
+        .iter()
+        .filter(|manager| manager.is_patch())
+        .flat_map(|patch| patch.fields.leaves())
+    {
+        leave(&mut remaining, live, path.steps(), &holders);
+    }
+    Placeholders {
+        object: ObjectRef::of(body),
+        body,
+    }
+    .remove(&mut remaining, &holders);
+    // No path can make this another object.
+    for pointer in ["/apiVersion", "/kind", "/metadata/name"] {
+        if remaining.pointer(pointer) != body.pointer(pointer) {
+            return body.clone();
+        }
+    }
+    remaining
+}
+
+/// Leaves what `steps` lead to, and says whether `wanted` is still to be sent.
+fn leave(wanted: &mut Value, live: &Value, steps: &[Step], holders: &Holders) -> bool {
+    let Some((step, rest)) = steps.split_first() else {
+        return leave_here(wanted, live, holders);
+    };
+    match wanted {
+        Value::Object(fields) => {
+            // A field of ours that is no longer applied would be deleted.
+            if let (Step::Field(name), []) = (step, rest)
+                && !holders.field(name).ours.is_empty()
+            {
+                fields.entry(name).or_insert(Value::Null);
+            }
+            fields.retain(|name, value| {
+                let is_meant = matches!(step, Step::Every)
+                    || matches!(step, Step::Field(meant) if meant == name);
+                !is_meant || leave(value, &live[name], rest, &holders.field(name))
+            });
+        }
+        Value::Array(list) => {
+            let shape = holders.list_shape();
+            let mut indices = 0..;
+            list.retain_mut(|item| {
+                let index = indices.next().unwrap_or_default();
+                !step.selects(index, item)
+                    || leave_in_item(item, &shape, index, live, rest, holders)
+            });
+        }
+        _ => {}
+    }
+    true
+}
+
+fn leave_in_item(
+    item: &mut Value,
+    shape: &ListShape,
+    index: usize,
+    live: &Value,
+    rest: &[Step],
+    holders: &Holders,
+) -> bool {
+    let Some(found) = counterpart(&shape.step_to(index, item), live) else {
+        return !rest.is_empty();
+    };
+    let keys: Vec<_> = match shape {
+        ListShape::Keyed(keys) => entries(item)
+            .filter(|(key, _)| keys.contains(key))
+            .map(|(k, v)| (k.clone(), v.clone()))
+            .collect(),
+        ListShape::Set | ListShape::Atomic => Vec::new(),
+    };
+    let is_sent = leave(item, found, rest, &holders.item(found));
+    if let Value::Object(fields) = item {
+        fields.extend(keys);
+    }
+    is_sent
+}
+
+/// A value that another holds is safe to omit. One that only we hold would be deleted, so its live value is sent.
+fn leave_here(wanted: &mut Value, live: &Value, holders: &Holders) -> bool {
+    let has_parts = !holders.is_whole() && holders.ours.len() + holders.others.len() > 0;
+    if has_parts && (wanted.is_object() || wanted.is_array()) {
+        return leave(wanted, live, &[Step::Every], holders);
+    }
+    wanted.clone_from(live);
+    !live.is_null() && (has_parts || holders.others.is_empty())
+}
+
+/// Tells the fields of an object that are there only for a controller to fill in.
+struct Placeholders<'a> {
+    object: ObjectRef,
+    body: &'a Value,
+}
+
+impl Placeholders<'_> {
+    fn remove(&self, wanted: &mut Value, holders: &Holders) {
+        match wanted {
+            _ if holders.others.is_empty() => {}
+            Value::Object(fields) => fields.retain(|name, value| {
+                let holders = holders.field(name);
+                self.remove(value, &holders);
+                holders.others.is_empty() || !self.includes(name, value, &holders)
+            }),
+            Value::Array(list) => list
+                .iter_mut()
+                .for_each(|item| self.remove(item, &holders.item(item))),
+            _ => {}
+        }
+    }
+
+    fn includes(&self, name: &str, value: &Value, holders: &Holders) -> bool {
+        let is_by_hand = holders
+            .others
+            .iter()
+            .all(|manager| manager.name.starts_with("kubectl"));
+        match (self.object.kind.as_str(), name) {
+            _ if value.is_null() => true,
+            (_, "caBundle") => self.asks_for_injection() || !is_certificate(value),
+            ("ClusterRole", "rules") => !self.body["aggregationRule"].is_null(),
+            ("Secret", _) | ("Endpoints", "subsets") | ("ServiceAccount", "imagePullSecrets") => {
+                is_empty(value)
+            }
+            ("PersistentVolumeClaim", "volumeName") => *value == "",
+            ("ConfigMap", _) => *value == "" && !is_by_hand,
+            _ => built_in_scope(&self.object).is_none() && *value == "" && !is_by_hand,
+        }
+    }
+
+    fn asks_for_injection(&self) -> bool {
+        entries(&self.body["metadata"]["annotations"]).any(|(key, _)| key.contains("/inject-"))
+    }
+}
+
+fn is_certificate(bundle: &Value) -> bool {
+    let pem = BASE64_STANDARD
+        .decode(text(bundle).replace(['\r', '\n'], ""))
+        .unwrap_or_default();
+    String::from_utf8_lossy(&pem).contains("-----BEGIN CERTIFICATE-----")
+}
