@@ -1,5 +1,6 @@
 //! Windlass: Helm charts, Kubernetes objects and platform components for Terraform and OpenTofu.
 
+mod object_set;
 mod provider;
 mod validated;
 

@@ -77,6 +77,15 @@ impl Windlass {
         self.cluster.as_ref().is_some_and(Cluster::is_configured)
     }
 
+    /// A cluster that a resource names for itself.
+    pub(crate) fn other_cluster(&self, kubeconfig: &str) -> Cluster {
+        Cluster::new(kube_ops::Settings {
+            config_raw: Some(kubeconfig.to_owned()),
+            allow_cluster_change: self.cluster.as_ref().is_some_and(Cluster::may_be_another),
+            ..kube_ops::Settings::default()
+        })
+    }
+
     pub(crate) fn charts(&self) -> Result<&Sources> {
         self.charts
             .as_ref()

@@ -45,6 +45,11 @@ impl Cluster {
         self.0.settings.names_a_cluster()
     }
 
+    /// Whether state may be used here although it was made in another cluster.
+    pub fn may_be_another(&self) -> bool {
+        self.0.settings.allow_cluster_change
+    }
+
     /// The API server's URL.
     pub fn server(&self) -> Result<&str> {
         Ok(self.0.connection()?.server())

@@ -88,7 +88,7 @@ pub enum Error {
 
 impl Error {
     /// One error for all of `errors`, if there are any.
-    pub(crate) fn gather(mut errors: Vec<Self>) -> Result<()> {
+    pub fn gather(mut errors: Vec<Self>) -> Result<()> {
         // What keeps us from the cluster is the same for every object.
         if let Some(general) = errors
             .iter()
@@ -100,6 +100,23 @@ impl Error {
             Err(Self::Several(errors))
         } else {
             errors.pop().map_or(Ok(()), Err)
+        }
+    }
+
+    /// Continues the name of what was being applied or destroyed, to make a headline.
+    pub fn summary(&self) -> &'static str {
+        match self {
+            Self::Several(errors) => errors.first().map_or("failed", Self::summary),
+            Self::Cancelled => "was interrupted",
+            Self::NoCluster => "has no cluster",
+            Self::OtherCluster { .. } => "belongs to another cluster",
+            Self::NotReady { .. } => "did not become ready",
+            Self::NotOurs { .. } => "needs an object that is not its own",
+            Self::HoldsData { .. } => "would lose data",
+            Self::Stuck { .. } => "cannot be deleted",
+            Self::Refused { .. } | Self::UnknownKind { .. } => "was refused by the cluster",
+            _ if self.is_access_failure() => "cannot be reached",
+            _ => "failed",
         }
     }
 

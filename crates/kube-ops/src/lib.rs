@@ -36,6 +36,6 @@ pub use patch::{FieldPatch, Hold, Parting, PatchError, Taken};
 pub use preview::{Detail, Preview};
 pub use request::{Patch, Query};
 pub use session::Session;
-pub use set::{Action, Change, IgnoredField, Inventory, ObjectSet, Outcome, Owner, Rules};
+pub use set::{Action, Change, IgnoredField, Inventory, ObjectSet, Outcome, Owner, Rules, digest};
 pub use status::{Cause, Status};
 pub use wait::{Readiness, Test, Verdict, Wait, WaitFor, readiness};

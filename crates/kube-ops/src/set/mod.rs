@@ -17,7 +17,8 @@ pub(crate) use outcome::Applied;
 pub use outcome::{Action, Change, Outcome};
 pub(crate) use owner::Claim;
 pub use owner::Owner;
-pub(crate) use payload::{digest, payload};
+pub use payload::digest;
+pub(crate) use payload::payload;
 pub(crate) use read::{Purpose, ReadAhead};
 pub(crate) use stage::Stage;
 

@@ -59,7 +59,7 @@ pub(crate) fn payload(object: &Object, place: &ObjectRef, owner: &Owner) -> Valu
 }
 
 /// A fingerprint of a value: 128 bits of its SHA-256.
-pub(crate) fn digest(value: &Value) -> String {
+pub fn digest(value: &Value) -> String {
     let hash = sha256(&SHA256, &serde_json::to_vec(value).unwrap_or_default());
     hex::encode(&hash.as_ref()[..16])
 }
