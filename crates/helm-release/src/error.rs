@@ -1,0 +1,184 @@
+//! What can go wrong with a release, and what to do about it.
+
+use helm_chart::{HookEvent, RenderError};
+use jiff::SignedDuration;
+
+use crate::{Driver, Status};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Cluster(Box<kube_ops::Error>),
+
+    #[error(transparent)]
+    Chart(Box<helm_chart::Error>),
+
+    #[error("{0}")]
+    Render(Box<RenderError>),
+
+    #[error("{path}: {problem}")]
+    Object { path: String, problem: String },
+
+    #[error(
+        "Revision {revision} of {namespace}/{name} ({chart}, {status}) was not made from these arguments. To manage \
+         that release, import it with the ID \"{namespace}/{name}\" or set upgrade_install = true. Otherwise choose \
+         another name."
+    )]
+    Taken {
+        namespace: String,
+        name: String,
+        revision: u32,
+        chart: String,
+        status: Status,
+    },
+
+    #[error("The namespace {0:?} does not exist. Create it, or set create_namespace = true.")]
+    NoNamespace(String),
+
+    #[error(
+        "Another tool left revision {revision} {status} {age:#} ago, and may still be working on it. Once it is an \
+         hour old, an apply closes it as failed and goes on. If that run is certainly dead, clear it now:\n\n  {remedy}"
+    )]
+    ForeignLock {
+        revision: u32,
+        status: Status,
+        age: SignedDuration,
+        remedy: String,
+    },
+
+    #[error(
+        "Another apply is still working on revision {revision} ({status}). Apply again when it has finished."
+    )]
+    Busy { revision: u32, status: Status },
+
+    #[error(
+        "The lock on revision {revision} could not be renewed, so nothing more was written. Apply again: that closes \
+         the revision as failed and goes on."
+    )]
+    LockLost { revision: u32 },
+
+    #[error("It was uninstalled after the plan was made. Plan again to install it.")]
+    Gone,
+
+    #[error(
+        "Its records were in {was}s, and helm_driver now selects {now}s, where there are none. Set helm_driver back, \
+         or uninstall the release before changing it."
+    )]
+    DriverChanged { was: Driver, now: Driver },
+
+    #[error(
+        "The record would take {} KiB, and a Secret or ConfigMap holds at most 1024 KiB. It is the compressed chart \
+         files, values and manifest: list what the templates do not need in .helmignore, or split the chart.",
+        bytes.div_ceil(1024)
+    )]
+    TooLarge { bytes: usize },
+
+    #[error("The values nest more than {0} levels deep, which a record cannot hold. Flatten them.")]
+    TooDeep(usize),
+
+    #[error(
+        "The record of revision {revision} cannot be read: {problem}. Restore it from a backup, or remove it:\n\n  {remedy}"
+    )]
+    Unreadable {
+        revision: u32,
+        problem: String,
+        remedy: String,
+    },
+
+    #[error(
+        "No record holds the write-only values last sent any more. Raise values_wo_version to send them again."
+    )]
+    WriteOnlyLost,
+
+    #[error("The {event} hook {kind} {name} failed.\n\n{source}")]
+    Hook {
+        event: HookEvent,
+        kind: String,
+        name: String,
+        source: Box<kube_ops::Error>,
+    },
+
+    /// A failure after the first write, with what it left in the cluster.
+    #[error("{source}\n\n{aftermath}")]
+    Unfinished {
+        source: Box<Error>,
+        aftermath: String,
+    },
+
+    #[error("Internal error: {0}. Please report this.")]
+    Internal(String),
+}
+
+impl Error {
+    /// Continues the words "Release namespace/name".
+    pub fn summary(&self) -> &'static str {
+        match self {
+            Self::Unfinished { source, .. } => source.summary(),
+            _ if self.is_cancelled() => "was interrupted",
+            Self::Cluster(error) => match **error {
+                kube_ops::Error::NotReady { .. } => "did not become ready",
+                kube_ops::Error::NotOurs { .. } => "needs an object that is not its own",
+                _ if error.is_access_failure() => "cannot be reached",
+                _ => "failed",
+            },
+            Self::Chart(_) | Self::TooDeep(_) => "is not valid",
+            Self::Render(_) | Self::Object { .. } => "cannot be rendered",
+            Self::Taken { .. } => "already exists",
+            Self::NoNamespace(_) => "has no namespace",
+            Self::ForeignLock { .. } | Self::Busy { .. } => "is locked",
+            Self::LockLost { .. } => "lost its lock",
+            Self::Gone | Self::DriverChanged { .. } => "was not found",
+            Self::TooLarge { .. } => "is too large to record",
+            Self::Unreadable { .. } => "has a damaged record",
+            Self::WriteOnlyLost => "lacks its write-only values",
+            Self::Hook { .. } => "was stopped by a hook",
+            Self::Internal(_) => "failed",
+        }
+    }
+
+    /// The failed exchange with the cluster that caused this, if one did.
+    pub fn cluster_error(&self) -> Option<&kube_ops::Error> {
+        match self {
+            Self::Cluster(source) | Self::Hook { source, .. } => Some(source),
+            Self::Unfinished { source, .. } => source.cluster_error(),
+            _ => None,
+        }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cluster_is(kube_ops::Error::is_cancelled)
+    }
+
+    pub(crate) fn cluster_is(&self, test: fn(&kube_ops::Error) -> bool) -> bool {
+        self.cluster_error().is_some_and(test)
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        kube_ops::Error::Cancelled.into()
+    }
+
+    pub(crate) fn leaving(self, aftermath: String) -> Self {
+        Self::Unfinished {
+            source: Box::new(self),
+            aftermath,
+        }
+    }
+}
+
+impl From<kube_ops::Error> for Error {
+    fn from(error: kube_ops::Error) -> Self {
+        Self::Cluster(Box::new(error))
+    }
+}
+
+impl From<helm_chart::Error> for Error {
+    fn from(error: helm_chart::Error) -> Self {
+        Self::Chart(Box::new(error))
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::Internal(error.to_string())
+    }
+}

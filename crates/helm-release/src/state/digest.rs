@@ -1,0 +1,129 @@
+//! Digests that decide whether to upgrade. None of them covers a write-only or an ignored value.
+
+use aws_lc_rs::digest::SHA256;
+use helm_chart::{KeyPath, Values};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::storage::{Mark, Record};
+use crate::{Error, Spec};
+
+/// From here up a template prints a float with an exponent, and an integer without.
+const EXPONENT_FROM: u64 = 1_000_000;
+
+pub(crate) fn digest(value: &Value) -> String {
+    hex::encode(aws_lc_rs::digest::digest(
+        &SHA256,
+        value.to_string().as_bytes(),
+    ))
+}
+
+/// `values` with the same blank at each of `paths`, whatever stood there.
+pub(super) fn masked<'a>(
+    mut values: Values,
+    paths: impl IntoIterator<Item = &'a KeyPath>,
+) -> Values {
+    for path in paths {
+        values.insert(path, Value::Null);
+    }
+    values
+}
+
+/// All that shapes a revision and that Helm's record does not show: subcharts, settings and the types of numbers.
+pub(super) fn recipe(chart_digest: &str, spec: &Spec) -> String {
+    let patches: Vec<_> = (spec.patches.iter())
+        .map(|patch| {
+            let target = patch.target.as_ref().map(|target| {
+                [
+                    &target.group,
+                    &target.version,
+                    &target.kind,
+                    &target.name,
+                    &target.namespace,
+                    &target.label_selector,
+                    &target.annotation_selector,
+                ]
+            });
+            json!([patch.patch, target])
+        })
+        .collect();
+    let post_renderer = spec
+        .post_renderer
+        .as_ref()
+        .map(|program| json!([program.binary_path.to_string_lossy(), program.args]));
+    let large_integers: Vec<_> = (spec.values.leaves().into_iter())
+        .filter(|(path, value)| {
+            has_large_integer(value)
+                && !spec
+                    .ignore_values
+                    .iter()
+                    .any(|ignored| path.starts_with(ignored))
+        })
+        .map(|(path, _)| path)
+        .collect();
+    digest(&json!([
+        chart_digest,
+        patches,
+        post_renderer,
+        spec.subchart_notes,
+        spec.skip_crds,
+        spec.description,
+        large_integers
+    ]))
+}
+
+fn has_large_integer(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_large_integer),
+        Value::Object(map) => map.values().any(has_large_integer),
+        _ => value
+            .as_i64()
+            .is_some_and(|number| number.unsigned_abs() >= EXPONENT_FROM),
+    }
+}
+
+/// A record holds `--set tag=20240101` and a values file's number alike. Only the integer prints as it was written.
+pub(super) fn as_written(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(as_written).collect(),
+        Value::Object(map) => map
+            .iter()
+            .map(|(key, value)| (key.clone(), as_written(value)))
+            .collect(),
+        _ => match value
+            .as_f64()
+            .and_then(|number| number.to_string().parse::<i64>().ok())
+        {
+            Some(whole) if whole.unsigned_abs() >= EXPONENT_FROM => whole.into(),
+            _ => value.clone(),
+        },
+    }
+}
+
+/// A record's chart and values, comparable whichever tool wrote it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Content {
+    pub chart: String,
+    pub values: String,
+}
+
+impl Content {
+    pub(crate) fn of(record: &Record, left_out: &[KeyPath]) -> Result<Self, Error> {
+        let values = masked(record.values()?, left_out);
+        let mut chart = Value::clone(&record.chart);
+        Mark::take_off(&mut chart);
+        if let Some(defaults) = chart.get_mut("values") {
+            // `helm upgrade --reuse-values` writes the user's values into the chart's defaults.
+            let overridden = values.leaves();
+            *defaults = masked(
+                Values::from_json(defaults.take())?,
+                overridden.iter().map(|(path, _)| path),
+            )
+            .to_json();
+        }
+        Ok(Self {
+            chart: helm_chart::record_digest(&chart),
+            values: values.digest(),
+        })
+    }
+}

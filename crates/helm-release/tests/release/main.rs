@@ -1,0 +1,18 @@
+//! Releases against a real API server.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    reason = "a test fails by panicking"
+)]
+
+mod caller;
+mod crds;
+mod failure;
+mod hooks;
+mod lifecycle;
+mod locks;
+mod planning;
+mod speed;
+mod values;

@@ -1,0 +1,90 @@
+use helm_release::{Action, Error};
+use serde_json::json;
+use testbed::{Chart, Namespace, Spy, image};
+
+use crate::caller::{Caller, RANDOM_SECRET, assert_contains};
+
+#[test]
+fn a_plan_previews_and_writes_nothing() {
+    let ns = Namespace::new("preview");
+    let spy = Spy::on(&ns);
+    let mut web = Caller::new(
+        &spy.access(),
+        Chart::web().template("secret.yaml", RANDOM_SECRET).hook(
+            "migrate",
+            "pre-upgrade",
+            image::READY,
+        ),
+    );
+    web.converge();
+    spy.reset();
+    let plan = web.set("replicas: 3").plan().unwrap();
+    assert_eq!((plan.action, plan.warnings), (Action::Upgrade, vec![]));
+    assert_contains(
+        &plan.preview.unwrap(),
+        &[
+            "revision 2",
+            "values differ",
+            "spec.replicas",
+            "pre-upgrade: Job web-migrate",
+        ],
+    );
+    assert_contains(
+        &web.set("replicas: -1").plan().unwrap().warnings.concat(),
+        &["dry run", "replicas"],
+    );
+    assert!(spy.writes().is_empty());
+}
+
+#[test]
+fn a_failed_render_is_an_error_unless_it_asked_the_cluster() {
+    let ns = Namespace::new("render");
+    let mut app = Caller::new(
+        &ns,
+        Chart::new("app").template("a.yaml", r#"{{ fail "always" }}"#),
+    );
+    assert!(matches!(app.plan(), Err(Error::Render(_))));
+
+    let needy = r#"{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "needed") }}{{ fail "not yet" }}{{ end }}"#;
+    app.chart = Chart::new("app").template("a.yaml", needy);
+    assert_contains(&app.plan().unwrap().warnings.concat(), &["not yet"]);
+    app.fail();
+    assert!(app.history().is_empty());
+    ns.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "needed"}}));
+    app.converge();
+}
+
+#[test]
+fn a_record_that_would_not_fit_is_refused_at_plan_time() {
+    let ns = Namespace::new("large");
+    let noise: Vec<u8> = (0..60_000)
+        .flat_map(|_| uuid::Uuid::new_v4().into_bytes())
+        .collect();
+    let mut web = Caller::new(&ns, Chart::web().file("noise.bin", noise));
+    assert!(matches!(web.plan(), Err(Error::TooLarge { .. })));
+    assert_contains(&web.fail(), &[".helmignore"]);
+    assert!(!ns.exists("configmap", "web"));
+}
+
+#[test]
+fn the_apply_reuses_the_plans_render_unless_it_looked_something_up() {
+    let ns = Namespace::new("reuse");
+    let mut app = Caller::new(
+        &ns,
+        Chart::new("app").template("secret.yaml", RANDOM_SECRET),
+    );
+    app.plan().unwrap();
+    app.converge();
+    let heard = app.secrets.lock().unwrap().clone();
+    assert!(
+        matches!(heard.as_slice(), [planned, applied] if planned == applied),
+        "{heard:?}"
+    );
+
+    let copy = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:\n  message: a{{ len (lookup \"v1\" \"Service\" .Release.Namespace \"\").items }}\n";
+    app.chart = Chart::new("app").template("copy.yaml", copy);
+    app.plan().unwrap();
+    ns.apply(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "late"}, "spec": {"ports": [{"port": 80}]}}));
+    app.converge();
+    assert_eq!(app.message(), "a1");
+}
