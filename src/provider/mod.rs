@@ -5,6 +5,7 @@ mod settings;
 mod variables;
 
 use anyhow::{Context, Result};
+use helm_release::Driver;
 use helm_source::Sources;
 use kube_ops::Cluster;
 use protocol::{Partial, Provider, Report};
@@ -21,7 +22,7 @@ pub(crate) struct Windlass {
     cluster: Option<Cluster>,
     /// None while `registries` is unknown.
     charts: Option<Sources>,
-    helm_driver: HelmDriver,
+    helm_driver: Driver,
 }
 
 impl Provider for Windlass {
@@ -97,7 +98,7 @@ impl Windlass {
         self.charts.is_some()
     }
 
-    pub(crate) fn helm_driver(&self) -> HelmDriver {
+    pub(crate) fn helm_driver(&self) -> Driver {
         self.helm_driver
     }
 }

@@ -1,6 +1,7 @@
 //! The provider's settings.
 
 use anyhow::{Result, bail};
+use helm_release::Driver;
 use helm_source::RegistryLogin;
 use protocol::Model;
 
@@ -38,13 +39,13 @@ pub(crate) struct Registry {
 }
 
 impl HelmDriver {
-    pub(super) fn choose(configured: Option<Self>, variables: &Variables) -> Result<Self> {
+    pub(super) fn choose(configured: Option<Self>, variables: &Variables) -> Result<Driver> {
         let name = configured
             .map(|driver| driver.as_str())
             .or(variables.get("HELM_DRIVER"));
         match name {
-            None | Some("secret" | "secrets") => Ok(Self::Secret),
-            Some("configmap" | "configmaps") => Ok(Self::ConfigMap),
+            None | Some("secret" | "secrets") => Ok(Driver::Secret),
+            Some("configmap" | "configmaps") => Ok(Driver::ConfigMap),
             Some(other) => bail!(
                 "HELM_DRIVER is {other:?}, which Windlass does not support\n\
                  Set the provider's `helm_driver` to \"secret\" or \"configmap\"."
