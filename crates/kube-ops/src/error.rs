@@ -164,7 +164,10 @@ impl Error {
     }
 
     pub fn is_unknown_kind(&self) -> bool {
-        matches!(self, Self::UnknownKind { .. })
+        match self {
+            Self::Several(errors) => errors.iter().all(Self::is_unknown_kind),
+            _ => matches!(self, Self::UnknownKind { .. }),
+        }
     }
 
     /// Whether the error says nothing about the objects, only that we could not look at them.

@@ -184,6 +184,7 @@ impl Session {
 fn is_ours(entry: &Entry, live: &Value, owner: &Owner) -> bool {
     match owner.claim(live) {
         Claim::Ours => true,
+        Claim::Unmarked if entry.is_unconfirmed => false,
         Claim::Unmarked => entry
             .uid
             .as_ref()

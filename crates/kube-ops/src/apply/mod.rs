@@ -258,10 +258,11 @@ fn record(
             | Error::NotKubernetes { .. }
             | Error::TimedOut(_)),
         ) => {
-            if matches!(item.seen, Seen::Absent) {
+            if item.previous.is_none() {
                 entries
                     .entry(item.object.key())
-                    .or_insert_with(|| item.entry());
+                    .or_insert_with(|| item.entry())
+                    .doubt();
             }
             error
         }
@@ -269,7 +270,7 @@ fn record(
     };
     if let Some(entry) = entries.get_mut(&item.object.key()) {
         entry.forget_fingerprints();
-        // A Job that may never have been created must not pass for one that has run.
+        // A changed Job that was not written must not pass for one that has run.
         entry.expires = false;
     }
     Some(error)

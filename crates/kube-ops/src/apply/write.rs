@@ -103,7 +103,8 @@ impl Writer {
         let is_abandoned =
             |id| self.abandoned.contains(id) || provisional::abandoned_id(live).is_some();
         match (self.owner.claim(live), &item.previous) {
-            (Claim::Ours | Claim::Unmarked, Some(_)) => Ok(Action::Configured),
+            (Claim::Ours, Some(_)) => Ok(Action::Configured),
+            (Claim::Unmarked, Some(entry)) if !entry.is_unconfirmed => Ok(Action::Configured),
             (Claim::Ours, None) if self.owner.annotations.is_empty() => Ok(Action::Configured),
             (Claim::Ours, None) => Ok(Action::Resumed),
             _ if self.rules.provisional && Owner::windlass_id(live).is_some_and(is_abandoned) => {

@@ -4,10 +4,10 @@ mod meaning;
 mod parse;
 mod quantity;
 mod reference;
+mod secret;
 
 use std::{fmt, sync::Arc};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -136,27 +136,6 @@ impl Object {
             self.namespace(),
             self.name(),
         )
-    }
-
-    pub fn is_secret(&self) -> bool {
-        self.kind() == "Secret" && self.group().is_empty()
-    }
-
-    /// The texts that a Secret holds; none for any other kind.
-    pub fn secret_values(&self) -> Vec<String> {
-        if !self.is_secret() {
-            return Vec::new();
-        }
-        let values = |field: &str| entries(&self.0[field]).filter_map(|(_, value)| value.as_str());
-        let decoded = values("data").map(|encoded| {
-            let bytes = BASE64_STANDARD.decode(encoded).ok();
-            bytes
-                .and_then(|bytes| String::from_utf8(bytes).ok())
-                .unwrap_or_else(|| encoded.to_owned())
-        });
-        decoded
-            .chain(values("stringData").map(str::to_owned))
-            .collect()
     }
 }
 

@@ -8,7 +8,6 @@ mod hold;
 mod ownership;
 mod place;
 mod release;
-mod secret;
 mod take;
 
 use serde_json::{Value, json};

@@ -195,7 +195,7 @@ impl Follower {
                     body,
                     unread: BytesMut::new(),
                     _slot: slot,
-                })
+                });
             }
             Err(
                 Error::Refused { .. } | Error::NotKubernetes { .. } | Error::UnknownKind { .. },

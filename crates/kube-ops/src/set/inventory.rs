@@ -45,6 +45,9 @@ pub(crate) struct Entry {
     /// Whether it is a Job that the cluster deletes once it has finished.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) expires: bool,
+    /// Whether we may never have written it, so that an object of its name is ours only with our mark.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_unconfirmed: bool,
 }
 
 impl Inventory {
@@ -62,6 +65,13 @@ impl Inventory {
                     .push(Entry::new(reference, None, object.value()));
             }
         }
+    }
+
+    /// [`Inventory::assume`] for objects that may never have been written, such as those of a failed apply.
+    pub fn assume_if_marked(&mut self, objects: &[Object], namespace: &str) {
+        let known = self.entries.len();
+        self.assume(objects, namespace);
+        self.entries.iter_mut().skip(known).for_each(Entry::doubt);
     }
 
     /// Makes the next survey and apply look at every object in full.
@@ -105,11 +115,17 @@ impl Entry {
             applied_at: None,
             sole_version: None,
             expires,
+            is_unconfirmed: false,
         }
     }
 
     pub(crate) fn forget_fingerprints(&mut self) {
         (self.digest, self.stamp, self.sole_version) = (None, None, None);
+    }
+
+    /// A Job that may never have been created must not pass for one that has run, either.
+    pub(crate) fn doubt(&mut self) {
+        (self.is_unconfirmed, self.expires) = (true, false);
     }
 
     /// Whether none of our fields has changed since the stamp was taken.

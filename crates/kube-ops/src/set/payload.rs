@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use aws_lc_rs::digest::{SHA256, digest as sha256};
-use base64::{Engine, prelude::BASE64_STANDARD};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::{
     Object, ObjectRef, Owner,
     discovery::built_in_scope,
-    object::{entries, items, text},
+    object::{items, text},
 };
 
 /// Metadata that an object exported from a cluster carries, and that only the server may set.
@@ -26,7 +25,7 @@ const SERVER_SET: [&str; 8] = [
 
 /// The object in its namespace, with the owner's marks and without what an apply cannot carry.
 pub(crate) fn payload(object: &Object, place: &ObjectRef, owner: &Owner) -> Value {
-    let mut body = object.value().clone();
+    let mut body = object.stored_form();
     if let Value::Object(metadata) = &mut body["metadata"] {
         metadata.retain(|key, _| key != "namespace" && !SERVER_SET.contains(&key.as_str()));
         metadata.extend(
@@ -48,9 +47,6 @@ pub(crate) fn payload(object: &Object, place: &ObjectRef, owner: &Owner) -> Valu
         && built_in_scope(place).is_some()
     {
         fields.remove("status");
-        if object.is_secret() {
-            encode_string_data(fields);
-        }
     }
     if place.runs_pods() || place.is("batch", "CronJob") {
         drop_shadowed_variables(&mut body);
@@ -62,26 +58,6 @@ pub(crate) fn payload(object: &Object, place: &ObjectRef, owner: &Owner) -> Valu
 pub fn digest(value: &Value) -> String {
     let hash = sha256(&SHA256, &serde_json::to_vec(value).unwrap_or_default());
     hex::encode(&hash.as_ref()[..16])
-}
-
-/// The server moves `stringData` into `data` and records no owner for it there, so a removed key would never go.
-fn encode_string_data(secret: &mut Map<String, Value>) {
-    let is_map_of_text = |value: &Value| {
-        value.is_null()
-            || value.is_object() && entries(value).all(|(_, v)| v.is_string() || v.is_null())
-    };
-    // Anything else is left for the server to refuse.
-    if !["data", "stringData"]
-        .into_iter()
-        .filter_map(|field| secret.get(field))
-        .all(is_map_of_text)
-    {
-        return;
-    }
-    for (key, value) in entries(&secret.remove("stringData").unwrap_or_default()) {
-        secret.entry("data").or_insert(Value::Null)[key] =
-            BASE64_STANDARD.encode(text(value)).into();
-    }
 }
 
 /// An apply refuses a variable that is named twice. Charts do that to override one, and the last is what counts.

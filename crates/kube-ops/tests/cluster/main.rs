@@ -2,4 +2,10 @@
 
 #![cfg(test)]
 
+mod apply;
+mod connection;
+mod drift;
+mod fixture;
 mod patch;
+mod round_trips;
+mod wait;

@@ -1,0 +1,56 @@
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Map, Value};
+
+use super::{Object, entries, text};
+
+impl Object {
+    pub fn is_secret(&self) -> bool {
+        self.kind() == "Secret" && self.group().is_empty()
+    }
+
+    /// The texts that a Secret holds; none for any other kind.
+    pub fn secret_values(&self) -> Vec<String> {
+        if !self.is_secret() {
+            return Vec::new();
+        }
+        let values = |field: &str| entries(&self.0[field]).filter_map(|(_, value)| value.as_str());
+        let decoded = values("data").map(|encoded| {
+            let bytes = BASE64_STANDARD.decode(encoded).ok();
+            bytes
+                .and_then(|bytes| String::from_utf8(bytes).ok())
+                .unwrap_or_else(|| encoded.to_owned())
+        });
+        decoded
+            .chain(values("stringData").map(str::to_owned))
+            .collect()
+    }
+
+    /// The object as the server stores it: a Secret's `stringData` is moved into `data`.
+    pub(crate) fn stored_form(&self) -> Value {
+        let mut value = self.value().clone();
+        if let Some(secret) = value.as_object_mut().filter(|_| self.is_secret()) {
+            encode_string_data(secret);
+        }
+        value
+    }
+}
+
+/// The server moves `stringData` into `data` and records no owner for it there, so a removed key would never go.
+fn encode_string_data(secret: &mut Map<String, Value>) {
+    let is_map_of_text = |value: &Value| {
+        value.is_null()
+            || value.is_object() && entries(value).all(|(_, v)| v.is_string() || v.is_null())
+    };
+    // Anything else is left for the server to refuse.
+    if !["data", "stringData"]
+        .into_iter()
+        .filter_map(|field| secret.get(field))
+        .all(is_map_of_text)
+    {
+        return;
+    }
+    for (key, value) in entries(&secret.remove("stringData").unwrap_or_default()) {
+        secret.entry("data").or_insert(Value::Null)[key] =
+            BASE64_STANDARD.encode(text(value)).into();
+    }
+}

@@ -1,0 +1,388 @@
+//! Ownership, order, recreating, pruning and removal.
+
+use std::time::Duration;
+
+use kube_ops::{Inventory, Owner, parse_objects};
+use serde_json::json;
+use testbed::{Fault, Moment, Spy};
+
+use crate::fixture::{DEFINITION, Fixture, PATIENCE, WIDGET, config_map, job, workload};
+
+fn claim(mode: &str) -> String {
+    format!(
+        "{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: data}}, \
+         spec: {{accessModes: [{mode}], resources: {{requests: {{storage: 1Gi}}}}}}}}"
+    )
+}
+
+#[tokio::test]
+async fn creates_updates_prunes_and_removes_for_a_confined_user() {
+    let mut it = Fixture::new("life");
+    it.reconnect(&it.ns.admin_user());
+    assert_eq!(it.session.identity().await.unwrap(), None);
+    let [a, b, c] = ["a", "b", "c"].map(|name| config_map(name, "x: one, z: two"));
+    assert_eq!(
+        it.apply(&[&a, &b, &c]).await,
+        ["Created a", "Created b", "Created c"]
+    );
+    let b = config_map("b", "x: \"uno\\u0085\\u007f😀\"");
+    assert_eq!(
+        it.apply(&[&a, &b]).await,
+        ["Configured b", "Deleted c", "Unchanged a"]
+    );
+    assert_eq!(
+        it.ns.get("configmap", "b")["data"],
+        json!({"x": "uno\u{85}\u{7f}😀"})
+    );
+    it.assert_no_drift().await;
+    it.remove().await.unwrap();
+    assert!(
+        it.inventory.is_empty()
+            && !it.ns.exists("configmap", "a")
+            && !it.ns.exists("configmap", "c")
+    );
+}
+
+#[tokio::test]
+async fn a_definition_and_its_objects_go_together_and_vanish_together() {
+    let mut it = Fixture::new("crd");
+    it.want(&[WIDGET, DEFINITION]);
+    let rehearsal = it
+        .session
+        .rehearse(&it.set, &it.inventory, &it.rules)
+        .await
+        .unwrap();
+    assert!(rehearsal.refusals.is_empty(), "{rehearsal:?}");
+    assert!(it.refusal(&[WIDGET]).await.contains("has no kind Widget"));
+
+    it.apply(&[WIDGET, DEFINITION]).await;
+    assert!(
+        it.session
+            .api_versions()
+            .await
+            .unwrap()
+            .contains(&format!("{}.example.com/v1/Widget", it.ns))
+    );
+    it.assert_no_drift().await;
+    let definition = format!("widgets.{}.example.com", it.ns);
+    it.ns.delete("crd", &definition);
+    it.ns.wait_until_gone("crd", &definition);
+    it.reconnect(&it.ns.within(it.ns.name()));
+    assert_eq!(
+        it.drift().await,
+        [
+            format!("CustomResourceDefinition {definition}: missing"),
+            "Widget w: missing".into()
+        ]
+    );
+    it.apply(&[WIDGET, DEFINITION]).await;
+    it.remove().await.unwrap();
+    assert!(!it.ns.exists("crd", &definition));
+}
+
+#[tokio::test]
+async fn anothers_object_is_refused_before_anything_is_written() {
+    let mut it = Fixture::new("foreign");
+    let marks =
+        json!({"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": "prod"});
+    it.ns.apply_as("helm", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "b", "annotations": marks}}));
+    let [a, b] = ["a", "b"].map(|name| config_map(name, "x: one"));
+    assert!(
+        it.refusal(&[&a, &b])
+            .await
+            .contains("belongs to the Helm release prod/shop")
+    );
+    assert!(it.refusal(&[&b]).await.contains("take_ownership"));
+    assert!(!it.ns.exists("configmap", "a") && it.ns.get("configmap", "b")["data"].is_null());
+
+    it.rules.take_ownership = true;
+    assert_eq!(it.apply(&[&a, &b]).await, ["Adopted b", "Created a"]);
+    assert_eq!(
+        it.ns.get("configmap", "b")["metadata"]["annotations"],
+        json!({"windlass.dev/owner": "test"})
+    );
+}
+
+#[tokio::test]
+async fn an_unfinished_first_apply_is_resumed_whatever_the_arguments() {
+    let mut it = Fixture::new("resume");
+    it.rules.provisional = true;
+    let (settings, web) = (
+        config_map("a", "x: one"),
+        workload("Deployment", "", "image: app"),
+    );
+    it.apply(&[&settings, &web]).await;
+
+    (it.inventory, it.set.owner) = (Inventory::default(), Owner::windlass("windlass", "second"));
+    let mut outcome = it.attempt(&[&settings, &web]).await;
+    assert_eq!(outcome.objects(kube_ops::Action::Resumed).count(), 2);
+    it.session
+        .mark_complete(&mut outcome, &it.set.owner, &it.rules)
+        .await
+        .unwrap();
+    assert!(
+        !it.session
+            .survey(&outcome.inventory, &it.set.owner)
+            .await
+            .unwrap()
+            .needs_objects()
+    );
+
+    (it.inventory, it.set.owner) = (Inventory::default(), Owner::windlass("windlass", "third"));
+    assert!(
+        it.refusal(&[&settings, &web])
+            .await
+            .contains("another Windlass resource (second)")
+    );
+}
+
+#[tokio::test]
+async fn only_what_is_still_ours_and_not_kept_is_deleted() {
+    let mut it = Fixture::new("keep");
+    it.set.owner.keep = Some(("policy".into(), "keep".into()));
+    let maps = ["kept", "taken", "remade", "ours"].map(|name| config_map(name, "x: one"));
+    it.apply(&maps.each_ref().map(String::as_str)).await;
+    it.ns.patch(
+        "configmap",
+        "kept",
+        json!({"metadata": {"annotations": {"policy": " Keep"}}}),
+    );
+    it.ns.patch(
+        "configmap",
+        "taken",
+        json!({"metadata": {"annotations": {"windlass.dev/owner": "other"}}}),
+    );
+    it.ns.delete("configmap", "remade");
+    for name in ["remade", "never-written"] {
+        it.ns
+            .apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}));
+    }
+    it.inventory.assume_if_marked(
+        &parse_objects(&config_map("never-written", "")).unwrap(),
+        it.ns.name(),
+    );
+    assert_eq!(
+        it.apply(&[]).await,
+        [
+            "Deleted ours",
+            "Kept kept",
+            "Kept never-written",
+            "Kept remade",
+            "Kept taken"
+        ]
+    );
+}
+
+#[tokio::test]
+async fn an_earlier_managers_fields_are_folded_in() {
+    let mut it = Fixture::new("fold");
+    it.ns.kubectl(&[
+        "create",
+        "configmap",
+        "a",
+        "--from-literal=x=1",
+        "--from-literal=old=1",
+        "--field-manager=tool_v2",
+    ]);
+    it.ns
+        .patch("configmap", "a", json!({"data": {"theirs": "1"}}));
+    it.set.owner.predecessors = vec!["tool*".into()];
+    it.rules.take_ownership = true;
+    it.apply(&[&config_map("a", "x: '1', next: '1'")]).await;
+    it.set.owner.manager = "renamed".into();
+    it.apply(&[&config_map("a", "x: '2'")]).await;
+    assert_eq!(
+        it.ns.get("configmap", "a")["data"],
+        json!({"x": "2", "theirs": "1"})
+    );
+}
+
+#[tokio::test]
+async fn an_object_of_a_removed_api_is_still_pruned() {
+    let mut it = Fixture::new("removed");
+    let budget = |version| {
+        format!(
+            "{{apiVersion: policy/{version}, kind: PodDisruptionBudget, metadata: {{name: a}}}}"
+        )
+    };
+    assert!(
+        it.refusal(&[&budget("v1beta1")])
+            .await
+            .contains("It is served as policy/v1")
+    );
+    it.apply(&[&budget("v1")]).await;
+    it.inventory = Inventory::default();
+    it.inventory
+        .assume(&parse_objects(&budget("v1beta1")).unwrap(), it.ns.name());
+    assert_eq!(it.apply(&[]).await, ["Deleted a"]);
+    assert!(!it.ns.exists("pdb", "a"));
+}
+
+#[tokio::test]
+async fn an_immutable_field_recreates_unless_data_would_be_lost() {
+    let mut it = Fixture::new("recreate");
+    it.apply(&[&job("one", ""), &claim("ReadWriteOnce")]).await;
+    let uid = it
+        .ns
+        .wait_for("pvc", "data", |claim| claim["status"]["phase"] == "Bound")["metadata"]["uid"]
+        .clone();
+
+    it.want(&[&job("two", ""), &claim("ReadWriteMany")]);
+    let rehearsal = it
+        .session
+        .rehearse(&it.set, &it.inventory, &it.rules)
+        .await
+        .unwrap();
+    assert_eq!(
+        (rehearsal.recreated.len(), rehearsal.blocked.len()),
+        (1, 1),
+        "{rehearsal:?}"
+    );
+    assert!(
+        it.refusal(&[&job("two", ""), &claim("ReadWriteMany")])
+            .await
+            .contains("\"PersistentVolumeClaim/data\"")
+    );
+    assert_eq!(it.ns.get("pvc", "data")["metadata"]["uid"], uid);
+
+    let refusal = it
+        .refusal(&[&job("two", "parallelism: -1,"), &claim("ReadWriteOnce")])
+        .await;
+    assert!(
+        refusal.contains("spec.parallelism") && it.ns.exists("job", "task"),
+        "{refusal}"
+    );
+
+    it.rules.allow_recreate = vec!["PersistentVolumeClaim/data".into()];
+    assert_eq!(
+        it.apply(&[&job("two", ""), &claim("ReadWriteMany")]).await,
+        ["Recreated data", "Recreated task"]
+    );
+}
+
+#[tokio::test]
+async fn a_stateful_set_is_recreated_around_its_pods() {
+    let mut it = Fixture::new("orphan");
+    it.apply(&[&workload("StatefulSet", "", "image: app")])
+        .await;
+    let uid = it.ns.wait_for("pod", "web-0", |_| true)["metadata"]["uid"].clone();
+    assert_eq!(
+        it.apply(&[&workload(
+            "StatefulSet",
+            "podManagementPolicy: Parallel,",
+            "image: app"
+        )])
+        .await,
+        ["Recreated web"]
+    );
+    assert_eq!(it.ns.get("pod", "web-0")["metadata"]["uid"], uid);
+}
+
+#[tokio::test]
+async fn a_dry_run_finds_mistakes_quotes_no_value_and_writes_nothing() {
+    let mut it = Fixture::new("dry");
+    it.want(&[
+        &config_map("fine", "x: one"),
+        &config_map("typed", "pin: 987654"),
+        &workload("Deployment", "replicaz: 2,", "image: app"),
+        "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {type: hunter2}}",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: later, namespace: NS-later}}",
+    ]);
+    let rehearsal = it
+        .session
+        .rehearse(&it.set, &it.inventory, &it.rules)
+        .await
+        .unwrap();
+    let text = rehearsal
+        .refusals
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join("\n");
+    assert_eq!(rehearsal.refusals.len(), 3, "{text}");
+    assert!(
+        text.contains("replicaz") && text.contains(".data.pin") && text.contains("spec.type"),
+        "{text}"
+    );
+    assert!(
+        !text.contains("987654") && !text.contains("hunter2"),
+        "{text}"
+    );
+    assert!(!it.ns.exists("configmap", "fine"));
+}
+
+#[tokio::test]
+async fn a_stuck_finalizer_is_named_and_its_object_stays_ours() {
+    let mut it = Fixture::new("stuck");
+    it.apply(&[&config_map("a", ""), &config_map("b", "")])
+        .await;
+    it.ns.patch(
+        "configmap",
+        "a",
+        json!({"metadata": {"finalizers": ["example.com/hold"]}}),
+    );
+    it.session = it.session.with_timeout(Duration::from_secs(1));
+    assert!(
+        it.remove()
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("finalizer example.com/hold")
+    );
+    assert_eq!(
+        it.inventory
+            .objects()
+            .map(|object| &object.name)
+            .collect::<Vec<_>>(),
+        ["a"]
+    );
+
+    it.ns
+        .patch("configmap", "a", json!({"metadata": {"finalizers": null}}));
+    it.session = it.session.with_timeout(PATIENCE);
+    it.remove().await.unwrap();
+}
+
+#[tokio::test]
+async fn a_write_whose_answer_is_lost_still_counts_as_a_create() {
+    let mut it = Fixture::new("lost");
+    let spy = Spy::on(&it.ns);
+    it.reconnect(&spy.access());
+    spy.at_write(1, Fault::Cut(Moment::After));
+    assert_eq!(
+        it.apply(&[&config_map("a", ""), &config_map("b", "")])
+            .await,
+        ["Created a", "Created b"]
+    );
+}
+
+#[tokio::test]
+async fn what_pods_need_is_written_before_them_and_deleted_after() {
+    let mut it = Fixture::new("order");
+    let spy = Spy::on(&it.ns);
+    it.reconnect(&spy.access());
+    let kinds = || {
+        spy.writes()
+            .iter()
+            .map(|write| write.path.rsplit('/').nth(1).unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    it.apply(&[
+        &workload("Deployment", "", "image: app"),
+        &claim("ReadWriteOnce"),
+        &config_map("a", ""),
+    ])
+    .await;
+    assert_eq!(
+        kinds(),
+        ["configmaps", "persistentvolumeclaims", "deployments"]
+    );
+    spy.reset();
+    it.remove().await.unwrap();
+    let mut deleted = kinds();
+    deleted.dedup();
+    assert_eq!(
+        deleted,
+        ["deployments", "persistentvolumeclaims", "configmaps"]
+    );
+}

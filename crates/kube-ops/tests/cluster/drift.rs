@@ -1,0 +1,255 @@
+//! What is drift, what is not, and what an apply leaves to others.
+
+use kube_ops::IgnoredField;
+use serde_json::json;
+
+use crate::fixture::{Fixture, config_map, job, workload};
+
+const CONTAINER: &str = "image: 'app:1', args: [a, b], stdin: false, env: [{name: A, value: ''}, {name: B, value: '1'}], \
+                         ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}], volumeMounts: [], \
+                         resources: {limits: {cpu: 1000m, memory: 1024Mi}, requests: {cpu: 0.5}}, securityContext: {}, command: null";
+const SECRET: &str =
+    "{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {a: one, filled: ''}}";
+const SERVICE: &str = "{apiVersion: v1, kind: Service, metadata: {name: web, labels: null}, \
+                       spec: {clusterIP: '', ports: [{port: 80, nodePort: null}]}}";
+const POLICY: &str = "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: p}, \
+                      spec: {podSelector: {}, ingress: [{ports: [{port: 80}]}]}}";
+
+fn ignoring(paths: &[&str]) -> Vec<IgnoredField> {
+    paths
+        .iter()
+        .map(|path| IgnoredField {
+            kind: None,
+            name: None,
+            path: path.parse().unwrap(),
+        })
+        .collect()
+}
+
+#[tokio::test]
+async fn spellings_defaults_and_additions_are_not_drift() {
+    let mut it = Fixture::new("clean");
+    it.apply(&[
+        &workload("Deployment", "", CONTAINER),
+        SECRET,
+        SERVICE,
+        POLICY,
+    ])
+    .await;
+    it.ns.kubectl(&["set", "env", "deployment/web", "EXTRA=1"]);
+    it.ns.kubectl(&["rollout", "restart", "deployment/web"]);
+    it.ns.patch(
+        "secret",
+        "key",
+        json!({"stringData": {"filled": "by a controller", "more": "1"}}),
+    );
+    it.assert_no_drift().await;
+
+    it.apply(&[&SECRET.replace("a: one", "b: two")]).await;
+    let data = it.ns.get("secret", "key")["data"].clone();
+    assert_eq!(
+        data,
+        json!({"b": "dHdv", "filled": "YnkgYSBjb250cm9sbGVy", "more": "MQ=="})
+    );
+}
+
+#[tokio::test]
+async fn edits_are_named_by_path_and_repaired() {
+    let mut it = Fixture::new("edit");
+    let (web, map) = (
+        workload("Deployment", "replicas: 1,", CONTAINER),
+        config_map("a", "v: '1.10', e: ''"),
+    );
+    let all = [web.as_str(), &map, SECRET, SERVICE, POLICY];
+    it.apply(&all).await;
+    it.ns
+        .kubectl(&["set", "image", "deployment/web", "app=app:2"]);
+    it.ns
+        .kubectl(&["set", "env", "deployment/web", "A=x", "B-"]);
+    it.ns.kubectl(&["scale", "deployment/web", "--replicas=2"]);
+    it.ns
+        .patch("configmap", "a", json!({"data": {"v": "1.1", "e": null}}));
+    it.ns
+        .patch("secret", "key", json!({"stringData": {"a": "two"}}));
+    it.ns.patch(
+        "networkpolicy",
+        "p",
+        json!({"spec": {"podSelector": {"matchLabels": {"no": "one"}}}}),
+    );
+    it.ns.delete("service", "web");
+    let expected = [
+        "Deployment web: spec.replicas",
+        "Deployment web: spec.template.spec.containers[name=app].env[name=A].value",
+        "Deployment web: spec.template.spec.containers[name=app].env[name=B]",
+        "Deployment web: spec.template.spec.containers[name=app].image",
+        "NetworkPolicy p: spec.podSelector.matchLabels",
+        "ConfigMap a: data.e",
+        "ConfigMap a: data.v",
+        "Secret key: data.a",
+        "Service web: missing",
+    ];
+    assert_eq!(it.drift().await, expected);
+    assert_eq!(it.drift().await, expected);
+    it.apply(&all).await;
+    it.assert_no_drift().await;
+    assert_eq!(
+        it.ns.get("networkpolicy", "p")["spec"]["podSelector"],
+        json!({})
+    );
+}
+
+#[tokio::test]
+async fn a_field_that_was_changed_back_is_still_watched() {
+    let mut it = Fixture::new("back");
+    it.apply(&[&config_map("a", "x: one")]).await;
+    for (value, drifted) in [("two", 1), ("one", 0), ("three", 1)] {
+        it.ns.patch("configmap", "a", json!({"data": {"x": value}}));
+        assert_eq!(it.drift().await.len(), drifted);
+    }
+}
+
+#[tokio::test]
+async fn an_empty_list_that_someone_fills_is_emptied() {
+    let mut it = Fixture::new("subjects");
+    let binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: b}, subjects: [], \
+                   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}}";
+    it.apply(&[binding]).await;
+    it.assert_no_drift().await;
+    it.ns.patch(
+        "rolebinding",
+        "b",
+        json!({"subjects": [{"kind": "User", "name": "eve"}]}),
+    );
+    assert_eq!(it.drift().await, ["RoleBinding b: subjects"]);
+    it.apply(&[binding]).await;
+    assert!(it.ns.get("rolebinding", "b")["subjects"].is_null());
+}
+
+#[tokio::test]
+async fn ignored_fields_keep_their_live_values() {
+    let mut it = Fixture::new("ignore");
+    it.rules.ignore_fields = ignoring(&[
+        "data.theirs",
+        "data.ours",
+        "spec.template.spec.containers[*].image",
+        "spec.template.spec.containers[name=app].args[1]",
+    ]);
+    it.apply(&[
+        &config_map("a", "theirs: '1', ours: '1', x: '1'"),
+        &workload("Deployment", "", "image: 'app:1', args: [a, b]"),
+    ])
+    .await;
+    it.ns
+        .patch("configmap", "a", json!({"data": {"theirs": "live"}}));
+    it.ns.kubectl(&["patch", "deployment/web", "-p", r#"{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"live","args":["a","live"]}]}}}}"#]);
+    it.assert_no_drift().await;
+
+    it.apply(&[
+        &config_map("a", "theirs: '2', x: '2'"),
+        &workload("Deployment", "", "image: 'app:2', args: [c, d]"),
+    ])
+    .await;
+    assert_eq!(
+        it.ns.get("configmap", "a")["data"],
+        json!({"theirs": "live", "ours": "1", "x": "2"})
+    );
+    let container =
+        it.ns.get("deployment", "web")["spec"]["template"]["spec"]["containers"][0].clone();
+    assert_eq!(
+        (&container["image"], &container["args"]),
+        (&json!("live"), &json!(["c", "live"]))
+    );
+
+    it.rules.ignore_fields.clear();
+    assert!(
+        it.drift()
+            .await
+            .contains(&"ConfigMap a: data.theirs".to_owned())
+    );
+}
+
+#[tokio::test]
+async fn replicas_are_the_autoscalers_while_it_exists() {
+    let mut it = Fixture::new("scaled");
+    let replicas = |it: &Fixture| it.ns.get("deployment", "web")["spec"]["replicas"].clone();
+    it.apply(&[&workload("Deployment", "replicas: 2,", "image: 'app:1'")])
+        .await;
+    it.ns
+        .kubectl(&["autoscale", "deployment/web", "--min=1", "--max=5"]);
+    it.apply(&[&workload("Deployment", "", "image: 'app:1'")])
+        .await;
+    assert_eq!(replicas(&it), 2);
+
+    it.ns.kubectl(&["scale", "deployment/web", "--replicas=3"]);
+    it.apply(&[&workload("Deployment", "replicas: 1,", "image: 'app:2'")])
+        .await;
+    assert_eq!(replicas(&it), 3);
+    it.assert_no_drift().await;
+    it.ns.delete("hpa", "web");
+    assert_eq!(it.drift().await, ["Deployment web: spec.replicas"]);
+}
+
+#[tokio::test]
+async fn a_patch_and_an_injected_bundle_are_not_fought() {
+    let mut it = Fixture::new("held");
+    let hook = |timeout: u8| {
+        format!(
+            "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {{name: NS}}, webhooks: \
+             [{{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], timeoutSeconds: {timeout}, \
+             clientConfig: {{caBundle: Cg==, url: 'https://127.0.0.1:1'}}}}]}}"
+        )
+    };
+    it.apply(&[&config_map("a", "held: '1', x: '1'"), &hook(1)])
+        .await;
+    it.ns.apply_as("windlass-patch-1", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"held": "patched"}}));
+    let injection = r#"{"webhooks":[{"name":"a.example.com","clientConfig":{"caBundle":"Y2E="}}]}"#;
+    it.ns.kubectl(&[
+        "patch",
+        "validatingwebhookconfiguration",
+        it.ns.name(),
+        "-p",
+        injection,
+    ]);
+    it.assert_no_drift().await;
+
+    it.apply(&[&config_map("a", "held: '2', x: '2'"), &hook(2)])
+        .await;
+    assert_eq!(
+        it.ns.get("configmap", "a")["data"],
+        json!({"held": "patched", "x": "2"})
+    );
+    let live = it.ns.get("validatingwebhookconfiguration", it.ns.name())["webhooks"][0].clone();
+    assert_eq!(
+        (&live["timeoutSeconds"], &live["clientConfig"]["caBundle"]),
+        (&json!(2), &json!("Y2E="))
+    );
+    it.remove().await.unwrap();
+}
+
+#[tokio::test]
+async fn an_expired_job_is_neither_drift_nor_run_again() {
+    let mut it = Fixture::new("expired");
+    let task = job("app", "ttlSecondsAfterFinished: 0,");
+    it.apply(&[&task]).await;
+    it.ns.wait_until_gone("job", "task");
+    assert_eq!(it.drift().await, [""; 0]);
+    assert_eq!(it.apply(&[&task]).await, ["Unchanged task"]);
+    assert_eq!(
+        it.apply(&[&job("other", "ttlSecondsAfterFinished: 0,")])
+            .await,
+        ["Created task"]
+    );
+}
+
+#[tokio::test]
+async fn confidential_objects_leave_no_digest() {
+    let mut it = Fixture::new("confidential");
+    it.rules.confidential = true;
+    it.apply(&[SECRET]).await;
+    it.drift().await;
+    let stored = serde_json::to_string(&it.inventory).unwrap();
+    assert!(
+        !stored.contains("digest") && !stored.contains("stamp"),
+        "{stored}"
+    );
+}

@@ -1,0 +1,160 @@
+//! A set that is applied again and again in a namespace of its own.
+
+use std::time::Duration;
+
+use kube_ops::{
+    Cluster, Inventory, ObjectSet, Outcome, Owner, Rules, Session, Settings, parse_objects,
+};
+use testbed::{Access, Namespace};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) const PATIENCE: Duration = Duration::from_mins(2);
+
+pub(crate) fn settings(access: &Access) -> Settings {
+    Settings {
+        config_raw: Some(access.kubeconfig_text()),
+        ..Settings::default()
+    }
+}
+
+pub(crate) fn connect(settings: Settings) -> Session {
+    Cluster::new(settings).session(CancellationToken::new(), PATIENCE)
+}
+
+pub(crate) struct Fixture {
+    pub(crate) ns: Namespace,
+    pub(crate) session: Session,
+    pub(crate) set: ObjectSet,
+    pub(crate) inventory: Inventory,
+    pub(crate) rules: Rules,
+}
+
+impl Fixture {
+    pub(crate) fn new(label: &str) -> Self {
+        let ns = Namespace::new(label);
+        let set = ObjectSet {
+            objects: Vec::new(),
+            namespace: ns.name().to_owned(),
+            owner: Owner::windlass("windlass", "test"),
+        };
+        Self {
+            session: connect(settings(&ns)),
+            ns,
+            set,
+            inventory: Inventory::default(),
+            rules: Rules::default(),
+        }
+    }
+
+    /// Goes on as a new process would, through `access`.
+    pub(crate) fn reconnect(&mut self, access: &Access) {
+        self.session = connect(settings(access));
+    }
+
+    /// Sets the objects. `NS` in them stands for the namespace's name.
+    pub(crate) fn want(&mut self, documents: &[&str]) {
+        self.set.objects =
+            parse_objects(&documents.join("\n---\n").replace("NS", self.ns.name())).unwrap();
+    }
+
+    pub(crate) async fn attempt(&mut self, documents: &[&str]) -> Outcome {
+        self.want(documents);
+        let outcome = self
+            .session
+            .apply(&self.set, &self.inventory, &self.rules)
+            .await;
+        self.inventory =
+            serde_json::from_value(serde_json::to_value(&outcome.inventory).unwrap()).unwrap();
+        outcome
+    }
+
+    /// Applies, and lists what was done as `Action name`.
+    pub(crate) async fn apply(&mut self, documents: &[&str]) -> Vec<String> {
+        let outcome = self.attempt(documents).await;
+        outcome.result().unwrap_or_else(|error| panic!("{error}"));
+        let mut actions: Vec<_> = outcome
+            .changes
+            .iter()
+            .map(|change| format!("{:?} {}", change.action, change.object.name))
+            .collect();
+        actions.sort();
+        actions
+    }
+
+    pub(crate) async fn refusal(&mut self, documents: &[&str]) -> String {
+        self.attempt(documents)
+            .await
+            .result()
+            .unwrap_err()
+            .to_string()
+    }
+
+    pub(crate) async fn drift(&mut self) -> Vec<String> {
+        let survey = self
+            .session
+            .survey(&self.inventory, &self.set.owner)
+            .await
+            .unwrap();
+        let drift = survey
+            .compare(&self.session, &self.set, &self.rules)
+            .await
+            .unwrap();
+        let lines = drift
+            .lines()
+            .iter()
+            .map(|line| line.replace(&format!("{}/", self.ns), ""))
+            .collect();
+        self.inventory = drift.inventory;
+        lines
+    }
+
+    /// No drift is found by the fingerprints, nor without them.
+    pub(crate) async fn assert_no_drift(&mut self) {
+        assert_eq!(self.drift().await, [""; 0]);
+        self.inventory.forget_fingerprints();
+        assert_eq!(self.drift().await, [""; 0]);
+    }
+
+    pub(crate) async fn remove(&mut self) -> kube_ops::Result<()> {
+        let outcome = self.session.remove(&self.inventory, &self.set.owner).await;
+        self.inventory = outcome.inventory.clone();
+        outcome.result()
+    }
+}
+
+pub(crate) fn config_map(name: &str, data: &str) -> String {
+    format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}, data: {{{data}}}}}")
+}
+
+/// A workload named `web` that has one container, `app`.
+pub(crate) fn workload(kind: &str, spec: &str, container: &str) -> String {
+    format!(
+        "{{apiVersion: apps/v1, kind: {kind}, metadata: {{name: web}}, spec: {{{spec} selector: {{matchLabels: {{app: web}}}}, \
+         template: {{metadata: {{labels: {{app: web}}}}, spec: {{containers: [{{name: app, {container}}}]}}}}}}}}"
+    )
+}
+
+pub(crate) fn job(image: &str, spec: &str) -> String {
+    format!(
+        "{{apiVersion: batch/v1, kind: Job, metadata: {{name: task}}, spec: {{{spec} backoffLimit: 0, \
+         template: {{spec: {{restartPolicy: Never, containers: [{{name: app, image: '{image}'}}]}}}}}}}}"
+    )
+}
+
+pub(crate) const DEFINITION: &str = "
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.NS.example.com}
+spec:
+  group: NS.example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}";
+
+pub(crate) const WIDGET: &str =
+    "{apiVersion: NS.example.com/v1, kind: Widget, metadata: {name: w}, spec: {size: 1}}";

@@ -1,0 +1,113 @@
+//! How many requests each operation takes, and how many of them in sequence.
+
+use std::time::Duration;
+
+use kube_ops::{Inventory, Rules};
+use testbed::Spy;
+
+use crate::fixture::{DEFINITION, Fixture, WIDGET, config_map, workload};
+
+fn methods(spy: &Spy) -> Vec<String> {
+    let methods = spy
+        .requests()
+        .iter()
+        .map(|request| request.method.clone())
+        .collect();
+    spy.reset();
+    methods
+}
+
+#[tokio::test]
+async fn one_object_takes_one_request_for_each_operation() {
+    let mut it = Fixture::new("single");
+    let spy = Spy::on(&it.ns);
+    it.reconnect(&spy.access());
+    it.apply(&[&config_map("a", "x: one")]).await;
+    it.drift().await;
+    it.want(&[&config_map("a", "x: two")]);
+    it.session
+        .rehearse(&it.set, &it.inventory, &it.rules)
+        .await
+        .unwrap();
+    it.apply(&[&config_map("a", "x: two")]).await;
+    it.remove().await.unwrap();
+    assert_eq!(methods(&spy), ["PATCH", "GET", "PATCH", "PATCH", "DELETE"]);
+}
+
+#[tokio::test]
+async fn a_clean_set_is_checked_in_one_wave_of_metadata_and_not_written() {
+    let mut it = Fixture::new("wave");
+    let mut documents: Vec<_> = (0..30)
+        .map(|index| config_map(&format!("c{index}"), "x: one"))
+        .collect();
+    documents.extend([
+        DEFINITION.to_owned(),
+        WIDGET.to_owned(),
+        workload("Deployment", "replicas: 1,", "image: app"),
+    ]);
+    let documents: Vec<_> = documents.iter().map(String::as_str).collect();
+    it.apply(&documents).await;
+    it.ns.wait_for("deployment", "web", |web| {
+        web["status"]["availableReplicas"] == 1
+    });
+
+    let spy = Spy::on(&it.ns).round_trip(Duration::from_millis(500));
+    it.reconnect(&spy.access());
+    assert!(
+        !it.session
+            .survey(&it.inventory, &it.set.owner)
+            .await
+            .unwrap()
+            .needs_objects()
+    );
+    assert_eq!((spy.requests().len(), spy.round_trips()), (4, 1));
+    assert!(
+        spy.requests()
+            .iter()
+            .all(|request| request.accept.contains("PartialObjectMetadata"))
+    );
+    spy.reset();
+    it.apply(&documents).await;
+    assert_eq!(methods(&spy), ["GET"; 4]);
+    it.reconnect(&it.ns.within(it.ns.name()));
+    it.remove().await.unwrap();
+}
+
+#[tokio::test]
+async fn many_small_sets_share_a_list_when_refreshed() {
+    let mut it = Fixture::new("many");
+    let mut inventories = Vec::new();
+    for index in 0..20 {
+        it.want(&[&config_map(&format!("c{index}"), "x: one")]);
+        inventories.push(
+            it.session
+                .apply(&it.set, &Inventory::default(), &Rules::default())
+                .await
+                .inventory,
+        );
+    }
+    it.ns.patch(
+        "configmap",
+        "c10",
+        serde_json::json!({"data": {"x": "two"}}),
+    );
+
+    let spy = Spy::on(&it.ns);
+    it.reconnect(&spy.access());
+    let surveys = futures::future::try_join_all(
+        inventories
+            .iter()
+            .map(|inventory| it.session.survey(inventory, &it.set.owner)),
+    );
+    let suspect: Vec<_> = surveys
+        .await
+        .unwrap()
+        .iter()
+        .map(kube_ops::Survey::needs_objects)
+        .collect();
+    assert_eq!(
+        suspect,
+        (0..20).map(|index| index == 10).collect::<Vec<_>>()
+    );
+    assert_eq!(methods(&spy), ["GET"; 4]);
+}

@@ -1,0 +1,178 @@
+//! Waiting, and failing early only when that is right.
+
+use std::time::Duration;
+
+use kube_ops::{Error, Readiness, Test, Wait, WaitFor};
+use serde_json::json;
+use testbed::image;
+
+use crate::fixture::{DEFINITION, Fixture, PATIENCE, WIDGET, job, workload};
+
+async fn roll_out(it: &mut Fixture, document: &str, readiness: Readiness) -> kube_ops::Result<()> {
+    let outcome = it.attempt(&[document]).await;
+    outcome.result()?;
+    it.session
+        .wait(
+            &outcome,
+            &Wait {
+                readiness,
+                ..Wait::default()
+            },
+        )
+        .await
+}
+
+fn running(kind: &str, image: &str) -> String {
+    workload(kind, "", &format!("image: '{image}'"))
+}
+
+#[tokio::test]
+async fn a_missing_image_fails_early_and_the_next_revision_mends_it() {
+    let mut it = Fixture::new("pull");
+    let error = roll_out(
+        &mut it,
+        &running("StatefulSet", image::UNPULLABLE),
+        Readiness::Ready,
+    )
+    .await
+    .unwrap_err();
+    let text = error.to_string();
+    assert!(
+        matches!(
+            error,
+            Error::NotReady {
+                timed_out: false,
+                ..
+            }
+        ),
+        "{text}"
+    );
+    assert!(
+        text.contains("0 of 1 replicas ready")
+            && text.contains("Pod web-0, container app")
+            && text.contains("Event Failed"),
+        "{text}"
+    );
+    roll_out(
+        &mut it,
+        &running("StatefulSet", image::READY),
+        Readiness::Ready,
+    )
+    .await
+    .unwrap();
+}
+
+#[tokio::test]
+async fn pods_that_recover_get_their_time() {
+    let mut it = Fixture::new("recover");
+    roll_out(
+        &mut it,
+        &running("Deployment", &image::crashing_for(3)),
+        Readiness::Ready,
+    )
+    .await
+    .unwrap();
+    roll_out(
+        &mut it,
+        &running("Deployment", &image::unschedulable_for(3)),
+        Readiness::Ready,
+    )
+    .await
+    .unwrap();
+    let status = it.ns.get("deployment", "web")["status"].clone();
+    assert_eq!(
+        (
+            &status["replicas"],
+            &status["updatedReplicas"],
+            &status["availableReplicas"]
+        ),
+        (&json!(1), &json!(1), &json!(1))
+    );
+}
+
+#[tokio::test]
+async fn a_timeout_shows_the_log() {
+    let mut it = Fixture::new("crash");
+    let outcome = it
+        .attempt(&[&running("StatefulSet", image::CRASHING)])
+        .await;
+    it.ns.wait_for("pod", "web-0", |pod| {
+        pod.to_string().contains("CrashLoopBackOff")
+    });
+    let error = it
+        .session
+        .with_timeout(Duration::from_secs(1))
+        .wait(&outcome, &Wait::default())
+        .await
+        .unwrap_err();
+    assert!(
+        error.is_timeout() && error.to_string().contains(image::CRASH_LOG),
+        "{error}"
+    );
+}
+
+#[tokio::test]
+async fn a_job_is_awaited_to_its_end_without_the_right_to_watch() {
+    let mut it = Fixture::new("jobs");
+    let rights = json!([{"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get", "create", "patch", "delete"]}]);
+    it.reconnect(&it.ns.user(rights));
+    let error = roll_out(&mut it, &job(image::CRASHING, ""), Readiness::Hook)
+        .await
+        .unwrap_err();
+    assert!(
+        error.to_string().contains("BackoffLimitExceeded"),
+        "{error}"
+    );
+    roll_out(
+        &mut it,
+        &job(image::READY, "ttlSecondsAfterFinished: 0,"),
+        Readiness::Hook,
+    )
+    .await
+    .unwrap();
+}
+
+#[tokio::test]
+async fn conditions_and_fields_are_awaited() {
+    let mut it = Fixture::new("conditions");
+    let outcome = it.attempt(&[DEFINITION, WIDGET]).await;
+    let tests = [
+        Test::Condition {
+            name: "Synced".into(),
+            status: "True".into(),
+        },
+        Test::Field {
+            path: "status.size".parse().unwrap(),
+            value: Some("1".into()),
+        },
+    ];
+    let conditions = tests
+        .map(|test| WaitFor {
+            kind: Some("Widget".into()),
+            name: None,
+            test,
+        })
+        .into();
+    let wait = Wait {
+        conditions,
+        ..Wait::default()
+    };
+    let error = it
+        .session
+        .with_timeout(Duration::from_millis(300))
+        .wait(&outcome, &wait)
+        .await
+        .unwrap_err();
+    assert!(error.to_string().contains("no condition Synced"), "{error}");
+
+    let status =
+        json!({"status": {"size": 1, "conditions": [{"type": "Synced", "status": "True"}]}});
+    it.ns
+        .patch_status(&format!("widgets.{}.example.com", it.ns), "w", status);
+    it.session
+        .with_timeout(PATIENCE)
+        .wait(&outcome, &wait)
+        .await
+        .unwrap();
+    it.remove().await.unwrap();
+}
