@@ -1,5 +1,8 @@
 //! Windlass: Helm charts, Kubernetes objects and platform components for Terraform and OpenTofu.
 
+mod helm;
+mod helm_release;
+mod helm_template;
 mod object_set;
 mod provider;
 mod validated;
@@ -12,5 +15,8 @@ use protocol::Server;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    Server::<provider::Windlass>::default().serve()
+    Server::<provider::Windlass>::default()
+        .resource::<helm_release::HelmRelease>()
+        .data_source::<helm_template::HelmTemplate>()
+        .serve()
 }

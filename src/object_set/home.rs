@@ -1,8 +1,8 @@
 //! Which cluster a resource lives in. In any other, all of its objects would seem to be gone.
 
-use futures::join;
 use kube_ops::{Error, Session};
 use serde::{Deserialize, Serialize};
+use tokio::join;
 
 /// The UID of the cluster's `kube-system`, where that can be read.
 #[derive(Clone, Default, Serialize, Deserialize)]
