@@ -149,7 +149,7 @@ pub(crate) fn spend_on_bytes(bytes: usize) {
 }
 
 /// Counts work that is about to be done, and fails if steps or memory have run out.
-pub(crate) fn afford(steps: usize) -> Result<()> {
+pub fn afford(steps: usize) -> Result<()> {
     spend(steps);
     if STEPS_LEFT.get() == 0 {
         Err(Excess::Steps.into())
