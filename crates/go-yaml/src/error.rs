@@ -2,13 +2,15 @@ use crate::events::Mark;
 
 /// Why a text is not YAML. It never quotes the text, which may hold secrets.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}, column {column}: {problem}")]
+#[error("line {line}, column {column}: {problem}{hint}")]
 pub struct Error {
     /// Counted from 1.
     pub line: usize,
     /// Counted from 1, in characters.
     pub column: usize,
     pub problem: String,
+    /// Empty, or a likely cause to follow the problem.
+    pub(crate) hint: &'static str,
     pub(crate) offset: usize,
     pub(crate) stage: Stage,
 }
@@ -20,6 +22,7 @@ pub(crate) enum Stage {
     Tokens,
     Structure,
     Values,
+    Limits,
 }
 
 impl Error {
@@ -28,9 +31,15 @@ impl Error {
             line: mark.line + 1,
             column: mark.column + 1,
             problem: problem.into(),
+            hint: "",
             offset: mark.offset,
             stage,
         }
+    }
+
+    /// Whether the text passed one of this crate's limits, and may well be valid.
+    pub fn is_limit(&self) -> bool {
+        self.stage == Stage::Limits
     }
 
     /// The error as Go words it, for templates that print it.

@@ -63,10 +63,10 @@ fn read<T>(text: &[u8], build: fn(&mut Reader) -> Result<T, Error>) -> Result<T,
         drop(reader);
         reparsed += error.offset;
         let respelling = match (error.problem.as_str(), text.get(error.offset..)) {
-            _ if reparsed > MAX_REPARSED_BYTES => return Err(locate(error, &text)),
+            _ if reparsed > MAX_REPARSED_BYTES => return Err(explain(error, &text)),
             ("found unknown escape character", Some([b'\\', b'\'', ..])) => "",
             ("found unexpected ':'", Some([b':', ..])) => COLON_STAND_IN,
-            _ => return Err(locate(error, &text)),
+            _ => return Err(explain(error, &text)),
         };
         restore_colons |= !respelling.is_empty();
         text.to_mut()
@@ -74,12 +74,39 @@ fn read<T>(text: &[u8], build: fn(&mut Reader) -> Result<T, Error>) -> Result<T,
     }
 }
 
-/// libyaml gives only the offset of a bad character.
-fn locate(mut error: Error, text: &[u8]) -> Error {
+fn explain(mut error: Error, text: &[u8]) -> Error {
+    // libyaml gives only the offset of a bad character.
     if error.stage == Stage::Characters {
         let before = String::from_utf8_lossy(text.get(..error.offset).unwrap_or(text));
         error.line = before.split('\n').count();
         error.column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
     }
+    error.hint = hint(&String::from_utf8_lossy(text), &error);
     error
+}
+
+/// Names the usual causes that the parser's own words do not.
+fn hint(text: &str, error: &Error) -> &'static str {
+    let line = text
+        .lines()
+        .nth(error.line - 1)
+        .unwrap_or_default()
+        .trim_start_matches(' ');
+    let mut recent_lines = text
+        .lines()
+        .take(error.line)
+        .skip(error.line.saturating_sub(3));
+    if error.stage == Stage::Characters {
+        "; save the file as UTF-8 text"
+    } else if error.is_limit() {
+        ""
+    } else if line.starts_with('\t') {
+        "; indent with spaces, not tabs"
+    } else if line.starts_with("```") {
+        "; remove the Markdown code fence"
+    } else if recent_lines.any(|line| line.contains('\u{A0}')) {
+        "; replace the no-break space (U+00A0) on or just above this line with a plain one"
+    } else {
+        ""
+    }
 }

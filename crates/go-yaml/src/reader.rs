@@ -246,7 +246,8 @@ impl<'a> Reader<'a> {
     fn count_built(&mut self, bytes: usize, mark: Mark) -> Result<(), Error> {
         self.built_bytes += bytes;
         if self.built_bytes > MAX_VALUE_MIB << 20 {
-            return Err(invalid(
+            return Err(Error::new(
+                Stage::Limits,
                 mark,
                 format!("the content takes more than {MAX_VALUE_MIB} MiB of memory"),
             ));
@@ -257,7 +258,8 @@ impl<'a> Reader<'a> {
     fn count_copied(&mut self, bytes: usize, mark: Mark) -> Result<(), Error> {
         self.copied_bytes += bytes;
         if self.copied_bytes > MAX_ALIAS_MIB << 20 {
-            return Err(invalid(
+            return Err(Error::new(
+                Stage::Limits,
                 mark,
                 format!("anchors and aliases expand to more than {MAX_ALIAS_MIB} MiB"),
             ));
@@ -280,7 +282,8 @@ fn invalid(mark: Mark, problem: impl Into<String>) -> Error {
 }
 
 fn too_deep(mark: Mark) -> Error {
-    invalid(
+    Error::new(
+        Stage::Limits,
         mark,
         format!("maps and lists nest more than {MAX_DEPTH} deep"),
     )
@@ -293,7 +296,9 @@ pub fn footprint(value: &Value) -> usize {
             Value::String(text) => text.len(),
             Value::Array(items) => items.iter().map(footprint).sum(),
             Value::Object(map) => {
-                let entries = map.iter().map(|(key, value)| NODE_BYTES + key.len() + footprint(value));
+                let entries = map
+                    .iter()
+                    .map(|(key, value)| NODE_BYTES + key.len() + footprint(value));
                 MAP_BYTES + entries.sum::<usize>()
             }
             _ => 0,

@@ -98,6 +98,21 @@ fn errors_give_the_place_and_not_the_text() {
 }
 
 #[test]
+fn errors_name_what_editors_hide() {
+    for (text, cause) in [
+        ("a:\n\tb: 1".as_bytes(), "not tabs"),
+        (b"```yaml\na: 1\n```", "code fence"),
+        ("a:\u{A0}1\nb: 2".as_bytes(), "no-break space"),
+        (b"a: Zo\xEB M", "UTF-8 text"),
+    ] {
+        assert!(
+            parse(text).unwrap_err().to_string().contains(cause),
+            "{cause}"
+        );
+    }
+}
+
+#[test]
 fn alias_bombs_are_refused() {
     let levels = (1..30).map(|level| format!("- &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
     let text: String = std::iter::once("- &a0 x\n".to_owned())
