@@ -1,5 +1,7 @@
 //! Bounds on what a chart may cost, set well above real charts. `docs/guides/chart-engine.md` lists them.
 
+use serde_json::Value;
+
 use crate::Error;
 
 /// The largest packed chart.
@@ -7,7 +9,10 @@ pub const MAX_ARCHIVE_BYTES: u64 = 100 << 20;
 /// Helm's own limit.
 pub(crate) const MAX_FILE_BYTES: u64 = 5 << 20;
 pub(crate) const MAX_SUBCHART_DEPTH: usize = 32;
+pub(crate) const MAX_DEPENDENCIES: usize = 1000;
+pub(crate) const MAX_SCHEMA_REFERENCES: usize = 20_000;
 pub(crate) const MAX_POST_RENDERED_BYTES: u64 = 64 << 20;
+const DOCUMENT_BYTES: usize = 2048;
 
 /// An allowance of bytes that many steps draw on.
 pub(crate) struct Budget {
@@ -47,6 +52,14 @@ impl Budget {
 
     pub(crate) fn remaining(&self) -> usize {
         self.limit.saturating_sub(self.spent)
+    }
+
+    /// Draws for a parsed document. Even an empty one costs something, which bounds their number.
+    pub(crate) fn spend_on(&mut self, document: &Value, file: &str) -> Result<(), Error> {
+        self.spend(
+            DOCUMENT_BYTES + file.len() + go_yaml::footprint(document),
+            file,
+        )
     }
 
     /// Draws `bytes`, blaming `file` if that is too much.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::fields::{self, Fields};
+use crate::limits::MAX_DEPENDENCIES;
 
 /// A chart's description of itself. An empty string means that a field is unset.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -134,6 +135,11 @@ impl Metadata {
         }
         if !matches!(self.chart_type.as_str(), "" | "application" | "library") {
             return Err("type must be application or library".to_owned());
+        }
+        if self.dependencies.len() > MAX_DEPENDENCIES {
+            return Err(format!(
+                "there are more than {MAX_DEPENDENCIES} dependencies"
+            ));
         }
         let mut seen = BTreeSet::new();
         for dependency in &self.dependencies {

@@ -170,7 +170,7 @@ impl Loader {
     fn yaml(&mut self, file: &File) -> Result<Value, Error> {
         let yaml = go_yaml::parse(&file.data)
             .map_err(|error| Error::file(&file.name, Error::Yaml(error)))?;
-        self.parsed.spend(go_yaml::footprint(&yaml), &file.name)?;
+        self.parsed.spend_on(&yaml, &file.name)?;
         Ok(yaml)
     }
 }

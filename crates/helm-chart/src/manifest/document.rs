@@ -30,7 +30,7 @@ impl Document {
                     format!("its output is invalid YAML at {error}; check the values that it uses"),
                 )
             })?;
-            budget.spend(go_yaml::footprint(&object), path)?;
+            budget.spend_on(&object, path)?;
             Ok(Self {
                 path: path.to_owned(),
                 text: part.text.to_owned(),
@@ -92,7 +92,7 @@ pub(super) fn parse_stream<'a>(text: &'a str, mut path: &'a str) -> Result<Vec<D
         let object = part
             .parse()
             .map_err(|error| Error::file(file, Error::Yaml(error)))?;
-        budget.spend(go_yaml::footprint(&object), file)?;
+        budget.spend_on(&object, file)?;
         if !text.is_empty() {
             let text = text.strip_suffix('\n').unwrap_or(text).to_owned();
             documents.push(Document {

@@ -124,7 +124,7 @@ impl Edit {
         .replace('"', "");
         match self {
             Self::Merge(patch) => {
-                budget.spend(go_yaml::footprint(patch), file)?;
+                budget.spend_on(patch, file)?;
                 strategic::apply(object, patch)
                     .map_err(|problem| invalid(format!("{subject}: {problem}")))
             }

@@ -40,6 +40,8 @@ pub(super) static FUNCTIONS: &[Function] = &[
     }),
 ];
 
+const STEPS_PER_PARSE: usize = 50;
+
 static TABLES: Type = Type {
     name: "[]map[string]interface {}",
     element: Element::Other,
@@ -142,7 +144,9 @@ impl Shape {
 }
 
 fn from_yaml(text: &Value, shape: Shape) -> Result<Value, Error> {
+    limits::afford(STEPS_PER_PARSE + text.as_bytes().len() / 4)?;
     match go_yaml::parse(text.as_bytes()) {
+        Err(error) if error.is_limit() => Err(Error::limit(error.problem)),
         Err(error) => Err(Error::new(format!(
             "error converting YAML to JSON: {}",
             error.go_message()
@@ -167,13 +171,14 @@ fn from_json(text: &Value, shape: Shape) -> Result<Value, Error> {
 }
 
 fn from_toml(text: &Value) -> Result<Value, Error> {
-    const MAX_TOML_BYTES: usize = 5 << 20;
+    const MAX_TOML_BYTES: usize = 1 << 20;
     if text.as_bytes().len() > MAX_TOML_BYTES {
         return Err(Error::limit(format!(
             "the text is larger than {} MiB",
             MAX_TOML_BYTES >> 20
         )));
     }
+    limits::afford(STEPS_PER_PARSE + text.as_bytes().len() * 4)?;
     let table = text
         .to_text()
         .parse()

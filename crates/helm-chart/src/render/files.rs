@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use go_template::{Element, Error, Function, List, Map, Param, Str, Type, Value};
+use go_template::{Element, Error, Function, List, Map, Param, Str, Type, Value, limits};
 
 use super::encodings::to_yaml;
 use crate::chart::File;
@@ -19,7 +19,7 @@ static FILES: Type = Type {
             Ok(Value::Bytes(content(args).unwrap_or_else(empty)))
         }),
         Function::new("Lines", &[Param::String], lines),
-        Function::new("Glob", &[Param::String], |args| Ok(matching(args))),
+        Function::new("Glob", &[Param::String], matching),
         Function::new("AsConfig", &[], |args| {
             by_base_name(&args[0], |data| data.into())
         }),
@@ -64,20 +64,22 @@ fn lines(args: &[Value]) -> Result<Value, Error> {
 }
 
 /// As in Helm, a malformed pattern matches every file.
-fn matching(args: &[Value]) -> Value {
-    let pattern = glob::files_pattern(&args[1].to_text());
+fn matching(args: &[Value]) -> Result<Value, Error> {
+    const STEPS_PER_PATTERN_BYTE: usize = 100;
     let files = args[0].as_map().cloned().unwrap_or_default();
     let files = files.entries();
+    limits::afford(STEPS_PER_PATTERN_BYTE * (args[1].as_bytes().len() + 10) + files.len())?;
+    let pattern = glob::files_pattern(&args[1].to_text());
     let matched = files.iter().filter(|(name, _)| {
         pattern
             .as_ref()
             .is_none_or(|regex| regex.is_match(&name.to_text()))
     });
-    Map::typed(
+    Ok(Map::typed(
         &FILES,
         matched.map(|(name, data)| (name.clone(), data.clone())),
     )
-    .into()
+    .into())
 }
 
 fn by_base_name(files: &Value, encode: fn(&[u8]) -> Value) -> Result<Value, Error> {

@@ -185,9 +185,12 @@ pub(crate) fn at_path(root: &Map, path: &str) -> Option<Value> {
 }
 
 pub(crate) fn to_json(values: &Map) -> Result<serde_json::Value, Error> {
-    let json = Value::Map(values.clone())
-        .to_json()
-        .map_err(|error| Error::Values(error.message().to_owned()))?;
+    let json = Value::Map(values.clone()).to_json().map_err(|_| {
+        Error::file(
+            "values.yaml",
+            "the merged values are too large to check or to store",
+        )
+    })?;
     Ok(as_go_writes(json))
 }
 

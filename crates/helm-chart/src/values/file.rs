@@ -1,5 +1,7 @@
 //! Values written as YAML.
 
+use serde_json::Value;
+
 use super::{Values, to_float};
 use crate::Error;
 use crate::limits::Budget;
@@ -15,6 +17,10 @@ impl Values {
         let mut values = Self::default();
         for document in documents.map_err(Error::Yaml)? {
             let located = |problem| Error::Values(format!("line {}: {problem}", document.line));
+            if has_no_break_indentation(&document.value) {
+                let problem = "the document that starts here indents a key with no-break spaces (U+00A0); use plain ones";
+                return Err(located(Error::Values(problem.to_owned())));
+            }
             values.merge(Self::from_object(document.value, to_float).map_err(located)?);
         }
         Ok(values)
@@ -27,16 +33,25 @@ impl Values {
         let invalid = |problem: Error| Error::file(NAME, problem);
         let Ok(text) = str::from_utf8(data) else {
             let values = Self::from_yaml(data).map_err(invalid)?;
-            return budget
-                .spend(go_yaml::footprint(&values.0), NAME)
-                .map(|()| values);
+            return budget.spend_on(&values.0, NAME).map(|()| values);
         };
         let mut values = Self::default();
         for part in split::stream(text) {
             let document = part.parse().map_err(|error| invalid(Error::Yaml(error)))?;
-            budget.spend(go_yaml::footprint(&document), NAME)?;
+            budget.spend_on(&document, NAME)?;
             values.merge(Self::from_object(document, to_float).map_err(invalid)?);
         }
         Ok(values)
+    }
+}
+
+/// Text copied from a web page may be indented with these, which YAML takes for a part of the key.
+fn has_no_break_indentation(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_no_break_indentation),
+        Value::Object(map) => map
+            .iter()
+            .any(|(key, value)| key.starts_with('\u{A0}') || has_no_break_indentation(value)),
+        _ => false,
     }
 }

@@ -39,6 +39,11 @@ fn endless_templates() {
 
 #[test]
 fn alias_bombs() {
+    let reader = chart(&[
+        ("bomb", &alias_bomb()),
+        ("templates/t", r#"{{ .Files.Get "bomb" | fromYaml }}"#),
+    ]);
+    assert_fails(render(&reader, ""), &["c/templates/t", "aliases expand"]);
     assert_fails(Values::from_yaml(alias_bomb()), &["aliases expand"]);
     let files = [
         ("Chart.yaml", CHART_YAML.to_owned()),

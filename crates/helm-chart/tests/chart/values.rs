@@ -26,6 +26,7 @@ fn files_as_people_save_them_read_alike() {
 
 #[test]
 fn files_that_would_lose_content_are_refused() {
+    assert_fails(Values::from_yaml("a:\n\u{A0}\u{A0}b: 1"), &["no-break"]);
     assert_fails(Values::from_yaml("  a: 1\nb: 2"), &["line 2"]);
     assert_fails(Values::from_yaml("a: 1\n---\n- b"), &["line 3", "a list"]);
     assert_fails(Values::from_yaml("values.yaml"), &["content, not its name"]);

@@ -10,6 +10,7 @@ use jsonschema::{PatternOptions, PatternSyntax, ValidationError};
 use serde_json::Value;
 
 use crate::Error;
+use crate::limits::MAX_SCHEMA_REFERENCES;
 use adapt::Adapted;
 use format::Format;
 
@@ -22,15 +23,27 @@ pub(crate) fn violations(
     values: &Value,
     prefix: &str,
 ) -> Result<Vec<String>, Error> {
+    if memchr::memmem::find_iter(schema, b"\"$ref\"").count() > MAX_SCHEMA_REFERENCES {
+        return Err(Error::file(
+            file,
+            format!("holds more than {MAX_SCHEMA_REFERENCES} references"),
+        ));
+    }
     let mut schema: Value = serde_json::from_slice(schema)
         .map_err(|error| Error::file(file, format!("invalid JSON: {error}")))?;
-    let Adapted { draft, is_partial, patterns } = adapt::adapt(&mut schema);
+    let Adapted {
+        draft,
+        is_partial,
+        patterns,
+    } = adapt::adapt(&mut schema);
     let validator = jsonschema::options()
         .with_draft(draft)
         .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine))
         // Left on, the crate would also hold the schema's own patterns to ECMAScript's syntax.
         .should_validate_formats(false)
-        .with_keyword("format", move |_, name, _| Ok(Box::new(Format::new(name, draft))))
+        .with_keyword("format", move |_, name, _| {
+            Ok(Box::new(Format::new(name, draft)))
+        })
         .offline()
         .build(&schema)
         .map_err(|error| {
@@ -60,11 +73,7 @@ pub(crate) fn violations(
         .collect())
 }
 
-fn describe(
-    error: &ValidationError,
-    prefix: &str,
-    patterns: &BTreeMap<String, String>,
-) -> String {
+fn describe(error: &ValidationError, prefix: &str, patterns: &BTreeMap<String, String>) -> String {
     let path = format!(
         "{prefix}{}",
         error.instance_path().as_str().replace('/', ".")

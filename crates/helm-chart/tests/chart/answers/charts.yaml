@@ -880,6 +880,56 @@
     ---
     # Source: c/templates/t.yaml
     values: {"a":"{{ x }}["}
+- name: patterns in draft 7
+  files:
+    Chart.yaml: |
+      apiVersion: v2
+      name: c
+      version: 1.0.0
+    values.yaml: ''
+    templates/t.yaml: 'values: {{ toJson .Values }}'
+    values.schema.json: '{"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"pattern": {"pattern": "^--*[0-9]+%$"}}, "patternProperties": {"^x[\\w-.]$": {}}, "additionalProperties": false}'
+  values: '{pattern: "--1%", x.: 1}'
+  helm: |
+    ---
+    # Source: c/templates/t.yaml
+    values: {"pattern":"--1%","x.":1}
+- name: a pattern that fails
+  files:
+    Chart.yaml: |
+      apiVersion: v2
+      name: c
+      version: 1.0.0
+    values.yaml: ''
+    templates/t.yaml: 'values: {{ toJson .Values }}'
+    values.schema.json: '{"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"a": {"pattern": "^\\w$"}}}'
+  values: 'a: é'
+  helm: null
+- name: formats that Go reads loosely
+  files:
+    Chart.yaml: |
+      apiVersion: v2
+      name: c
+      version: 1.0.0
+    values.yaml: ''
+    templates/t.yaml: 'values: {{ toJson .Values }}'
+    values.schema.json: '{"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"a": {"format": "uri"}, "b": {"format": "hostname"}, "c": {"format": "idn-email"}, "d": {"format": "uri-reference"}, "e": {"contentEncoding": "base64"}}}'
+  values: '{a: "http://x/${é} y", b: x.y., c: x, d: "{{ x }}", e: "!"}'
+  helm: |
+    ---
+    # Source: c/templates/t.yaml
+    values: {"a":"http://x/${é} y","b":"x.y.","c":"x","d":"{{ x }}","e":"!"}
+- name: a uri needs a scheme
+  files:
+    Chart.yaml: |
+      apiVersion: v2
+      name: c
+      version: 1.0.0
+    values.yaml: ''
+    templates/t.yaml: 'values: {{ toJson .Values }}'
+    values.schema.json: '{"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"a": {"format": "uri"}}}'
+  values: 'a: /x'
+  helm: null
 - name: a malformed schema
   files:
     Chart.yaml: |

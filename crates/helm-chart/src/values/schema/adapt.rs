@@ -1,98 +1,41 @@
-//! `values.schema.json`.
+//! Rewrites a schema so that the `jsonschema` crate reads it as Helm's validator does.
 
 use std::collections::BTreeMap;
 use std::mem;
 
-use jsonschema::error::ValidationErrorKind;
-use jsonschema::{Draft, PatternOptions, PatternSyntax, ValidationError};
+use jsonschema::Draft;
 use serde_json::Value;
 
-use crate::Error;
-
-const MAX_REPORTED: usize = 20;
-
-/// The ways in which `values` break a schema, each with its path under `prefix` and its rule but not its value.
-pub(crate) fn violations(
-    file: &str,
-    schema: &[u8],
-    values: &Value,
-    prefix: &str,
-) -> Result<Vec<String>, Error> {
-    let mut schema: Value = serde_json::from_slice(schema)
-        .map_err(|error| Error::file(file, format!("invalid JSON: {error}")))?;
-    let draft = take_draft(&mut schema);
-    let mut own_ids = Vec::new();
-    collect_ids(&schema, &mut own_ids);
-    let partial = drop_outside_references(&mut schema, &own_ids);
-    let mut as_written = BTreeMap::new();
-    translate_patterns(&mut schema, &mut as_written);
-    let validator = jsonschema::options()
-        .with_draft(draft)
-        .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine))
-        .offline()
-        .build(&schema)
-        .map_err(|error| {
-            Error::file(
-                file,
-                format!(
-                    "invalid schema at {}: {}",
-                    error.instance_path(),
-                    error.masked()
-                ),
-            )
-        })?;
-    // With a part of the schema missing, a value may match more than it otherwise would.
-    let doubtful = |error: &ValidationError| {
-        partial
-            && matches!(
-                error.kind(),
-                ValidationErrorKind::OneOfMultipleValid { .. } | ValidationErrorKind::Not { .. }
-            )
-    };
-    let errors = validator
-        .iter_errors(values)
-        .filter(|error| !doubtful(error));
-    Ok(errors
-        .take(MAX_REPORTED)
-        .map(|error| describe(&error, prefix, &as_written))
-        .collect())
+pub(super) struct Adapted {
+    pub draft: Draft,
+    /// Whether it referred to schemas that are not at hand.
+    pub is_partial: bool,
+    /// Each pattern as its author wrote it, by its translation.
+    pub patterns: BTreeMap<String, String>,
 }
 
-fn describe(
-    error: &ValidationError,
-    prefix: &str,
-    as_written: &BTreeMap<String, String>,
-) -> String {
-    let path = format!(
-        "{prefix}{}",
-        error.instance_path().as_str().replace('/', ".")
-    );
-    let path = path
-        .trim_start_matches('.')
-        .replace("~1", "/")
-        .replace("~0", "~");
-    let place = if path.is_empty() {
-        "the top level"
-    } else {
-        &path
-    };
-    let problem = match error.kind() {
-        ValidationErrorKind::Pattern { pattern } => {
-            format!(
-                "the value does not match {:?}",
-                as_written.get(pattern).unwrap_or(pattern)
-            )
-        }
-        _ => error.masked_with("the value").to_string(),
-    };
-    format!("{place}: {problem} ({})", error.kind().keyword())
+pub(super) fn adapt(schema: &mut Value) -> Adapted {
+    let mut own_ids = Vec::new();
+    collect_ids(schema, &mut own_ids);
+    let mut patterns = BTreeMap::new();
+    translate_keywords(schema, &mut patterns);
+    Adapted {
+        draft: take_draft(schema),
+        is_partial: drop_outside_references(schema, &own_ids),
+        patterns,
+    }
 }
 
 /// Helm reads a schema's patterns as Go's regular expressions.
-fn translate_patterns(schema: &mut Value, as_written: &mut BTreeMap<String, String>) {
+fn translate_keywords(schema: &mut Value, as_written: &mut BTreeMap<String, String>) {
     let translate =
         |pattern: &str| go_template::regex_source(pattern).unwrap_or_else(|_| pattern.to_owned());
-    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+    let Value::Object(keywords) = schema else {
+        return;
+    };
+    // The crate checks these in older drafts, and Helm never does.
+    keywords.retain(|keyword, _| keyword != "contentEncoding" && keyword != "contentMediaType");
+    for (keyword, value) in keywords {
         match (keyword.as_str(), value) {
             ("const" | "enum" | "default" | "examples", _) => {}
             ("pattern", Value::String(pattern)) => {
@@ -112,12 +55,12 @@ fn translate_patterns(schema: &mut Value, as_written: &mut BTreeMap<String, Stri
                 }
                 schemas
                     .values_mut()
-                    .for_each(|schema| translate_patterns(schema, as_written));
+                    .for_each(|schema| translate_keywords(schema, as_written));
             }
             (_, Value::Array(schemas)) => schemas
                 .iter_mut()
-                .for_each(|schema| translate_patterns(schema, as_written)),
-            (_, schema) => translate_patterns(schema, as_written),
+                .for_each(|schema| translate_keywords(schema, as_written)),
+            (_, schema) => translate_keywords(schema, as_written),
         }
     }
 }
