@@ -9,7 +9,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/registry/usr/bin
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: docs check-docs audit dist test-cdk
-.PHONY: help demo test install lint ci cluster bench corpus tools registry build debug release FORCE
+.PHONY: help demo test install lint ci cluster bench corpus parity tools registry build debug release FORCE
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' GNUmakefile
@@ -75,6 +75,9 @@ eks: .tools/env/installed .tools/aws/installed .tools/moto/installed debug ## Te
 
 .tools/moto/installed: environments/moto.requirements FORCE
 	@cmp -s $< $@ || { python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --requirement $< && cp $< $@; }
+
+parity: .tools/env/installed ## Compare each chart in CHARTS=dir with `helm template` [ARGS=--help]
+	cargo run --locked --release --package parity -- "$(CHARTS)" --cache "$(TARGET)/parity" $(ARGS)
 
 tools: .tools/env/installed .tools/helm3/installed ## Install the pinned programs
 
