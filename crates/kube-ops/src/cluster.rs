@@ -29,6 +29,8 @@ pub(crate) struct Shared {
     pub(crate) clock: Mutex<Option<(Timestamp, Instant)>>,
     /// Whether the server has ever granted a request.
     pub(crate) has_accepted: AtomicBool,
+    /// When it was first tried.
+    pub(crate) first_tried: OnceLock<Instant>,
     pub(crate) requests: AtomicUsize,
 }
 

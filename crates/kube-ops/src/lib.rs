@@ -25,7 +25,7 @@ pub use apply::{Prepared, Rehearsal};
 pub use cluster::Cluster;
 pub use connection::{Exec, Settings};
 pub use discovery::Version;
-pub use drift::{Difference, Drift, Finding, Survey};
+pub use drift::{Declared, Difference, Drift, Finding, Survey};
 pub use error::{Error, Result};
 pub use field::{FieldPath, FieldSet, InvalidPath, Manager, PATCH_MANAGER_PREFIX, Step};
 pub use object::{

@@ -23,6 +23,8 @@ use super::{
 use crate::{Error, Result};
 
 const PING_AFTER: Duration = Duration::from_secs(15);
+/// Those who queued for something else meanwhile, and would each wait out a timeout, come within this time.
+const FAILURE_SHARED: Duration = Duration::from_millis(20);
 /// Large enough that no answer waits a round trip for its window.
 const WINDOW: u32 = 16 << 20;
 
@@ -75,7 +77,7 @@ impl Link {
                 return Ok(Sender::Http2(sender.clone()));
             }
             // Everyone who waited for one attempt shares its failure.
-            State::Failed(at, error) if *at > asked => return Err(error.clone()),
+            State::Failed(at, error) if *at + FAILURE_SHARED > asked => return Err(error.clone()),
             State::Http1(pool) => {
                 pool.retain(|sender| !sender.is_closed());
                 if let Some(idle) = pool.iter().position(http1::SendRequest::is_ready) {

@@ -2,6 +2,7 @@
 
 mod cession;
 mod compare;
+mod declared;
 mod holders;
 mod leave;
 
@@ -12,6 +13,7 @@ use serde_json::Value;
 
 pub(crate) use cession::Cession;
 use compare::Comparison;
+pub use declared::Declared;
 
 use crate::{
     FieldPath, FieldSet, Inventory, Object, ObjectRef, ObjectSet, Owner, Result, Rules, Session,

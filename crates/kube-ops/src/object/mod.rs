@@ -70,12 +70,14 @@ impl Object {
         Self::new(serde_json::to_value(typed).map_err(|_| InvalidObject::NotAMap)?)
     }
 
-    /// The objects in one document: none in an empty one, and the items of a `List`.
+    /// The objects in one document: none in an empty one, and the items of a `List` or of a plain list.
     pub fn flatten(document: Value) -> Result<Vec<Self>, InvalidObject> {
         let mut objects = Vec::new();
         let mut pending = vec![document];
         while let Some(mut value) = pending.pop() {
-            if is_list(&value) {
+            if let Value::Array(items) = value {
+                pending.extend(items.into_iter().rev());
+            } else if is_list(&value) {
                 if let Value::Array(items) = value["items"].take() {
                     pending.extend(
                         items

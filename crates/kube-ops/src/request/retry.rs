@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use crate::{Error, Result, Session};
 
-/// How long a cluster that has never answered is tried. It is more likely misnamed or gone than restarting.
+/// How long a cluster that has never answered is tried, by all requests together. It is more likely misnamed or gone than restarting.
 const NEVER_REACHED: Duration = Duration::from_secs(10);
 /// How long a new cluster's name and access rules are given.
 const FIRST_CONTACT: Duration = Duration::from_secs(20);
@@ -57,6 +57,7 @@ impl Session {
         F: Future<Output = Result<T, Setback>>,
     {
         let started = Instant::now();
+        self.cluster.first_tried.get_or_init(|| started);
         let mut backoff = Backoff::default();
         let mut may_renew = self.cluster.connection()?.has_renewable_credentials();
         loop {
@@ -87,7 +88,15 @@ impl Session {
             | Error::NotKubernetes {
                 code: 429 | 500 | 502..=504,
                 ..
-            } => has_accepted || is_settling || elapsed < NEVER_REACHED,
+            } => {
+                has_accepted
+                    || is_settling
+                    || self
+                        .cluster
+                        .first_tried
+                        .get()
+                        .is_some_and(|at| at.elapsed() < NEVER_REACHED)
+            }
             Error::Unauthorized { .. } => is_settling,
             Error::Refused { status, .. } => {
                 status.is_passing() || status.code == 403 && is_settling

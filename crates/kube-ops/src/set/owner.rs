@@ -9,7 +9,7 @@ use crate::{
     object::{items, text},
 };
 
-const WINDLASS_MARK: &str = "windlass.dev/owner";
+pub(crate) const WINDLASS_MARK: &str = "windlass.dev/owner";
 const RELEASE_NAME_MARK: &str = "meta.helm.sh/release-name";
 const RELEASE_NAMESPACE_MARK: &str = "meta.helm.sh/release-namespace";
 /// Annotations by which the tools that we know claim an object.

@@ -386,3 +386,35 @@ async fn what_pods_need_is_written_before_them_and_deleted_after() {
         ["deployments", "persistentvolumeclaims", "configmaps"]
     );
 }
+
+#[tokio::test]
+async fn a_custom_resource_waits_for_the_sets_own_webhook() {
+    let mut it = Fixture::new("webhook");
+    let server = workload(
+        "Deployment",
+        "",
+        &format!("image: '{}'", testbed::image::slow(3)),
+    );
+    let service = "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 443}]}}";
+    let webhook = "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: NS}, \
+                   webhooks: [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], \
+                   clientConfig: {service: {namespace: NS, name: web}}, \
+                   rules: [{apiGroups: [NS.example.com], apiVersions: [v1], resources: [widgets], operations: [CREATE]}]}]}";
+    it.apply(&[webhook, DEFINITION]).await;
+    it.want(&[WIDGET]);
+    // The server takes a moment to learn of a webhook.
+    while it
+        .session
+        .rehearse(&it.set, &Inventory::default(), &it.rules)
+        .await
+        .unwrap()
+        .refusals
+        .is_empty()
+    {}
+    assert!(
+        it.apply(&[WIDGET, webhook, &server, service, DEFINITION])
+            .await
+            .contains(&"Created w".to_owned())
+    );
+    it.remove().await.unwrap();
+}

@@ -54,6 +54,21 @@ async fn spellings_defaults_and_additions_are_not_drift() {
 }
 
 #[tokio::test]
+async fn what_admission_rewrites_is_not_drift() {
+    let mut it = Fixture::new("admitted");
+    it.apply(&["{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {tolerations: [{key: a, operator: Exists}], \
+                containers: [{name: app, image: app}]}}"]).await;
+    assert!(
+        it.ns.get("pod", "p")["spec"]["tolerations"]
+            .as_array()
+            .unwrap()
+            .len()
+            > 1
+    );
+    it.assert_no_drift().await;
+}
+
+#[tokio::test]
 async fn edits_are_named_by_path_and_repaired() {
     let mut it = Fixture::new("edit");
     let (web, map) = (
