@@ -1,8 +1,10 @@
 //! Windlass: Helm charts, Kubernetes objects and platform components for Terraform and OpenTofu.
 
+mod expectation;
 mod helm;
 mod helm_release;
 mod helm_template;
+mod manifest;
 mod object_set;
 mod provider;
 mod validated;
@@ -17,6 +19,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     Server::<provider::Windlass>::default()
         .resource::<helm_release::HelmRelease>()
+        .resource::<object_set::Deployed<manifest::Manifest>>()
         .data_source::<helm_template::HelmTemplate>()
         .serve()
 }

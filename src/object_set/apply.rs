@@ -88,8 +88,14 @@ pub(super) async fn update<C: Component>(
         .await?;
     let parts = arguments.parts(call, &outputs.identity, memory)?;
     let keeps_secret_objects = !memory.is_unfinished && arguments.own.keeps_objects_of(&prior.own);
-    let is_same =
-        || keeps_secret_objects || (!memory.is_unfinished && objects(&parts) == objects(&before));
+    let is_in_place = !memory.is_unfinished
+        && arguments.own.namespace() == prior.own.namespace()
+        && arguments.own.field_manager() == prior.own.field_manager();
+    // Write-only objects cannot be compared, since the stored arguments give none.
+    let is_same = || {
+        keeps_secret_objects
+            || (is_in_place && !prior.own.is_write_only() && objects(&parts) == objects(&before))
+    };
 
     if oversight.repairs_drift() || !is_same() {
         let run = Run::new(call, arguments, &outputs.identity, false);

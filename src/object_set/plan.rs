@@ -101,13 +101,13 @@ async fn preview<C: Component>(
     }
 
     let new = if is_same { Vec::new() } else { objects(&parts) };
+    let old_namespace = prior.map_or("", |prior| prior.arguments.own.namespace());
     let drift = prior
         .filter(|_| oversight.repairs_drift())
         .map(|prior| prior.outputs.drift.as_slice());
-    let preview = Preview::between(
-        &objects(&old),
-        &new,
-        arguments.own.namespace(),
+    let preview = Preview::between_namespaces(
+        (&objects(&old), old_namespace),
+        (&new, arguments.own.namespace()),
         oversight.detail(),
         &rules,
     )

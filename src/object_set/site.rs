@@ -97,6 +97,8 @@ impl<C: Component> Arguments<C> {
     pub(super) fn rules(&self) -> Rules {
         Rules {
             confidential: self.own.is_write_only(),
+            // Without a digest, only the new version says that a Job may have changed.
+            rerun_expired_jobs: self.own.is_write_only(),
             ..self.policy.rules()
         }
     }

@@ -7,7 +7,9 @@ mod quantity;
 mod time;
 
 pub(crate) use aws::{AccountId, Arn};
-pub(crate) use names::{Annotations, DnsLabel, DnsName, LabelKey, LabelValue, Labels};
+pub(crate) use names::{
+    Annotations, DnsLabel, DnsName, FieldManager, LabelKey, LabelValue, Labels,
+};
 pub(crate) use network::{Cidr, IpAddress};
 pub(crate) use quantity::{Quantities, Quantity, check_limits};
 pub(crate) use time::{Cron, GoDuration};

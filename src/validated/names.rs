@@ -68,6 +68,19 @@ validated_text!(
     }
 );
 
+validated_text!(
+    /// The name of a manager in server-side apply, with room for a prefix within the server's 128 bytes.
+    FieldManager,
+    |text| {
+        ensure!(
+            text.len() <= 100 && is_word(text, &['-', '_', '.']),
+            "Invalid field manager {text:?}\nUse 1 to 100 letters, digits, `-`, `_` and `.`, and start \
+             and end with a letter or a digit."
+        );
+        Ok(())
+    }
+);
+
 fn is_subdomain(text: &str) -> bool {
     text.len() <= MAX_SUBDOMAIN && text.split('.').all(is_dns_part)
 }

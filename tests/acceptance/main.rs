@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod helm_release;
+mod manifest;
 mod process;
 
 use testbed::{Access, Cli, Workspace};
