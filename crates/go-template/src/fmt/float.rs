@@ -1,6 +1,7 @@
 //! Prints floating-point and complex numbers.
 
 use super::Printer;
+use crate::limits;
 
 /// No `float64` has a digit other than zero beyond this many.
 const EXACT_DIGITS: usize = 1100;
@@ -24,6 +25,7 @@ impl Printer<'_> {
             self.pad_with(text.concat().as_bytes(), b" ");
             return true;
         }
+        limits::spend(2 + 2 * precision.unwrap_or(0).min(EXACT_DIGITS));
         let mut digits = format_float(number.abs(), verb.to_ascii_lowercase(), precision);
         if verb.is_ascii_uppercase() {
             digits.make_ascii_uppercase();

@@ -108,9 +108,9 @@ impl Printer<'_> {
             });
         }
         // Charts that print their whole context come here with every byte of their files.
-        limits::afford(bytes.len() / 8)?;
-        self.sequence(frame, bytes.iter(), |printer, byte| {
-            write!(printer.out, "{byte}");
+        limits::afford(bytes.len() / 32)?;
+        self.sequence(frame, bytes.chunks(4096), |printer, chunk| {
+            printer.out.push(decimals(chunk));
             Ok(())
         })
     }
@@ -183,4 +183,20 @@ impl Printer<'_> {
             Ok(())
         })
     }
+}
+
+/// The bytes as numbers, with spaces between them.
+fn decimals(bytes: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(4 * bytes.len());
+    for &byte in bytes {
+        let [hundreds, tens, ones] =
+            [byte / 100, byte / 10 % 10, byte % 10].map(|digit| b'0' + digit);
+        match byte {
+            100.. => text.extend([hundreds, tens, ones, b' ']),
+            10.. => text.extend([tens, ones, b' ']),
+            _ => text.extend([ones, b' ']),
+        }
+    }
+    text.pop();
+    text
 }

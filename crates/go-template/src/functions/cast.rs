@@ -2,7 +2,7 @@
 
 use crate::Param::{Any, String};
 use crate::go::number::{self, parse_float, parse_integer, truncate};
-use crate::{Function, Value, fmt};
+use crate::{Function, Value, fmt, limits};
 
 pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("int", &[Any], |a| Ok(Value::Int(to_integer(&a[0])))),
@@ -22,6 +22,7 @@ pub(super) fn to_integer(value: &Value) -> i64 {
         Value::Bool(truth) => (*truth).into(),
         Value::Float(number) => truncate(*number),
         Value::String(text) => {
+            limits::spend(text.len() / 4);
             let integer = parse_integer(without_zero_fraction(&text.to_text()));
             integer
                 .and_then(|integer| integer.try_into().ok())
@@ -44,7 +45,10 @@ fn without_zero_fraction(text: &str) -> &str {
 pub(super) fn to_float(value: &Value) -> f64 {
     match value {
         Value::Float(number) => *number,
-        Value::String(text) => parse_float(&text.to_text()).unwrap_or(0.0),
+        Value::String(text) => {
+            limits::spend(text.len() / 4);
+            parse_float(&text.to_text()).unwrap_or(0.0)
+        }
         Value::Uint64(number) => number::to_float(*number),
         _ => number::to_float(to_integer(value)),
     }

@@ -5,6 +5,9 @@
     reason = "the methods alone are not general over lifetimes"
 )]
 
+use std::cell::Cell;
+use std::thread::{self, JoinHandle};
+
 use aws_lc_rs::signature::Ed25519KeyPair;
 use pem::{EncodeConfig, LineEnding, Pem};
 use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_ED25519, PKCS_RSA_SHA256, RsaKeySize};
@@ -13,9 +16,15 @@ use yasna::{ASN1Result, Tag};
 
 use crate::{Error, Function, Param, Result, Value, limits, volatility};
 
-const STEPS_TO_GENERATE_RSA_2048: usize = 250_000;
-const STEPS_TO_GENERATE_LARGE: usize = 2_000_000;
+const STEPS_TO_GENERATE_RSA_2048: usize = 700_000;
+const STEPS_TO_GENERATE_LARGE: usize = 5_000_000;
 const STEPS_TO_HANDLE_KEY: usize = 10_000;
+
+type Generated = Result<KeyPair, rcgen::Error>;
+
+thread_local! {
+    static SPARE: Cell<Option<JoinHandle<Generated>>> = const { Cell::new(None) };
+}
 
 pub(super) static FUNCTIONS: &[Function] =
     &[Function::new("genPrivateKey", &[Param::String], |a| {
@@ -102,13 +111,22 @@ pub(super) struct Key {
 }
 
 impl Key {
-    pub(super) fn generate_for_certificate() -> Result<Self> {
+    /// Finding an RSA key takes longer than rendering most charts. An authority is made in order to
+    /// sign, so the key for its first certificate is found meanwhile on another thread.
+    pub(super) fn generate_for_certificate(is_authority: bool) -> Result<Self> {
+        let find = || KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, RsaKeySize::_2048);
         Self::generate(STEPS_TO_GENERATE_RSA_2048, || {
-            KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, RsaKeySize::_2048)
+            let spare = SPARE.take();
+            if is_authority {
+                SPARE.set(thread::Builder::new().spawn(find).ok());
+            }
+            spare
+                .and_then(|search| search.join().ok())
+                .unwrap_or_else(find)
         })
     }
 
-    fn generate(steps: usize, generate: fn() -> Result<KeyPair, rcgen::Error>) -> Result<Self> {
+    fn generate(steps: usize, generate: impl FnOnce() -> Generated) -> Result<Self> {
         limits::afford(steps)?;
         volatility::note();
         let pair = generate()

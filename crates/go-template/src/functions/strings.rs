@@ -218,6 +218,6 @@ fn sort_alpha(args: &[Value]) -> Result<Value> {
     } else {
         to_strings(&args[0])?
     };
-    list.sort_strings();
+    list.sort_strings()?;
     Ok(list.into())
 }

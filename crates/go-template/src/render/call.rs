@@ -8,6 +8,9 @@ use crate::limits::{self, Excess};
 use crate::syntax::{Head, Term};
 use crate::{Error, Function, Param, Result, Value};
 
+/// A function is taken to read all the text that it is given, at this rate.
+const ARGUMENT_BYTES_PER_STEP: usize = 16;
+
 pub(super) struct Arguments<'t> {
     pub(super) terms: &'t [Term],
     /// The result of the command before, which goes last.
@@ -60,8 +63,8 @@ impl<'t> Execution<'t, '_> {
     }
 
     fn invoke(&mut self, function: &Function, values: &mut [Value]) -> Result<Value> {
-        limits::spend_on_bytes(values.iter().map(|value| value.as_bytes().len()).sum());
-        limits::afford(2)?;
+        let text_bytes: usize = values.iter().map(|value| value.as_bytes().len()).sum();
+        limits::afford(2 + text_bytes / ARGUMENT_BYTES_PER_STEP)?;
         let result = match (function.body, self.renderer.host) {
             (Body::Native(body), _) => body(values)?,
             (Body::StopAt(_), _) => values.last_mut().map(std::mem::take).unwrap_or_default(),

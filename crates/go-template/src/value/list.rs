@@ -95,11 +95,15 @@ impl List {
     }
 
     /// The only change that a template can make to a list.
-    pub(crate) fn sort_strings(&self) {
-        self.contents.items.borrow_mut().sort_by(|a, b| {
-            limits::spend_on_bytes(64 + a.as_bytes().len().min(b.as_bytes().len()));
-            a.as_bytes().cmp(b.as_bytes())
-        });
+    pub(crate) fn sort_strings(&self) -> Result<()> {
+        let mut items = self.contents.items.borrow_mut();
+        let one_pass: usize = items
+            .iter()
+            .map(|item| 1 + item.as_bytes().len() / 256)
+            .sum();
+        limits::afford(one_pass.saturating_mul(items.len().max(1).ilog2() as usize))?;
+        items.sort_by(|a, b| a.as_bytes().cmp(b.as_bytes()));
+        Ok(())
     }
 
     pub(crate) fn address(&self) -> usize {

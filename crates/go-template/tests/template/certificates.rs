@@ -34,6 +34,7 @@ fn a_leaf_is_signed_by_its_authority_and_fits_its_key() {
         let blocks = pem::parse_many(render(&text).unwrap()).unwrap();
         let (authority, leaf) = (parsed(&blocks[0]), parsed(&blocks[1]));
         assert!(authority.is_ca() && !leaf.is_ca() && leaf.validity().is_valid());
+        assert_ne!(authority.public_key(), leaf.public_key());
         authority.verify_signature(None).unwrap();
         leaf.verify_signature(Some(authority.public_key())).unwrap();
         assert_eq!(

@@ -220,6 +220,14 @@ fn bytes_print_as_numbers_even_beyond_the_length_of_a_list() {
     );
     assert_eq!(forms.unwrap(), r#"[97 97] [ 97  97] aa 6161 "YWE=""#);
     assert_eq!(
+        render(
+            &[("a", "{{.}}")],
+            &Value::Bytes(vec![0, 9, 10, 100, 255].into())
+        )
+        .unwrap(),
+        "[0 9 10 100 255]"
+    );
+    assert_eq!(
         render(&[("a", "{{print . | len}}")], &bytes(1_100_000)).unwrap(),
         "3300001"
     );

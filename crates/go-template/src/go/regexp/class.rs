@@ -2,7 +2,9 @@
 //! the front of `text`.
 
 use super::translate::{consumed, fault};
-use crate::Result;
+use crate::{Result, limits};
+
+const STEPS_TO_LOOK_UP_PROPERTY: usize = 10_000;
 
 const POSIX_CLASSES: [&str; 14] = [
     "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct",
@@ -94,6 +96,7 @@ pub(super) fn named(text: &mut &str) -> Result<Option<String>> {
 }
 
 fn unicode_property(text: &mut &str) -> Result<String> {
+    limits::afford(STEPS_TO_LOOK_UP_PROPERTY)?;
     let whole = *text;
     *text = &whole[2..];
     let mut name = *text;

@@ -20,7 +20,7 @@ const CACHED_PATTERNS: usize = 256;
 const CACHED_PROGRAM_BYTES: usize = 256 << 10;
 const PROGRAM_BYTES: usize = 16 << 20;
 const STEPS_TO_COMPILE: usize = 2_000;
-const STEPS_TO_COMPILE_LARGE: usize = 200_000;
+const STEPS_TO_COMPILE_LARGE: usize = 300_000;
 
 /// Finding every match can take quadratic time, which only the clock reveals. It is consulted for
 /// texts longer than this.
