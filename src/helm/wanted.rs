@@ -2,14 +2,17 @@
 
 use anyhow::{Context, Result};
 use helm_chart::Chart;
-use helm_release::{Converged, Failure, Memo, Observation, Spec};
+use helm_release::{Action, Converged, Failure, Memo, Observation, Spec};
 use helm_source::{ChartRef, Pin, Resolved};
-use kube_ops::{Preview, Rules};
+use kube_ops::{Detail, Preview, Rules};
 
 use super::chart::source_error;
 use super::target::{AppliedChart, Target, Tracked, engine_call};
 use crate::object_set::{plan_drift, warn};
 use crate::provider::Call;
+
+const KEPT: &str =
+    "Its chart and values already match the configuration, so the apply makes no new revision.";
 
 pub(crate) struct Wanted {
     pub(crate) target: Target,
@@ -224,12 +227,15 @@ impl Wanted {
             helm_release::plan_offline(namespace, name, chart, &self.spec, options, &engine).await
         }
         .map_err(|error| target.explain(&error))?;
-        let what = match plan.action {
-            helm_release::Action::Install => "will be installed",
-            helm_release::Action::Upgrade => "will be upgraded",
-            helm_release::Action::Keep => "will keep its revision",
+        let (what, preview) = match plan.action {
+            Action::Install => ("will be installed", plan.preview),
+            Action::Upgrade => ("will be upgraded", plan.preview),
+            Action::Keep => (
+                "will keep its revision",
+                (options.preview != Detail::Off).then(|| KEPT.to_owned()),
+            ),
         };
-        warn(call, target, what, plan.preview.as_slice());
+        warn(call, target, what, preview.as_slice());
         warn(call, target, "needs attention", &plan.warnings);
         Ok(())
     }

@@ -153,7 +153,7 @@ pub enum Presence {
 
 /// The state that a `moved` block brings from another type of resource.
 pub struct Moved {
-    /// The provider's source address, which OpenTofu sends without its host.
+    /// The provider's source address, of which OpenTofu sends only the last part.
     pub provider: String,
     pub type_name: String,
     pub version: i64,
@@ -163,8 +163,7 @@ pub struct Moved {
 impl Moved {
     /// Whether it comes from this type of a provider such as `hashicorp/helm`, in any registry.
     pub fn is(&self, provider: &str, type_name: &str) -> bool {
-        let host = self.provider.strip_suffix(provider);
-        self.type_name == type_name
-            && host.is_some_and(|host| host.is_empty() || host.ends_with('/'))
+        let mut parts = self.provider.rsplit('/').zip(provider.rsplit('/'));
+        self.type_name == type_name && parts.all(|(sent, wanted)| sent == wanted)
     }
 }

@@ -32,7 +32,7 @@ fn an_import_makes_no_revision_and_stores_no_values() {
         .assert_contains("already exists")
         .assert_contains("import");
 
-    tf.import(WEB, &format!("{ns}/web"));
+    tf.import(WEB, format!("{ns}/web"));
     assert!(!tf.state_text().contains("s3cr3t-t0ken"));
     tf.plan()
         .assert_contains("token")

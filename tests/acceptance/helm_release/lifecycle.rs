@@ -21,7 +21,7 @@ fn a_release_installs_upgrades_and_uninstalls_under_both_clis() {
             "{source}set = {{ message = \"one, two\", replicas = 2 }}"
         )));
         tf.apply()
-            .assert_contains(&format!("Release {ns}/web will be installed"));
+            .assert_contains(format!("Release {ns}/web will be installed"));
 
         let state = tf.attributes(WEB);
         assert_eq!(state["id"], format!("{ns}/web"));
@@ -64,11 +64,9 @@ fn a_release_installs_upgrades_and_uninstalls_under_both_clis() {
 
 #[test]
 fn releases_share_one_download_of_the_index_and_of_each_chart() {
-    let (ns, chart) = (Namespace::new("sources"), Chart::web());
-    let (repository, other) = (
-        Repository::serve(&[chart.clone()]),
-        Repository::serve(&[chart.clone()]),
-    );
+    let (ns, chart) = (Namespace::new("sources"), Chart::web().version("2.0.0"));
+    let (repository, other) = (Repository::serve(&[Chart::web()]), Repository::serve(&[]));
+    other.publish(&chart);
     let tf = tofu(&ns);
     tf.file("web.tgz", chart.archive());
     // With a repository, a folder of the chart's name must not shadow it.
@@ -126,7 +124,7 @@ fn only_a_change_of_meaning_makes_a_revision() {
     );
 
     tf.chart(&Chart::web().without("templates/service.yaml"));
-    tf.apply().assert_contains(&format!("Service {ns}/web"));
+    tf.apply().assert_contains(format!("Service {ns}/web"));
     assert_eq!(revision(&tf), 3);
     assert!(!ns.exists("service", "web"));
 }
@@ -138,12 +136,12 @@ fn the_preview_lists_objects_and_fields() {
         r#"values = [sensitive("{message: from-a-vault, replicas: 3}")]"#,
     ));
     tf.plan()
-        .assert_contains(&format!("Release {ns}/web will be upgraded"))
-        .assert_contains(&format!("ConfigMap {ns}/web"))
+        .assert_contains(format!("Release {ns}/web will be upgraded"))
+        .assert_contains(format!("ConfigMap {ns}/web"))
         .assert_contains("data.message")
         .assert_contains("spec.replicas: 1 -> 3")
         .assert_lacks("from-a-vault")
-        .assert_lacks(&format!("Service {ns}/web"));
+        .assert_lacks(format!("Service {ns}/web"));
 
     tf.write(local("set = { message = \"plain\" }\npreview = \"full\""));
     tf.plan()
