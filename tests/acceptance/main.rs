@@ -1,6 +1,7 @@
 //! User stories, told with the real `tofu` and `terraform` against a real API server.
 #![cfg(test)]
 
+mod cluster_addons;
 mod helm_release;
 mod manifest;
 mod process;

@@ -1,0 +1,166 @@
+//! Installing, changing and removing add-ons in their order.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, anyhow};
+use helm_source::Pin;
+use protocol::{Change, Diagnostic};
+
+use super::ClusterAddons;
+use super::arguments::Arguments;
+use super::catalogue::Addon;
+use super::schedule::in_order;
+use super::state::{Installed, Outputs};
+use crate::helm::Wanted;
+use crate::provider::Call;
+
+/// Brings `installed` to what was planned, and leaves it true whatever happens.
+pub(super) async fn converge(
+    call: &Call,
+    change: &Change<ClusterAddons>,
+    before: &Arguments,
+    installed: &mut BTreeMap<Addon, Installed>,
+) -> Result<()> {
+    let arguments = &*change.arguments;
+    let wanted = arguments.wanted()?;
+    let pins = planned_pins(change).context("The plan holds no chart versions\nPlan again.")?;
+
+    // The old release goes first, since it owns cluster-wide objects that a renamed one needs.
+    let (staying, mut leaving) = Installed::divide(std::mem::take(installed), &wanted);
+    *installed = staying;
+    let removal = remove(call, arguments, before, &mut leaving).await;
+    installed.extend(leaving);
+    removal?;
+
+    let mut slots: BTreeMap<_, _> = wanted
+        .keys()
+        .map(|addon| (*addon, installed.remove(addon)))
+        .collect();
+    let mut tasks = BTreeMap::new();
+    for ((addon, wanted), slot) in wanted.iter().zip(slots.values_mut()) {
+        tasks.insert(*addon, converge_one(call, wanted, pins.get(addon), slot));
+    }
+    let outcomes = in_order(tasks, |addon, other| addon.follows(other, arguments)).await;
+    installed.extend(
+        slots
+            .into_iter()
+            .filter_map(|(addon, slot)| Some((addon, slot?))),
+    );
+    conclude(call, "applied", wanted.keys(), outcomes)
+}
+
+/// Uninstalls in the reverse of the order that `before` gave, leaving in `installed` what remains.
+pub(super) async fn remove(
+    call: &Call,
+    arguments: &Arguments,
+    before: &Arguments,
+    installed: &mut BTreeMap<Addon, Installed>,
+) -> Result<()> {
+    let all: Vec<_> = installed.keys().copied().collect();
+    let mut tasks = BTreeMap::new();
+    for (addon, old) in &*installed {
+        let mut target = old.target(*addon, arguments);
+        // Its load balancer has to be gone before the controller is, whatever `wait` says.
+        target.options.wait = true;
+        tasks.insert(*addon, async move {
+            target.destroy(call, &old.details.tracked).await
+        });
+    }
+    let outcomes = in_order(tasks, |addon, other| other.follows(addon, before)).await;
+    installed.retain(|addon, _| !matches!(outcomes.get(addon), Some(Ok(()))));
+    conclude(call, "removed", all.iter(), outcomes)
+}
+
+async fn converge_one(
+    call: &Call,
+    wanted: &Wanted,
+    pin: Option<&Pin>,
+    slot: &mut Option<Installed>,
+) -> Result<()> {
+    let pin = pin.context("It is not in the plan\nPlan again.")?;
+    if let Some(known) = slot
+        && known
+            .details
+            .tracked
+            .memo
+            .is_current(&pin.digest, &wanted.spec)
+        && (known.details.drift.is_empty() || !wanted.target.options.repair_drift)
+    {
+        known.chose(&wanted.chart);
+        return Ok(());
+    }
+    let is_new = slot.is_none();
+    let mut current = slot
+        .take()
+        .unwrap_or_else(|| Installed::new(&wanted.target));
+    let (seen, outcome) = match wanted
+        .apply(call, pin, &mut current.details.tracked, is_new)
+        .await
+    {
+        Ok(seen) => {
+            current.chose(&wanted.chart);
+            (Some(seen), Ok(()))
+        }
+        Err(failed) => (failed.observation.map(|seen| *seen), Err(failed.error)),
+    };
+    // A new one that was never seen may be a stranger's release, which a destroy must not take.
+    let is_ours = !is_new || seen.is_some();
+    if let Some(seen) = seen {
+        current.saw(seen);
+    }
+    *slot = is_ours.then_some(current);
+    outcome
+}
+
+fn planned_pins(change: &Change<ClusterAddons>) -> Option<BTreeMap<Addon, Pin>> {
+    let versions = change.planned.get(Outputs::CHART_VERSIONS)?;
+    let mut digests = change.planned.get(Outputs::CHART_DIGESTS)?;
+    versions
+        .into_iter()
+        .map(|(addon, version)| {
+            Some((
+                addon,
+                Pin {
+                    version,
+                    digest: digests.remove(&addon)?,
+                },
+            ))
+        })
+        .collect()
+}
+
+/// Reports each failure, and then fails with where every add-on stands.
+fn conclude<'a>(
+    call: &Call,
+    done: &str,
+    all: impl Iterator<Item = &'a Addon>,
+    mut outcomes: BTreeMap<Addon, Result<()>>,
+) -> Result<()> {
+    let (mut finished, mut failed, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+    for addon in all {
+        match outcomes.remove(addon) {
+            Some(Ok(())) => finished.push(addon.as_str()),
+            Some(Err(error)) => {
+                call.error(addon.blame(error));
+                failed.push(addon.as_str());
+            }
+            None => skipped.push(addon.as_str()),
+        }
+    }
+    if failed.is_empty() && skipped.is_empty() {
+        return Ok(());
+    }
+    let lines = [
+        ("Failed", failed),
+        ("Not started, as they wait for those", skipped),
+        ("Finished", finished),
+    ]
+    .into_iter()
+    .filter(|(_, addons)| !addons.is_empty())
+    .map(|(label, addons)| format!("{label}: {}.\n", addons.join(", ")));
+    let advice = "\nFix the cause and run the command again: it leaves what is finished as it is.";
+    let detail = lines.collect::<String>() + advice;
+    Err(anyhow!(
+        Diagnostic::new(format!("Not every add-on was {done}")).detail(detail)
+    ))
+}
