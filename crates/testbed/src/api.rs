@@ -104,7 +104,10 @@ impl Api {
     }
 
     async fn watch(&self, path: &str, report: &mut impl FnMut(Value, bool)) -> reqwest::Result<()> {
-        let request = self.request(Method::GET, path).query(&[("watch", "true")]);
+        // Without a version the server first waits for its cache to catch up with etcd. This etcd
+        // reports no progress, so that wait fails for as long as the resource is quiet.
+        let query = [("watch", "true"), ("resourceVersion", "0")];
+        let request = self.request(Method::GET, path).query(&query);
         let mut response = request.send().await?.error_for_status()?;
         let mut pending = Vec::new();
         while let Some(chunk) = response.chunk().await? {
