@@ -3,8 +3,11 @@
 mod adoption;
 mod bad_input;
 mod drift;
+mod faults;
 mod lifecycle;
+mod recovery;
 mod secrets;
+mod taking_turns;
 mod template;
 mod versions;
 

@@ -97,8 +97,13 @@ impl History {
 
     /// `known`, with every object that a standing revision may have left.
     pub(crate) fn inventory(&self, mut known: Inventory, namespace: &str) -> Inventory {
-        for revision in self.standing.iter().rev() {
-            known.assume(&revision.manifest.objects(), namespace);
+        for revision in &self.standing {
+            if revision.head.status.has_succeeded() {
+                known.assume(&revision.manifest.objects(), namespace);
+            } else {
+                // It may never have made an object that someone else has made since.
+                known.assume_if_marked(&revision.manifest.objects(), namespace);
+            }
         }
         known
     }

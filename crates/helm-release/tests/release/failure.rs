@@ -76,6 +76,19 @@ fn an_uninstall_removes_what_any_standing_revision_made() {
 }
 
 #[test]
+fn an_object_that_a_failed_revision_never_made_is_not_the_releases() {
+    let ns = Namespace::new("never-made");
+    let mut web = Caller::new(&ns, Chart::web());
+    web.converge();
+    web.chart = web_with("theirs").hook("gate", "pre-upgrade", image::CRASHING);
+    web.fail();
+    ns.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "theirs"}}));
+    assert_contains(&web.fail(), &["not its own"]);
+    web.uninstall().unwrap();
+    assert!(ns.exists("configmap", "theirs"));
+}
+
+#[test]
 fn an_atomic_install_spares_what_it_adopted() {
     let ns = Namespace::new("atomic-install");
     ns.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "older"}}));
