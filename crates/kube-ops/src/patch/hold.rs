@@ -5,10 +5,12 @@ use serde_json::{Value, json};
 
 use super::{PatchError, ownership, place::Place};
 use crate::{
-    FieldPath, FieldSet, Manager, ObjectRef, Step,
+    FieldPath, FieldSet, Manager, ObjectRef, Step, digest,
     object::{entries, text},
     parse_duration,
 };
+
+const JOURNAL_PREFIX: &str = "patch.windlass.dev/";
 
 /// The share of an object's 256 KiB of annotations that one patch allows itself.
 const MOST_JOURNAL_BYTES: usize = 32 * 1024;
@@ -68,11 +70,24 @@ impl Hold {
         let mut hold = Self::empty(manager);
         hold.meet(live);
         hold.held = held_in(live, manager);
-        let mut object = identity(&target);
+        let mut object = target.skeleton();
         for (place, value) in &hold.held {
             place.put(&mut object, value.clone());
         }
         Ok((hold, object))
+    }
+
+    /// Removes the annotations in which patches keep earlier values.
+    pub fn strip_journals(object: &mut Value) {
+        let Some(Value::Object(metadata)) = object.get_mut("metadata") else {
+            return;
+        };
+        if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
+            annotations.retain(|key, _| !key.starts_with(JOURNAL_PREFIX));
+            if annotations.is_empty() {
+                metadata.remove("annotations");
+            }
+        }
     }
 
     pub fn manager(&self) -> &str {
@@ -165,21 +180,18 @@ impl Hold {
 
 /// A manager's name need not be fit for an annotation's key.
 pub(super) fn journal_key(manager: &str) -> String {
-    format!("patch.windlass.dev/{}", short_digest(manager))
+    format!("{JOURNAL_PREFIX}{:.8}", digest(&manager.into()))
 }
 
-pub(super) fn short_digest(text: &str) -> String {
-    hex::encode(
-        &aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes()).as_ref()[..4],
-    )
-}
-
-pub(super) fn identity(target: &ObjectRef) -> Value {
-    let mut object = json!({"apiVersion": target.api_version, "kind": target.kind, "metadata": {"name": target.name}});
-    if let Some(namespace) = &target.namespace {
-        object["metadata"]["namespace"] = namespace.as_str().into();
+impl ObjectRef {
+    /// An object with this identity and nothing else.
+    pub fn skeleton(&self) -> Value {
+        let mut object = json!({"apiVersion": self.api_version, "kind": self.kind, "metadata": {"name": self.name}});
+        if let Some(namespace) = &self.namespace {
+            object["metadata"]["namespace"] = namespace.as_str().into();
+        }
+        object
     }
-    object
 }
 
 /// The values that `manager` holds, less its journal.

@@ -16,7 +16,7 @@ pub use error::PatchError;
 pub use hold::Hold;
 pub use take::Taken;
 
-use crate::{Object, ObjectRef, PATCH_MANAGER_PREFIX, Patch, Session};
+use crate::{Object, ObjectRef, Owner, PATCH_MANAGER_PREFIX, Patch, Session, set::payload};
 
 /// Fields to hold on an existing object.
 #[derive(Clone, Debug)]
@@ -29,6 +29,12 @@ pub struct FieldPatch {
     pub force: bool,
     /// What becomes of a field that leaves the patch.
     pub parting: Parting,
+}
+
+impl FieldPatch {
+    fn body(&self) -> Value {
+        payload(&self.object, &self.object.reference(), &Owner::default())
+    }
 }
 
 /// How a patch lets go of a field.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Hold, Parting, PatchError, Write,
-    hold::{Earlier, identity, journal_key},
+    hold::{Earlier, journal_key},
     ownership,
 };
 use crate::{ObjectRef, Session, object::is_empty, request::Backoff};
@@ -65,7 +65,7 @@ impl Session {
         let is_present = |live: &Value| ownership::fields_of(live, &hold.manager).is_some();
         let mut returning = Vec::new();
         if is_present(&live) && parting != Parting::Keep {
-            let mut body = identity(&ObjectRef::of(&live));
+            let mut body = ObjectRef::of(&live).skeleton();
             returning = hold.return_into(&mut body, &live, parting);
             live = self
                 .apply_over(

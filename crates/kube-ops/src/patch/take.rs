@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::{
     FieldPatch, Hold, PatchError, Write,
-    hold::{Earlier, held_in, is_respelling, journal_key, outline, short_digest},
+    hold::{Earlier, held_in, is_respelling, journal_key, outline},
     ownership,
     place::Place,
     qualified,
 };
-use crate::{Error, ObjectRef, Session, request::Backoff};
+use crate::{Error, ObjectRef, Session, digest, request::Backoff};
 
 /// The outcome of [`Session::take_fields`].
 pub struct Taken {
@@ -83,7 +83,7 @@ impl Session {
         if !hold.manager.is_empty() && name != hold.manager {
             live = self.rename(hold, &name, live).await?;
         }
-        let (wanted, mut next) = (patch.object.stored_form(), hold.clone());
+        let (wanted, mut next) = (patch.body(), hold.clone());
         let Trial {
             mut body,
             after,
@@ -120,7 +120,7 @@ impl Session {
         if !hold.manager.is_empty() {
             return self.try_as(patch, hold, live).await;
         }
-        let derived = short_digest(&outline(patch.object.value()).to_string());
+        let derived = format!("{:.8}", digest(&outline(patch.object.value())));
         let mut candidate = qualified(patch.manager.as_ref().unwrap_or(&derived));
         let mut count = 1;
         loop {
@@ -155,7 +155,7 @@ impl Session {
         live: &Value,
     ) -> Result<Trial, PatchError> {
         hold.meet(live);
-        let mut body = patch.object.stored_form();
+        let mut body = patch.body();
         keep_spellings(&mut body, live);
         let returning = hold.return_into(&mut body, live, patch.parting);
         let mut journalled = body.clone();
