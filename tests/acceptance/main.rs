@@ -4,7 +4,15 @@
 mod cluster_addons;
 mod helm_release;
 mod manifest;
+mod certificate;
+mod chall_manager;
+mod cluster_auth;
+mod controller_resource;
+mod crds;
+mod object;
+mod patch;
 mod process;
+mod project;
 
 use testbed::{Access, Cli, Workspace};
 

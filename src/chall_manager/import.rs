@@ -1,0 +1,55 @@
+//! Reads back the arguments on which a replacement or the set of objects depends. The first apply
+//! after an import brings in the others.
+
+use anyhow::{Context, Result};
+use futures::try_join;
+use kube_ops::{FieldSet, Query, Session};
+use protocol::Object;
+use serde_json::{Value, json};
+
+use super::ChallManager;
+use super::objects::KUBECONFIG_KEY;
+
+pub(super) async fn installation(session: &Session, id: &str) -> Result<ChallManager> {
+    let (namespace, name) = id
+        .split_once('/')
+        .map_or((None, id), |(namespace, name)| (Some(namespace), name));
+    let generated = ChallManager::bare(name, None)?.service_namespace();
+    let namespace = namespace.filter(|namespace| *namespace != generated);
+    let bare = ChallManager::bare(name, namespace)?;
+    let ours = |api_version, kind| {
+        let query = Query::new(api_version, kind)
+            .namespace(&bare.service_namespace())
+            .labels(&format!("ctfer.io/stack-name={name}"));
+        async move { anyhow::Ok(session.list(&query).await?) }
+    };
+    let claim = bare.reference("PersistentVolumeClaim", &bare.claim_name());
+    let (found, etcd, janitors, services, kubeconfig) = try_join!(
+        async { Ok(session.get(&claim).await?) },
+        ours("apps/v1", "StatefulSet"),
+        ours("batch/v1", "CronJob"),
+        ours("v1", "Service"),
+        bare.stored_credential(session, KUBECONFIG_KEY),
+    )?;
+    let claim = found.with_context(|| {
+        format!("{claim} does not exist\nImport `NAME`, or `NAMESPACE/NAME` if the namespace was supplied.")
+    })?;
+    let etcd = etcd.first().map_or(&Value::Null, |set| &set["spec"]);
+    // The class that the cluster chose by default was not an argument.
+    let class_path = "spec.storageClassName".parse()?;
+    let is_class_named = FieldSet::managers(&claim)
+        .iter()
+        .any(|manager| manager.applied && manager.fields.owns(&class_path, &claim));
+    ChallManager::from_json(json!({
+        "name": name,
+        "namespace": namespace,
+        "kubeconfig": kubeconfig,
+        "pvc_access_modes": claim["spec"]["accessModes"],
+        "pvc_storage_size": claim["spec"]["resources"]["requests"]["storage"],
+        "pvc_storage_class": is_class_named.then_some(&claim["spec"]["storageClassName"]),
+        "etcd_replicas": etcd["replicas"],
+        "etcd_storage_class": etcd["volumeClaimTemplates"][0]["spec"]["storageClassName"],
+        "janitor_mode": if janitors.is_empty() { "ticker" } else { "cron" },
+        "expose": services.iter().any(|service| service["spec"]["type"] == "NodePort"),
+    }))
+}

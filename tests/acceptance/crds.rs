@@ -1,0 +1,13 @@
+//! The real CRDs among the fixtures. No controller runs for them, so tests write their status.
+
+use testbed::{Access, repository_root};
+
+pub(crate) const CERTIFICATE: &str = "cert-manager.io_certificates";
+pub(crate) const CILIUM_POLICY: &str = "cilium.io_ciliumnetworkpolicies";
+pub(crate) const CONTROLLER_RESOURCE: &str =
+    "customize.core.cnrm.cloud.google.com_namespacedcontrollerresources";
+
+pub(crate) fn install(cluster: &Access, crd: &str) {
+    let path = repository_root().join(format!("tests/fixtures/crds/{crd}.yaml"));
+    cluster.apply(go_yaml::parse(std::fs::read(path).unwrap()).unwrap());
+}
