@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use kube_ops::{Object, ObjectRef};
-use protocol::{At, Model, Partial};
+use protocol::{At, Diagnostic, Model, Partial};
 use serde_json::Value;
 
 use super::Fields;
@@ -14,7 +14,7 @@ pub(crate) struct AnyObject {
     /// One YAML document with the target's `apiVersion`, `kind`, name and namespace, and the fields to hold.
     #[attribute(sensitive)]
     yaml: Option<String>,
-    /// The same as an HCL object, in place of `yaml`.
+    /// The same as an HCL object, in place of `yaml`. The plan prints it, so it cannot hold a Secret's data.
     object: Option<Value>,
 }
 
@@ -45,6 +45,19 @@ impl Fields for AnyObject {
             given.is_none_or(|(yaml, object)| yaml != object),
             ONE_SOURCE
         );
+        let has = |field| config.is_set(Self::OBJECT.key(field)) != Some(false);
+        if config
+            .get(Self::OBJECT.key("kind"))
+            .is_some_and(|kind| kind == "Secret")
+            && (has("data") || has("stringData"))
+        {
+            let remedy = "Write `yaml = yamlencode({ ... })`, which the plan hides.";
+            bail!(
+                Diagnostic::new("The plan would print a Secret's data")
+                    .detail(remedy)
+                    .at(Self::OBJECT)
+            );
+        }
         Ok(())
     }
 

@@ -156,6 +156,9 @@ fn bad_input_fails_the_plan() {
     let tf = offline(Cli::Tofu);
     tf.write(r#"
         resource "windlass_patch" "nothing" {}
+        resource "windlass_patch" "printed" {
+            object = { apiVersion = "v1", kind = "Secret", metadata = { name = "a" }, stringData = { a = "b" } }
+        }
         resource "windlass_patch" "two" {
             yaml = "{apiVersion: v1, kind: Secret, metadata: {name: a}}\n---\n{apiVersion: v1, kind: Secret, metadata: {name: b}}"
         }
@@ -166,5 +169,6 @@ fn bad_input_fails_the_plan() {
     tf.plan_error()
         .assert_contains("one of `yaml` and `object`")
         .assert_contains("has 2 objects")
-        .assert_contains("no field");
+        .assert_contains("no field")
+        .assert_contains("would print");
 }
