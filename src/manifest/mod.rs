@@ -60,7 +60,7 @@ impl Component for Manifest {
 
     fn id(&self) -> Result<String> {
         Ok(match &self.references()?[..] {
-            [] => "(empty)".to_owned(),
+            [] => bail!("The manifest has no objects"),
             [only] => adopt::id_of(only),
             [first, rest @ ..] => format!("{}+{}", adopt::id_of(first), rest.len()),
         })
@@ -165,6 +165,11 @@ impl Manifest {
 
     fn check(&self) -> Result<()> {
         let references = self.references()?;
+        // More often a failed export than a wish to delete every object.
+        ensure!(
+            !references.is_empty() || self.yaml.is_none() && self.yaml_wo.is_none() && self.object.is_none(),
+            "The manifest has no objects\nCheck where its text comes from. To have none, set `count = 0`."
+        );
         for (text, field) in [(&self.yaml, Self::YAML), (&self.yaml_wo, Self::YAML_WO)] {
             text.as_ref()
                 .map(|text| text.check_distinct(&references))
@@ -179,7 +184,7 @@ impl Manifest {
         {
             bail!(printed_secret());
         }
-        // Without objects there is nothing to wait for, and nothing to misspell.
+        // Stored arguments lack write-only objects.
         for (index, awaited) in self
             .wait_for
             .iter()

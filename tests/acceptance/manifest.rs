@@ -297,7 +297,8 @@ fn bad_input_is_refused_without_a_cluster() {
         (format!("{}\nwait_for = [{{ kind = \"Job\", condition = \"Complete\" }}]", yaml(&map)), "no such object to wait for"),
         (r#"object = { apiVersion = "v1", kind = "Pod" }"#.into(), "the Pod has no metadata.name"),
         (r#"object = { apiVersion = "v1", kind = "Secret", metadata = { name = "a" }, data = { a = "eA==" } }"#.into(), "would print"),
-        (r#"yaml_wo = """#.into(), "go together"),
+        (yaml("# nothing\n"), "has no objects"),
+(yaml(&map).replace("yaml", "yaml_wo"), "go together"),
         (String::new(), "Set exactly one"),
     ];
     let tf = offline(Cli::Tofu);
