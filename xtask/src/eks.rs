@@ -16,7 +16,19 @@ pub(crate) struct Options {
     python: PathBuf,
 }
 
+fn validate_example(options: &Options) -> anyhow::Result<()> {
+    let tf = Workspace::empty(Cli::Tofu, &options.provider);
+    let example = "examples/eks/main.tf";
+    tf.file(example, std::fs::read(repository_root().join(example))?);
+    std::os::unix::fs::symlink(repository_root().join("modules"), tf.path().join("modules"))?;
+    for command in ["get", "validate"] {
+        tf.run(&["-chdir=examples/eks", command]).assert_success();
+    }
+    Ok(())
+}
+
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
+    validate_example(options)?;
     let module = repository_root().join("modules/eks");
     let port = free_port().to_string();
     let mut command = Command::new(&options.python);
