@@ -8,7 +8,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/registry/usr/bin
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: docs check-docs audit dist test-cdk
+.PHONY: docs check-docs audit dist test-cdk record-state
 .PHONY: help demo test install lint ci cluster bench corpus parity tools registry build debug release FORCE
 
 help: ## List these targets
@@ -36,13 +36,20 @@ lint: ## Check formatting, and run clippy with warnings denied
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 
-ci: lint test ## Everything that a change must pass
+ci: lint audit test check-docs test-cdk ## Everything that a change must pass
 
 docs: .tools/env/installed debug ## Write the reference pages from the schema and the examples
 	$(XTASK) docs --provider $(TARGET)/debug/$(PROVIDER)
 
 check-docs: .tools/env/installed build ## Fail if a reference page is stale or an attribute has no description
 	$(XTASK) docs --provider $(TARGET)/debug/$(PROVIDER) --check
+
+test-cdk: export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
+test-cdk: .tools/env/installed .tools/node/installed build ## Build and apply the CDK example
+	$(XTASK) cdk --provider $(TARGET)/debug/$(PROVIDER)
+
+record-state: .tools/env/installed debug ## Record this version's state in tests/states
+	$(XTASK) record-state --provider $(TARGET)/debug/$(PROVIDER)
 
 audit: export PATH := $(CURDIR)/.tools/audit/bin:$(PATH)
 audit: .tools/audit/installed ## Check licences, unused and doubled dependencies, scripts and workflows

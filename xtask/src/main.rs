@@ -2,6 +2,7 @@
 
 mod addons;
 mod bench;
+mod cdk;
 mod chart_folder;
 mod cluster;
 mod corpus;
@@ -10,6 +11,7 @@ mod dist;
 mod docs;
 mod eks;
 mod provider;
+mod stored_state;
 
 use clap::Parser;
 
@@ -32,6 +34,10 @@ enum Task {
     Docs(docs::Options),
     /// Tests modules/eks against moto
     Eks(eks::Options),
+    /// Builds and applies the CDK example
+    Cdk(cdk::Options),
+    /// Records the state that this version writes
+    RecordState(stored_state::Options),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -44,5 +50,7 @@ fn main() -> anyhow::Result<()> {
         Task::Dist(options) => dist::run(&options),
         Task::Docs(options) => docs::run(&options),
         Task::Eks(options) => eks::run(&options),
+        Task::Cdk(options) => cdk::run(&options),
+        Task::RecordState(options) => stored_state::run(&options),
     }
 }

@@ -43,7 +43,8 @@ impl Workspace {
         self.run(&["init"]).assert_success();
     }
 
-    pub(super) fn cli_configuration(&self) -> PathBuf {
+    /// The file for `TF_CLI_CONFIG_FILE`, for a program that runs the CLI itself.
+    pub fn cli_configuration(&self) -> PathBuf {
         self.home().join("cli.tfrc")
     }
 
