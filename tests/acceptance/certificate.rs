@@ -145,6 +145,21 @@ fn what_cannot_stick_or_be_undone_is_said_in_the_plan() {
     );
     tf.plan().assert_contains("could not be destroyed");
 
+    let keystores = json!({ "jks": { "create": true, "password": "the-old-password" } });
+    ns.patch(
+        "certificate",
+        "web",
+        json!({ "spec": { "keystores": keystores } }),
+    );
+    configure(
+        &tf,
+        "spec = { keystores = { jks = { password = \"the-new-password\" } } }\nforce = true\npreview = \"full\"",
+    );
+    tf.plan()
+        .assert_contains("spec.keystores.jks.password")
+        .assert_lacks("the-old-password")
+        .assert_lacks("the-new-password");
+
     let backend = json!({ "service": { "name": "web", "port": { "number": 80 } } });
     let ingress = ns.apply(json!({ "apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": { "name": "shop" }, "spec": { "defaultBackend": backend } }));
     let owner = json!({ "apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "name": "shop", "uid": ingress["metadata"]["uid"], "controller": true });
@@ -160,11 +175,11 @@ fn what_cannot_stick_or_be_undone_is_said_in_the_plan() {
 }
 
 #[test]
-fn bad_input_fails_the_plan_at_its_line() {
+fn bad_input_fails_the_plan_and_names_the_attribute() {
     let tf = offline(Cli::Tofu);
     tf.set("namespace", "shop");
     configure(&tf, "spec = {\nduration = \"90d\"\n}");
     tf.plan_error()
-        .assert_contains("duration = \"90d\"")
+        .assert_contains("At spec.duration")
         .assert_contains("2160h");
 }

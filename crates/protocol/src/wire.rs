@@ -51,11 +51,32 @@ impl From<AttributePath> for messages::AttributePath {
     }
 }
 
+/// Neither CLI finds the line of an attribute within an object, so the text has to name it.
+fn located_detail(diagnostic: &Diagnostic) -> String {
+    let is_nested = |path: &&AttributePath| {
+        path.0
+            .iter()
+            .skip(1)
+            .any(|step| matches!(step, Step::Attribute(_)))
+    };
+    match diagnostic
+        .path
+        .as_ref()
+        .filter(is_nested)
+        .map(ToString::to_string)
+    {
+        Some(path) if !diagnostic.summary.contains(&path) => {
+            format!("At {path}. {}", diagnostic.detail)
+        }
+        _ => diagnostic.detail.clone(),
+    }
+}
+
 pub(crate) fn diagnostics(report: &Report) -> Vec<messages::Diagnostic> {
     let message = |severity: Severity, diagnostic: Diagnostic| messages::Diagnostic {
         severity: severity.into(),
+        detail: located_detail(&diagnostic),
         summary: diagnostic.summary,
-        detail: diagnostic.detail,
         attribute: diagnostic
             .path
             .filter(|path| !path.0.is_empty())
