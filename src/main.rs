@@ -2,12 +2,12 @@
 
 mod certificate;
 mod chall_manager;
+mod cluster_addons;
 mod cluster_auth;
 mod controller_resource;
 #[cfg(test)]
 mod crd_fixture;
 mod expectation;
-mod cluster_addons;
 mod helm;
 mod helm_release;
 mod helm_template;

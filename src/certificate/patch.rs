@@ -119,6 +119,11 @@ impl Fields for CertificateFields {
         })
     }
 
+    fn secrets_in(live: &Value) -> Vec<&str> {
+        let password = |store| live["spec"]["keystores"][store]["password"].as_str();
+        ["jks", "pkcs12"].into_iter().filter_map(password).collect()
+    }
+
     fn check_target(&self, live: &Value) -> Result<()> {
         Source::of(live).map_or(Ok(()), |source| source.check(self))
     }

@@ -103,7 +103,7 @@ pub(crate) struct ChallManager {
     /// Serves Swagger UI at `/swagger`.
     #[attribute(default)]
     pub swagger: bool,
-    /// Adds a NodePort Service for the API, which has no authentication of its own.
+    /// Adds a `NodePort` Service for the API, which has no authentication of its own.
     #[attribute(default)]
     pub expose: bool,
     /// The only source addresses that may use the node port. Without it, all may.

@@ -45,9 +45,9 @@ pub(super) fn plan(plan: &mut Plan<Deployed<ChallManager>>, report: &Report) -> 
         );
     }
     if plan.is_changed() {
-        cautions(&config)
-            .into_iter()
-            .for_each(|caution| report.warn(caution));
+        for caution in cautions(&config) {
+            report.warn(caution);
+        }
     }
     Ok(())
 }

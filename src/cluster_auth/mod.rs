@@ -14,7 +14,7 @@ use protocol::{Change, Model, Object, Partial, Plan, Presence, Report, Resource,
 use self::arguments::Principals;
 use self::config_map::{AwsAuth, Difference};
 use self::membership::{Membership, read_map};
-use crate::object_set::{Oversight, failure, failure_in_state, warn};
+use crate::object_set::{Oversight, failure_in_state, warn};
 use crate::provider::{Call, Windlass};
 
 const NAMESPACE: &str = "kube-system";
@@ -175,9 +175,13 @@ async fn preview(
     let wanted = arguments.principals.entries()?;
     let mut live = None;
     if call.provider().has_cluster() {
+        // The same apply may yet start the cluster, or grant access to it.
         live = read_map(&arguments.oversight.session(call)?)
             .await
-            .map_err(|error| failure(SUBJECT, &error))?;
+            .unwrap_or_else(|error| {
+                warn(call, SUBJECT, "could not be read", &[error]);
+                None
+            });
     }
     let mut map = AwsAuth::new(live)?;
     let id = prior.map_or_else(|| map.new_holder(&wanted), |prior| prior.outputs.id.clone());

@@ -35,7 +35,7 @@ pub(crate) struct ControllerResource {
     /// The sizes.
     spec: Spec,
     /// The name under which the object is applied.
-    #[attribute(default = "windlass")]
+    #[attribute(default = "windlass", validate = FieldManager::is_not_a_patch)]
     field_manager: FieldManager,
 }
 

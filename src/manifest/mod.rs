@@ -4,7 +4,7 @@ mod adopt;
 mod documents;
 
 use anyhow::{Result, bail, ensure};
-use kube_ops::{Object, ObjectRef, ObjectSet, Owner, PATCH_MANAGER_PREFIX, Session, WaitFor};
+use kube_ops::{Object, ObjectRef, ObjectSet, Owner, Session, WaitFor};
 use protocol::{At, Diagnostic, Model, Moved, Partial, Report};
 use serde_json::Value;
 
@@ -37,7 +37,7 @@ pub(crate) struct Manifest {
     #[attribute(optional)]
     wait_for: Vec<Awaited>,
     /// The name under which server-side apply records the fields.
-    #[attribute(default = "windlass", validate = is_not_a_patch)]
+    #[attribute(default = "windlass", validate = FieldManager::is_not_a_patch)]
     field_manager: FieldManager,
 }
 
@@ -218,14 +218,6 @@ impl Awaited {
         );
         Ok(())
     }
-}
-
-fn is_not_a_patch(manager: &FieldManager) -> Result<()> {
-    ensure!(
-        !manager.starts_with(PATCH_MANAGER_PREFIX),
-        "This field manager is reserved\nNames that start with `{PATCH_MANAGER_PREFIX}` are for patches. Choose another."
-    );
-    Ok(())
 }
 
 fn printed_secret() -> Diagnostic {

@@ -43,6 +43,11 @@ pub(crate) trait Fields: protocol::Object {
         Ok(())
     }
 
+    /// The secrets in a target that is no Secret, which a preview must not show.
+    fn secrets_in(_live: &Value) -> Vec<&str> {
+        Vec::new()
+    }
+
     /// Refuses fields that would not stay on this target.
     fn check_target(&self, _live: &Value) -> Result<()> {
         Ok(())

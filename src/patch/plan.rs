@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::resource::{Arguments, Outputs, held_target};
 use super::{Fields, Patched, Terms, is_same_target, subject};
-use crate::object_set::{failure, warn};
+use crate::object_set::warn;
 use crate::provider::Call;
 
 pub(super) async fn plan<F: Fields>(call: &Call, plan: &mut Plan<Patched<F>>) -> Result<()> {
@@ -54,13 +54,22 @@ pub(super) async fn plan<F: Fields>(call: &Call, plan: &mut Plan<Patched<F>>) ->
     let mut live = None;
     if call.provider().has_cluster() {
         let session = terms.oversight.session(call)?;
-        live = session
-            .get(&target)
-            .await
-            .map_err(|error| failure(subject(&target), &error))?;
+        // The same apply may yet start the cluster, or cure what it refuses.
+        live = session.get(&target).await.unwrap_or_else(|error| {
+            warn(
+                call,
+                subject(&target),
+                "could not be tried in a dry run",
+                &[error],
+            );
+            None
+        });
         if let Some(live) = &live {
             fields.check_target(live)?;
-            // The same apply may yet cure a refusal, and a webhook that is away must not hold the plan up.
+            for secret in F::secrets_in(live) {
+                call.secret(secret);
+            }
+            // A webhook that is away must not hold the plan up.
             match session
                 .with_timeout(Duration::ZERO)
                 .rehearse_fields(&patch, &hold, live)
@@ -69,7 +78,7 @@ pub(super) async fn plan<F: Fields>(call: &Call, plan: &mut Plan<Patched<F>>) ->
                 Ok(Some(rehearsed)) => (before, after) = (live.clone(), rehearsed),
                 Ok(None) => {}
                 Err(PatchError::Cluster(error)) if error.is_cancelled() => return Ok(()),
-                Err(error) => warn(call, subject(&target), "may be refused", &[error]),
+                Err(error) => warn(call, subject(&target), "was refused in a dry run", &[error]),
             }
         }
     }

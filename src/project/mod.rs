@@ -16,7 +16,7 @@ use crate::validated::{Arn, DnsLabel};
 /// Kubernetes user name, which is what EKS gives a principal that has no other.
 #[derive(Model)]
 pub(crate) struct Project {
-    /// The project's name, and that of the ClusterRole which lets its members see namespaces and nodes.
+    /// The project's name, and that of the cluster role which lets its members see namespaces and nodes.
     #[attribute(forces_replacement)]
     name: DnsLabel,
     /// The namespace to create. Without it, `name`. A destroy deletes it with all that it holds.
@@ -77,11 +77,10 @@ impl Component for Project {
     fn plan(plan: &mut Plan<Deployed<Self>>, report: &Report) -> Result<()> {
         let config: Partial<Self> = plan.config().part(Arguments::OWN);
         let namespace = Outputs::OWN.then(Place::NAMESPACE);
-        match config.get(Project::NAME) {
-            Some(name) if config.is_set(Self::NAMESPACE) == Some(false) => {
-                plan.set(namespace, name.to_string())
-            }
-            _ => {}
+        if let Some(name) = config.get(Project::NAME)
+            && config.is_set(Self::NAMESPACE) == Some(false)
+        {
+            plan.set(namespace, name.to_string());
         }
         let unmet = config
             .get(Self::RESOURCES)

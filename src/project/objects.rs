@@ -18,7 +18,7 @@ use crate::validated::Arn;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
-/// The built-in ClusterRoles, whose names the bindings share.
+/// The built-in cluster roles, whose names the bindings share.
 pub(super) const ROLES: [&str; 3] = ["admin", "edit", "view"];
 
 impl Project {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::ensure;
+use anyhow::{Result, ensure};
+use kube_ops::PATCH_MANAGER_PREFIX;
 
 use super::validated_text;
 
@@ -80,6 +81,17 @@ validated_text!(
         Ok(())
     }
 );
+
+impl FieldManager {
+    /// The rule for a resource that owns whole objects.
+    pub(crate) fn is_not_a_patch(&self) -> Result<()> {
+        ensure!(
+            !self.starts_with(PATCH_MANAGER_PREFIX),
+            "This field manager is reserved\nNames that start with `{PATCH_MANAGER_PREFIX}` are for patches. Choose another."
+        );
+        Ok(())
+    }
+}
 
 fn is_subdomain(text: &str) -> bool {
     text.len() <= MAX_SUBDOMAIN && text.split('.').all(is_dns_part)

@@ -1,14 +1,14 @@
 //! User stories, told with the real `tofu` and `terraform` against a real API server.
 #![cfg(test)]
 
-mod cluster_addons;
-mod helm_release;
-mod manifest;
 mod certificate;
 mod chall_manager;
+mod cluster_addons;
 mod cluster_auth;
 mod controller_resource;
 mod crds;
+mod helm_release;
+mod manifest;
 mod object;
 mod patch;
 mod process;

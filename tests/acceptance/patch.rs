@@ -109,9 +109,9 @@ fn a_target_is_awaited_and_never_created() {
     configure(&tf, r#"added = "a""#, "");
     let running = tf.start_apply();
     running.wait_for_output("Creating...");
-    shared_map(&ns, &json!({}));
+    shared_map(&ns, &json!({ "theirs": "1" }));
     running.wait().assert_success();
-    assert_eq!(data(&ns), json!({ "added": "a" }));
+    assert_eq!(data(&ns), json!({ "added": "a", "theirs": "1" }));
 
     ns.delete("configmap", "shared");
     tf.run(&["destroy", "-auto-approve", "-refresh=false"])
