@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use futures::future::try_join_all;
-use kube_ops::{FieldSet, Inventory, Object, ObjectSet, Owner, Rules};
+use kube_ops::{FieldSet, Inventory, Object, ObjectSet, Owner, Rules, digest};
 use serde_json::Value;
 
 use crate::Error;
@@ -14,7 +14,7 @@ use crate::manifest::objects_in;
 use crate::operation::{
     FIELD_MANAGER, HASHICORP_MANAGERS, Operation, RELEASE_NAME, RELEASE_NAMESPACE,
 };
-use crate::state::{Target, digest};
+use crate::state::Target;
 
 const OWNER: &str = "windlass.dev/crd-of";
 /// Spares uploading a CRD that has not changed.
@@ -122,13 +122,6 @@ impl Keeper {
                 Self::Other(format!("release {release}"))
             };
         }
-        if let Some(release) = annotation(OWNER) {
-            return if release == us {
-                Self::Us
-            } else {
-                Self::Charts(Some(format!("release {release}")))
-            };
-        }
         let is_helm = |name: &str| name == FIELD_MANAGER || name.starts_with(HASHICORP_MANAGERS);
         let schema = "spec.versions".parse();
         let managers = FieldSet::managers(live);
@@ -138,9 +131,12 @@ impl Keeper {
                     .as_ref()
                     .is_ok_and(|path| manager.fields.owns(path, live))
         });
-        other.map_or(Self::Charts(None), |manager| {
-            Self::Other(format!("the field manager {:?}", manager.name))
-        })
+        // Our mark outlives a takeover, so whoever holds the schema counts first.
+        match (other, annotation(OWNER)) {
+            (Some(manager), _) => Self::Other(format!("the field manager {:?}", manager.name)),
+            (None, Some(release)) if release == us => Self::Us,
+            (None, release) => Self::Charts(release.map(|release| format!("release {release}"))),
+        }
     }
 }
 

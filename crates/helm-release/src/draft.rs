@@ -9,7 +9,7 @@ use crate::manifest::Manifest;
 use crate::render::{Job, Render};
 use crate::state::Target;
 use crate::storage::{History, Info, Record, Status};
-use crate::{Call, Error, crds, hooks};
+use crate::{Call, Error, crds};
 
 pub(crate) struct Draft {
     pub record: Record,
@@ -65,14 +65,7 @@ impl Draft {
             Purpose::Apply => job.perform(call).await?,
         };
         keep_first_attempt(&mut render, target, history)?;
-        let hook_secrets = hooks::secrets_among(&render.hooks);
-        for secret in render
-            .manifest
-            .secrets()
-            .chain(hook_secrets.iter().flat_map(Object::secret_values))
-        {
-            call.report_secret(&secret);
-        }
+        call.report_data_of(&render.manifest.secrets(&render.hooks));
 
         let now = jiff::Timestamp::now().to_string();
         let (status, description) = match serving {

@@ -115,12 +115,7 @@ impl Error {
         match self {
             Self::Unfinished { source, .. } => source.summary(),
             _ if self.is_cancelled() => "was interrupted",
-            Self::Cluster(error) => match **error {
-                kube_ops::Error::NotReady { .. } => "did not become ready",
-                kube_ops::Error::NotOurs { .. } => "needs an object that is not its own",
-                _ if error.is_access_failure() => "cannot be reached",
-                _ => "failed",
-            },
+            Self::Cluster(error) => error.summary(),
             Self::Chart(_) | Self::TooDeep(_) => "is not valid",
             Self::Render(_) | Self::Object { .. } => "cannot be rendered",
             Self::Taken { .. } => "already exists",

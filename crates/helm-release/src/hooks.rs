@@ -23,7 +23,7 @@ const LOG_LINES: u32 = 100;
 const GENERATED_PREFIX: usize = 58;
 
 impl StoredHook {
-    fn objects(&self) -> Result<Vec<Object>, Error> {
+    pub(crate) fn objects(&self) -> Result<Vec<Object>, Error> {
         let mut objects = Vec::new();
         for mut document in helm_chart::parse_manifest(&self.manifest)? {
             generate_name(&mut document.object);
@@ -63,15 +63,6 @@ fn generate_name(object: &mut Value) {
             .collect::<String>()
             .into();
     }
-}
-
-pub(crate) fn secrets_among(hooks: &[StoredHook]) -> Vec<Object> {
-    hooks
-        .iter()
-        .filter(|hook| hook.kind == "Secret")
-        .flat_map(StoredHook::objects)
-        .flatten()
-        .collect()
 }
 
 struct Step<'a> {

@@ -7,6 +7,8 @@ use kube_ops::Object;
 use serde_json::Value;
 
 use crate::Error;
+use crate::operation::{KEEP, RESOURCE_POLICY};
+use crate::storage::StoredHook;
 
 #[derive(Clone, Default)]
 pub(crate) struct Manifest {
@@ -49,8 +51,15 @@ impl Manifest {
         self.iter().cloned().collect()
     }
 
-    pub(crate) fn secrets(&self) -> impl Iterator<Item = String> {
-        self.iter().flat_map(Object::secret_values)
+    /// The Secrets among these objects and `hooks`.
+    pub(crate) fn secrets(&self, hooks: &[StoredHook]) -> Vec<Object> {
+        let hooks = hooks.iter().filter(|hook| hook.kind == "Secret");
+        let own = self
+            .iter()
+            .filter(|object| object.kind() == "Secret")
+            .cloned();
+        own.chain(hooks.flat_map(StoredHook::objects).flatten())
+            .collect()
     }
 }
 
@@ -60,4 +69,21 @@ pub(crate) fn objects_in(path: &str, document: Value) -> Result<Vec<Object>, Err
         path: path.to_owned(),
         problem: error.to_string(),
     })
+}
+
+/// What Helm matches an object by across revisions: group, kind, namespace and name.
+pub(crate) fn identity<'a>(object: &'a Object, namespace: &'a str) -> [&'a str; 4] {
+    [
+        object.group(),
+        object.kind(),
+        object.namespace().unwrap_or(namespace),
+        object.name(),
+    ]
+}
+
+/// Whether the object is to outlive its release.
+pub(crate) fn is_kept(object: &Object) -> bool {
+    object
+        .annotation(RESOURCE_POLICY)
+        .is_some_and(|policy| policy.trim().eq_ignore_ascii_case(KEEP))
 }

@@ -79,21 +79,16 @@ fn redacted(object: &Object) -> Value {
 
 fn redacted_notes(revision: &Revision) -> String {
     let encoded = |object: &Object| {
-        let data = object.value()["data"]
-            .as_object()
-            .filter(|_| object.kind() == "Secret");
+        let data = object.value()["data"].as_object();
         data.into_iter()
             .flatten()
             .filter_map(|(_, entry)| entry.as_str().map(str::to_owned))
             .collect::<Vec<_>>()
     };
-    let objects = revision
-        .manifest
-        .objects()
-        .into_iter()
-        .chain(crate::hooks::secrets_among(&revision.record.hooks));
+    let objects = revision.manifest.secrets(&revision.record.hooks);
     let mut secrets: Vec<_> = objects
-        .flat_map(|object| [object.secret_values(), encoded(&object)].concat())
+        .iter()
+        .flat_map(|object| [object.secret_values(), encoded(object)].concat())
         .collect();
     secrets.retain(|secret| secret.trim().len() >= SHORTEST_SECRET);
     secrets.sort_by_key(|secret| Reverse(secret.len()));

@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use helm_chart::{Chart, ClusterError, KubeVersion, Offline, RenderError, RenderOptions, Values};
-use kube_ops::{Object, ObjectRef, Query, Session};
+use kube_ops::{Object, ObjectRef, Query, Session, digest};
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 
 use crate::manifest::Manifest;
-use crate::state::{Target, digest};
+use crate::state::Target;
 use crate::storage::StoredHook;
 use crate::{Call, Error};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helm_chart::{KeyPath, Patch, PostRenderer, Values};
-use kube_ops::{Detail, IgnoredField};
+use kube_ops::{Detail, IgnoredField, Object};
 use tokio_util::sync::CancellationToken;
 
 /// What a revision is made of, beside the chart. A change to any of it is an upgrade.
@@ -99,6 +99,12 @@ pub struct Call {
 }
 
 impl Call {
+    pub(crate) fn report_data_of(&self, secrets: &[Object]) {
+        for secret in secrets.iter().flat_map(Object::secret_values) {
+            self.report_secret(&secret);
+        }
+    }
+
     pub(crate) fn report_secret(&self, secret: &str) {
         if let Some(listener) = &self.on_secret {
             listener(secret);

@@ -10,7 +10,7 @@ use super::listing;
 use crate::draft::{Draft, Purpose, Setting};
 use crate::operation::Operation;
 use crate::state::{State, Target};
-use crate::storage::{History, Lock, Payload};
+use crate::storage::{History, Lock, Payload, Revision};
 use crate::{Call, Error, Memo, Options, Spec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -261,10 +261,8 @@ impl Operation<'_> {
             recreated = objects;
         }
 
-        let serving = assessment.history.serving();
-        let old = serving
-            .map(|serving| serving.manifest.objects())
-            .unwrap_or_default();
+        let history = &assessment.history;
+        let old = history.baseline(&rollout.set.objects, &self.store.namespace);
         // The values of a revision that we did not make may be anything, passwords included.
         let is_known = |uid: &String| {
             assessment
@@ -273,12 +271,15 @@ impl Operation<'_> {
                 .is_some_and(|applied| applied.record_uid == *uid && applied.write_only.is_empty())
         };
         let detail = match self.options.preview {
-            Detail::Full if serving.is_some_and(|serving| !is_known(&serving.head.uid)) => {
+            Detail::Full if history.standing.iter().any(|old| !is_known(&old.head.uid)) => {
                 Detail::Fields
             }
             detail => detail,
         };
-        rollout.rules.confidential |= assessment.memo.is_some_and(Memo::has_write_only);
+        let is_confidential =
+            |old: &Revision| old.record.mark().is_some_and(|mark| mark.write_only);
+        rollout.rules.confidential |= assessment.memo.is_some_and(Memo::has_write_only)
+            || history.standing.iter().any(is_confidential);
         let objects = Preview::between(
             &old,
             &rollout.set.objects,

@@ -2,13 +2,13 @@
 
 use futures::future::{OptionFuture, join, try_join_all};
 use helm_chart::{KeyPath, Values};
-use kube_ops::{Inventory, Object};
+use kube_ops::Inventory;
 use serde_json::Value;
 
 use crate::operation::Operation;
 use crate::state::Applied;
 use crate::storage::{Head, History, Record, Revision};
-use crate::{Error, Memo, hooks};
+use crate::{Error, Memo};
 
 impl Operation<'_> {
     pub(super) async fn heads(&self, memo: Option<&Memo>) -> Result<Vec<Head>, Error> {
@@ -31,13 +31,7 @@ impl Operation<'_> {
             manifest, record, ..
         }) = &read
         {
-            let hooks = hooks::secrets_among(&record.hooks);
-            for secret in manifest
-                .secrets()
-                .chain(hooks.iter().flat_map(Object::secret_values))
-            {
-                self.call.report_secret(&secret);
-            }
+            self.call.report_data_of(&manifest.secrets(&record.hooks));
         }
         Ok(read)
     }

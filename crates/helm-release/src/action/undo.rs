@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use helm_chart::HookEvent;
 use jiff::Timestamp;
-use kube_ops::{Action, Inventory, Object, Outcome};
+use kube_ops::{Action, Inventory, Outcome};
 
 use super::assess::Assessment;
 use super::deploy::Rollout;
 use super::listing;
+use crate::manifest::identity;
 use crate::operation::Operation;
 use crate::storage::{Head, History, Lease, Record, Revision, Strings};
 use crate::{Error, Failure, Observation, Status};
@@ -136,14 +137,7 @@ impl Operation<'_> {
         Assessment { history, memo, .. }: &Assessment<'_>,
     ) -> Result<Head, Error> {
         let head = lease.finish(&rollout.record).await?;
-        let identity = |object: &Object| {
-            (
-                object.group().to_owned(),
-                object.kind().to_owned(),
-                object.namespace().map(str::to_owned),
-                object.name().to_owned(),
-            )
-        };
+        let namespace = &self.store.namespace;
         let serving = history.serving();
         let traced: HashSet<_> = rollout
             .set
@@ -154,14 +148,14 @@ impl Operation<'_> {
                     .into_iter()
                     .flat_map(|serving| serving.manifest.iter()),
             )
-            .map(identity)
+            .map(|object| identity(object, namespace))
             .collect();
         let needed = |revision: &&Revision| {
             revision.head.status != Status::Failed
                 || revision
                     .manifest
                     .iter()
-                    .any(|object| !traced.contains(&identity(object)))
+                    .any(|object| !traced.contains(&identity(object, namespace)))
         };
         let mut spared: Vec<_> = history
             .standing

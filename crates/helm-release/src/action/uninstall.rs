@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use kube_ops::{Action, Inventory};
 
 use super::listing;
-use crate::operation::{KEEP, Operation, RESOURCE_POLICY};
+use crate::manifest::is_kept;
+use crate::operation::{Operation, RESOURCE_POLICY};
 use crate::storage::{History, Lease, Revision, StoredHook, Strings};
 use crate::{Error, Memo, Status};
 
@@ -138,9 +139,7 @@ impl Operation<'_> {
             .iter()
             .flat_map(|revision| revision.manifest.iter())
         {
-            let keep = object
-                .annotation(RESOURCE_POLICY)
-                .is_some_and(|policy| policy.trim().eq_ignore_ascii_case(KEEP));
+            let keep = is_kept(object);
             policies.insert(
                 (
                     object.kind(),
@@ -150,16 +149,16 @@ impl Operation<'_> {
                 keep,
             );
         }
-        let is_kept = |object: &kube_ops::ObjectRef| {
+        let stays = |object: &kube_ops::ObjectRef| {
             let namespace = object.namespace.as_deref().unwrap_or(&self.store.namespace);
             policies.get(&(object.kind.as_str(), object.name.as_str(), namespace)) == Some(&true)
         };
         let kept = doomed
             .objects()
-            .filter(|object| is_kept(object))
+            .filter(|object| stays(object))
             .map(ToString::to_string)
             .collect();
-        doomed.retain(|object| !is_kept(object));
+        doomed.retain(|object| !stays(object));
         kept
     }
 

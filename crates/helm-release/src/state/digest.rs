@@ -1,7 +1,7 @@
 //! Digests that decide whether to upgrade. None of them covers a write-only or an ignored value.
 
-use aws_lc_rs::digest::SHA256;
 use helm_chart::{KeyPath, Values};
+use kube_ops::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -10,13 +10,6 @@ use crate::{Error, Spec};
 
 /// From here up a template prints a float with an exponent, and an integer without.
 const EXPONENT_FROM: u64 = 1_000_000;
-
-pub(crate) fn digest(value: &Value) -> String {
-    hex::encode(aws_lc_rs::digest::digest(
-        &SHA256,
-        value.to_string().as_bytes(),
-    ))
-}
 
 /// `values` with the same blank at each of `paths`, whatever stood there.
 pub(super) fn masked<'a>(

@@ -1,11 +1,11 @@
 //! What a caller remembers of a release between calls.
 
 use helm_chart::KeyPath;
-use kube_ops::Inventory;
+use kube_ops::{Inventory, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::digest::{Content, digest, masked, recipe};
+use super::digest::{Content, masked, recipe};
 use crate::storage::{Head, Record};
 use crate::{Driver, Error, Spec, Status, WriteOnly};
 

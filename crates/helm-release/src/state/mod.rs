@@ -8,6 +8,6 @@ mod target;
 pub use memo::Memo;
 
 pub(crate) use classify::{Difference, Facts, State};
-pub(crate) use digest::{Content, digest};
+pub(crate) use digest::Content;
 pub(crate) use memo::{Applied, Seen};
 pub(crate) use target::Target;

@@ -1,12 +1,13 @@
 //! A release's revisions, and what follows from their statuses.
 
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use kube_ops::Inventory;
+use kube_ops::{Inventory, Object};
 
 use super::{Head, Record, Status};
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, identity, is_kept};
 
 /// A heartbeat this old belongs to a dead operation.
 const DEAD_AFTER: SignedDuration = SignedDuration::from_secs(30);
@@ -97,15 +98,45 @@ impl History {
 
     /// `known`, with every object that a standing revision may have left.
     pub(crate) fn inventory(&self, mut known: Inventory, namespace: &str) -> Inventory {
+        let is_settled = self
+            .last()
+            .is_some_and(|last| last.head.status == Status::Deployed);
         for revision in &self.standing {
-            if revision.head.status.has_succeeded() {
+            if is_settled {
                 known.assume(&revision.manifest.objects(), namespace);
             } else {
-                // It may never have made an object that someone else has made since.
+                // An unfinished revision may have deleted an object, or never made it, and someone else may have since.
                 known.assume_if_marked(&revision.manifest.objects(), namespace);
             }
         }
         known
+    }
+
+    /// What a rollout of `new` starts from, as far as manifests tell.
+    ///
+    /// An unfinished revision may have been applied or not. So where the serving one has nothing to change, the later
+    /// ones count, and no change goes unannounced.
+    pub(crate) fn baseline(&self, new: &[Object], namespace: &str) -> Vec<Object> {
+        let wanted: HashMap<_, _> = new
+            .iter()
+            .map(|object| (identity(object, namespace), object.value()))
+            .collect();
+        let mut found: BTreeMap<_, &Object> = BTreeMap::new();
+        for revision in &self.standing {
+            for object in revision.manifest.iter() {
+                let key = identity(object, namespace);
+                let counts = match (found.get(&key), wanted.get(&key)) {
+                    (Some(earlier), wanted) => wanted == Some(&earlier.value()),
+                    (None, Some(_)) => revision.head.status.has_succeeded(),
+                    (None, None) => true,
+                };
+                if counts {
+                    found.insert(key, object);
+                }
+            }
+        }
+        found.retain(|key, object| wanted.contains_key(key) || !is_kept(object));
+        found.into_values().cloned().collect()
     }
 
     /// The oldest revisions beyond `max_history`, counting one more that is being made.

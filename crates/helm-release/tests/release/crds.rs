@@ -1,7 +1,7 @@
 use serde_json::{Map, Value, json};
 use testbed::{Chart, Namespace, Spy};
 
-use crate::caller::{Caller, assert_contains};
+use crate::caller::{Caller, assert_contains, config_map};
 
 fn crd(group: &str, fields: &[&str]) -> Value {
     let properties: Map<_, _> = fields
@@ -122,4 +122,29 @@ fn a_crd_that_helm_installed_is_upgraded_unless_skipped() {
     app.spec.skip_crds = false;
     app.converge();
     assert_eq!(live_fields(&ns, &group), ["a", "b"]);
+}
+
+#[test]
+fn a_crd_that_another_manager_has_taken_over_is_not_downgraded() {
+    let ns = Namespace::new("crds-taken");
+    let group = format!("{ns}.example.com");
+    let mut app = Caller::new(&ns, chart(&group, &["a"]));
+    app.converge();
+    ns.apply_as("operator", crd(&group, &["a", "newer"]));
+    app.chart = chart(&group, &["b", "a"]);
+    assert_contains(&app.converge().warnings.concat(), &["operator"]);
+    assert_eq!(live_fields(&ns, &group), ["a", "newer"]);
+}
+
+#[test]
+fn ownership_is_checked_before_crds_are_written() {
+    let ns = Namespace::new("crds-refused");
+    let group = format!("{ns}.example.com");
+    ns.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "theirs"}}));
+    let mut app = Caller::new(
+        &ns,
+        chart(&group, &["a"]).template("theirs.yaml", config_map("theirs", "")),
+    );
+    assert_contains(&app.fail(), &["not its own"]);
+    assert!(app.history().is_empty() && !ns.exists("crd", &format!("widgets.{group}")));
 }

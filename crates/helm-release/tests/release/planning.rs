@@ -2,7 +2,7 @@ use helm_release::{Action, Error};
 use serde_json::json;
 use testbed::{Chart, Namespace, Spy, image};
 
-use crate::caller::{Caller, RANDOM_SECRET, assert_contains};
+use crate::caller::{Caller, RANDOM_SECRET, assert_contains, config_map};
 
 #[test]
 fn a_plan_previews_and_writes_nothing() {
@@ -87,4 +87,31 @@ fn the_apply_reuses_the_plans_render_unless_it_looked_something_up() {
     ns.apply(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "late"}, "spec": {"ports": [{"port": 80}]}}));
     app.converge();
     assert_eq!(app.message(), "a1");
+}
+
+#[test]
+fn the_preview_after_a_failed_upgrade_shows_what_undoing_it_takes() {
+    let ns = Namespace::new("preview-failed");
+    let kept = config_map("kept", "helm.sh/resource-policy: keep");
+    let mut web = Caller::new(&ns, Chart::web().template("kept.yaml", kept));
+    web.converge();
+    web.chart = Chart::web()
+        .template("added.yaml", config_map("added", ""))
+        .hook("gate", "post-upgrade", image::CRASHING);
+    web.set("message: bye").fail();
+    assert_contains(
+        &web.plan().unwrap().preview.unwrap(),
+        &["1 added", "data.message"],
+    );
+
+    web.chart = Chart::web();
+    let preview = web.set("").plan().unwrap().preview.unwrap();
+    assert_contains(
+        &preview,
+        &[
+            "1 removed",
+            &format!("- ConfigMap {ns}/added"),
+            "data.message",
+        ],
+    );
 }

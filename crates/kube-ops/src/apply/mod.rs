@@ -40,8 +40,9 @@ impl Session {
         rules: &Rules,
     ) -> Result<Prepared> {
         let (mut prepared, unknown_kinds) = self.gather(set, previous, rules).await?;
-        Error::gather(unknown_kinds)?;
+        // A caller may yet bring the unknown kinds, so it has to hear of anything else first.
         Error::gather(prepared.read(self).await)?;
+        Error::gather(unknown_kinds)?;
         Ok(prepared)
     }
 
