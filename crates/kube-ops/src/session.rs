@@ -25,6 +25,7 @@ pub struct Session {
     /// Whether requests in flight end at the deadline too.
     stops_dead: bool,
     pub(crate) is_first_contact: bool,
+    pub(crate) is_urgent: bool,
     pub(crate) warnings: Arc<Mutex<BTreeSet<String>>>,
 }
 
@@ -37,6 +38,7 @@ impl Session {
             deadline,
             stops_dead: false,
             is_first_contact: false,
+            is_urgent: false,
             warnings: Arc::default(),
         }
     }
@@ -46,6 +48,15 @@ impl Session {
     pub fn first_contact(&self) -> Self {
         Self {
             is_first_contact: true,
+            ..self.clone()
+        }
+    }
+
+    /// For small requests that must not queue behind the others, such as a heartbeat.
+    #[must_use]
+    pub fn urgent(&self) -> Self {
+        Self {
+            is_urgent: true,
             ..self.clone()
         }
     }

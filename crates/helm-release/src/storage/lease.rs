@@ -9,6 +9,7 @@ use kube_ops::Session;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
 use super::head::{HEARTBEAT, HOLDER};
@@ -22,6 +23,7 @@ const STOP_AFTER: Duration = Duration::from_secs(20);
 const TAKING_GRACE: Duration = Duration::from_millis(500);
 const ENDING_GRACE: Duration = Duration::from_millis(1300);
 
+#[derive(Clone)]
 pub(crate) struct Lease {
     store: Store,
     /// Deaf to `cancel`: a write that is dropped halfway would leave the lock behind.
@@ -99,11 +101,23 @@ impl Lease {
         &mut self,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        tokio::select! {
+        // The heartbeat has its own task and connection, so that no amount of work can hold it up.
+        let mut twin = self.clone();
+        twin.session = self.session.urgent();
+        let done = CancellationToken::new();
+        let stop = done.clone();
+        let mut beating = AbortOnDropHandle::new(tokio::spawn(async move {
+            stop.run_until_cancelled(twin.beat()).await;
+            (twin.head, twin.renewed)
+        }));
+        let result = tokio::select! {
             biased;
-            () = self.beat() => Err(self.lost()),
+            _ = &mut beating => return Err(self.lost()),
             result = work => result,
-        }
+        };
+        done.cancel();
+        (self.head, self.renewed) = beating.await?;
+        result
     }
 
     /// Returns when the lock is lost.

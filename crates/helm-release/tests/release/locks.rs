@@ -1,3 +1,5 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -162,4 +164,28 @@ fn an_operation_whose_record_was_closed_does_not_reopen_it() {
         assert_contains(&upgrade.join().unwrap(), &["lost its lock"]);
     });
     assert_eq!(web.history(), ["1 deployed", "2 failed"]);
+}
+
+#[test]
+fn the_heartbeat_does_not_queue_behind_slow_writes() {
+    let ns = Namespace::new("busy");
+    let spy = Spy::on(&ns);
+    let many = format!(
+        "{{{{ range until 80 }}}}\n---\n{}{{{{ end }}}}",
+        config_map("c{{ . }}", "")
+    );
+    let mut app = Caller::new(&spy.access(), Chart::new("app").template("many.yaml", many));
+    let beaten = Arc::new(AtomicBool::new(false));
+    let beat = Arc::clone(&beaten);
+    spy.once(
+        |request| request.method == "PATCH" && request.path.contains("/secrets/"),
+        Fault::call(Moment::After, move || beat.store(true, Ordering::SeqCst)),
+    );
+    let stall = move || testbed::wait_until("a heartbeat", || beaten.load(Ordering::SeqCst));
+    spy.always(
+        |request| request.is_write() && request.path.contains("/configmaps/"),
+        Fault::call(Moment::Before, stall),
+    );
+    app.converge();
+    assert_eq!(app.history(), ["1 deployed"]);
 }

@@ -30,6 +30,8 @@ pub(crate) struct Connection {
     server: String,
     credentials: Credentials,
     requests: Lane,
+    /// On a connection of its own, opened at first use.
+    urgent: Lane,
     /// The first lane shares the requests' connection; more are opened as watches fill them.
     watches: Mutex<Vec<Lane>>,
 }
@@ -82,6 +84,7 @@ impl Connection {
             server: dial::server_of(&config),
             credentials: Credentials::new(config.auth_info.clone()),
             requests: Lane::new(link.clone(), REQUEST_STREAMS),
+            urgent: Lane::new(Arc::default(), STREAMS),
             watches: Mutex::new(vec![Lane::new(link, STREAMS - REQUEST_STREAMS)]),
             config,
         })
@@ -95,8 +98,13 @@ impl Connection {
         &self.config.default_namespace
     }
 
-    pub(crate) async fn request_slot(&self) -> Result<Slot> {
-        self.requests.clone().slot().await
+    pub(crate) async fn request_slot(&self, is_urgent: bool) -> Result<Slot> {
+        let lane = if is_urgent {
+            &self.urgent
+        } else {
+            &self.requests
+        };
+        lane.clone().slot().await
     }
 
     pub(crate) fn watch_slot(&self) -> Slot {

@@ -38,7 +38,8 @@ impl Session {
 
     pub(super) async fn bytes(&self, request: &Request) -> Result<Bytes> {
         self.retrying(|| async {
-            let slot = self.cluster.connection()?.request_slot().await?;
+            let connection = self.cluster.connection()?;
+            let slot = connection.request_slot(self.is_urgent).await?;
             let response = self.exchange(request, &slot, "gzip").await?;
             Ok(self.read(response).await?)
         })
