@@ -7,12 +7,15 @@ mod cluster_addons;
 mod cluster_auth;
 mod controller_resource;
 mod crds;
+mod examples;
 mod helm_release;
 mod manifest;
 mod object;
 mod patch;
 mod process;
 mod project;
+mod settings;
+mod stored_state;
 
 use testbed::{Access, Cli, Workspace};
 

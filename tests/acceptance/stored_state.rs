@@ -1,0 +1,60 @@
+//! The state that each release wrote still loads, and plans no change.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::Value;
+use testbed::{Cli, repository_root};
+
+use crate::offline;
+
+fn states() -> PathBuf {
+    repository_root().join("tests/states")
+}
+
+#[test]
+fn the_state_of_every_release_plans_empty() {
+    for release in fs::read_dir(states()).unwrap() {
+        let release = release.unwrap().path();
+        for cli in Cli::BOTH {
+            let tf = offline(cli);
+            tf.copy(&release);
+            tf.file(
+                "terraform.tfstate",
+                fs::read(release.join("state.json")).unwrap(),
+            );
+            // The cluster that the state was made in is long gone.
+            let plan = tf.run(&["plan", "-refresh=false", "-detailed-exitcode"]);
+            plan.assert_success().assert_contains("No changes");
+        }
+    }
+}
+
+#[test]
+fn this_releases_state_has_every_resource() {
+    let state = fs::read(states().join(env!("CARGO_PKG_VERSION")).join("state.json")).unwrap();
+    let state: Value = serde_json::from_slice(&state).unwrap();
+    let stored: BTreeSet<_> = state["resources"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|resource| resource["type"].as_str().unwrap())
+        .collect();
+
+    let schemas = offline(Cli::Tofu)
+        .run(&["providers", "schema", "-json"])
+        .assert_success()
+        .json();
+    let served =
+        &schemas["provider_schemas"]["terraform.local/windlass/windlass"]["resource_schemas"];
+    assert_eq!(
+        stored,
+        served
+            .as_object()
+            .unwrap()
+            .keys()
+            .map(String::as_str)
+            .collect()
+    );
+}
