@@ -147,12 +147,9 @@ impl Resolved {
 
     fn violations(&self, values: &Map, path: &str, prefix: &str) -> Result<Vec<String>, Error> {
         let mut violations = match &self.content.schema {
-            Some(text) => schema::violations(
-                &format!("{path}/values.schema.json"),
-                text,
-                &to_json(values)?,
-                prefix,
-            )?,
+            Some(text) => {
+                schema::violations(path, text, &self.content.files, &to_json(values)?, prefix)?
+            }
             None => Vec::new(),
         };
         for subchart in &self.subcharts {

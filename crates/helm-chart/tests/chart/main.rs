@@ -4,4 +4,5 @@ mod editing;
 mod fixtures;
 mod like_helm;
 mod loading;
+mod schema_references;
 mod values;

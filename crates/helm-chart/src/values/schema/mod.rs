@@ -2,6 +2,7 @@
 
 mod adapt;
 mod format;
+mod link;
 
 use std::collections::BTreeMap;
 
@@ -10,32 +11,27 @@ use jsonschema::{PatternOptions, PatternSyntax, ValidationError};
 use serde_json::Value;
 
 use crate::Error;
-use crate::limits::MAX_SCHEMA_REFERENCES;
-use adapt::Adapted;
+use crate::chart::File;
 use format::Format;
+use link::Linked;
 
 const MAX_REPORTED: usize = 20;
 
-/// The ways in which `values` break a schema, each with its path under `prefix` and its rule but not its value.
+/// The ways in which `values` break the schema of the chart at `path`, each with its path under `prefix` and its rule but not its value.
 pub(crate) fn violations(
-    file: &str,
+    path: &str,
     schema: &[u8],
+    files: &[File],
     values: &Value,
     prefix: &str,
 ) -> Result<Vec<String>, Error> {
-    if memchr::memmem::find_iter(schema, b"\"$ref\"").count() > MAX_SCHEMA_REFERENCES {
-        return Err(Error::file(
-            file,
-            format!("holds more than {MAX_SCHEMA_REFERENCES} references"),
-        ));
-    }
-    let mut schema: Value = serde_json::from_slice(schema)
-        .map_err(|error| Error::file(file, format!("invalid JSON: {error}")))?;
-    let Adapted {
+    let Linked {
+        root,
+        others,
         draft,
         is_partial,
         patterns,
-    } = adapt::adapt(&mut schema);
+    } = link::link(path, schema, files)?;
     let validator = jsonschema::options()
         .with_draft(draft)
         .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine))
@@ -44,11 +40,17 @@ pub(crate) fn violations(
         .with_keyword("format", move |_, name, _| {
             Ok(Box::new(Format::new(name, draft)))
         })
-        .offline()
-        .build(&schema)
+        .with_keyword(link::DEAD_END, |_, reference, _| {
+            Err(ValidationError::custom(format!(
+                "the $ref {reference} names another file, which Helm cannot open either. Move that schema under $defs"
+            )))
+        })
+        .with_base_uri(link::ROOT_URL)
+        .with_retriever(others)
+        .build(&root)
         .map_err(|error| {
             Error::file(
-                file,
+                format!("{path}/values.schema.json"),
                 format!(
                     "invalid schema at {}: {}",
                     error.instance_path(),
