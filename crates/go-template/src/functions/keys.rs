@@ -5,8 +5,8 @@
     reason = "the methods alone are not general over lifetimes"
 )]
 
-use std::cell::Cell;
-use std::thread::{self, JoinHandle};
+use std::cell::RefCell;
+use std::thread::{self, JoinHandle, LocalKey};
 
 use aws_lc_rs::signature::Ed25519KeyPair;
 use pem::{EncodeConfig, LineEnding, Pem};
@@ -16,14 +16,17 @@ use yasna::{ASN1Result, Tag};
 
 use crate::{Error, Function, Param, Result, Value, limits, volatility};
 
-const STEPS_TO_GENERATE_RSA_2048: usize = 700_000;
-const STEPS_TO_GENERATE_LARGE: usize = 5_000_000;
+const STEPS_TO_GENERATE_RSA_2048: usize = 100_000;
+const STEPS_TO_GENERATE_LARGE: usize = 500_000;
 const STEPS_TO_HANDLE_KEY: usize = 10_000;
 
 type Generated = Result<KeyPair, rcgen::Error>;
 
+type Spares = RefCell<Vec<JoinHandle<Generated>>>;
+
 thread_local! {
-    static SPARE: Cell<Option<JoinHandle<Generated>>> = const { Cell::new(None) };
+    static SPARES_2048: Spares = const { RefCell::new(Vec::new()) };
+    static SPARES_4096: Spares = const { RefCell::new(Vec::new()) };
 }
 
 pub(super) static FUNCTIONS: &[Function] =
@@ -33,8 +36,9 @@ pub(super) static FUNCTIONS: &[Function] =
 
 fn generate(kind: &[u8]) -> Result<Value> {
     let key = match kind {
+        // A template that makes a key often runs again for each workload's checksum annotation.
         b"" | b"rsa" => Key::generate(STEPS_TO_GENERATE_LARGE, || {
-            KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, RsaKeySize::_4096)
+            find_rsa(RsaKeySize::_4096, &SPARES_4096, 2)
         }),
         b"ecdsa" => Key::generate(STEPS_TO_HANDLE_KEY, || {
             KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)
@@ -44,6 +48,19 @@ fn generate(kind: &[u8]) -> Result<Value> {
         _ => return Ok([b"Unknown type ", kind].concat().into()),
     };
     Ok(to_pem(&key?.block))
+}
+
+/// Finding an RSA key takes longer than rendering most charts, so the keys that are `expected` to
+/// follow are found meanwhile, as far as there are other cores.
+fn find_rsa(size: RsaKeySize, spares: &'static LocalKey<Spares>, expected: usize) -> Generated {
+    let find = move || KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, size);
+    if let Some(search) = spares.with_borrow_mut(Vec::pop) {
+        return search.join().unwrap_or_else(|_| find());
+    }
+    let other_cores = thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+    let searches = (0..expected.min(other_cores)).map(|_| thread::Builder::new().spawn(find));
+    spares.set(searches.flatten().collect());
+    find()
 }
 
 fn generate_dsa() -> Result<Value> {
@@ -111,18 +128,10 @@ pub(super) struct Key {
 }
 
 impl Key {
-    /// Finding an RSA key takes longer than rendering most charts. An authority is made in order to
-    /// sign, so the key for its first certificate is found meanwhile on another thread.
+    /// An authority is made in order to sign, so a certificate will follow it.
     pub(super) fn generate_for_certificate(is_authority: bool) -> Result<Self> {
-        let find = || KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, RsaKeySize::_2048);
         Self::generate(STEPS_TO_GENERATE_RSA_2048, || {
-            let spare = SPARE.take();
-            if is_authority {
-                SPARE.set(thread::Builder::new().spawn(find).ok());
-            }
-            spare
-                .and_then(|search| search.join().ok())
-                .unwrap_or_else(find)
+            find_rsa(RsaKeySize::_2048, &SPARES_2048, is_authority.into())
         })
     }
 

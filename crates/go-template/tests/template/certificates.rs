@@ -90,3 +90,19 @@ fn htpasswd_verifies() {
     let entry = render("{{htpasswd `user` `secret`}}").unwrap();
     assert!(bcrypt::verify("secret", entry.strip_prefix("user:").unwrap()).unwrap());
 }
+
+#[test]
+fn large_keys_found_together_are_distinct() {
+    let keys = render("{{genPrivateKey `rsa`}}{{genPrivateKey `rsa`}}").unwrap();
+    let keys = pem::parse_many(keys).unwrap();
+    assert_ne!(keys[0], keys[1]);
+    for key in keys {
+        assert!(
+            KeyPair::try_from(key.contents())
+                .unwrap()
+                .public_key_raw()
+                .len()
+                > 4096 / 8
+        );
+    }
+}
