@@ -24,7 +24,7 @@ pub const STRING_BYTES: usize = 32 * MIB;
 pub const LIST_ITEMS: usize = 1_000_000;
 /// All that a render keeps alive at once, with the output so far.
 pub const MEMORY_BYTES: usize = 256 * MIB;
-/// The work of a render. A step is an action, a call, a turn of a loop or a value visited.
+/// The work of one file, with all that it calls. A step is an action, a call, a turn of a loop or a value visited.
 pub const STEPS: usize = 50_000_000;
 
 /// Copying or scanning this many bytes is a step.

@@ -1,13 +1,10 @@
 //! Numbers as Go prints them.
 
-use std::fmt::LowerExp;
-use std::str::FromStr;
-
 use serde_json::{Number, Value};
 
 /// Go's `strconv.FormatFloat(float, 'g', -1, 64)`, for a finite number.
 pub fn format_float(float: f64) -> String {
-    shortest(&float)
+    go_float::shortest(float)
 }
 
 /// A float after a trip through Go's JSON, which writes a whole one as an integer. `None` if it is not finite.
@@ -35,36 +32,6 @@ pub(crate) fn format_as_single(float: f64) -> String {
     match float as f32 {
         f32::INFINITY => "+Inf".to_owned(),
         f32::NEG_INFINITY => "-Inf".to_owned(),
-        single => shortest(&single),
+        single => go_float::shortest(single),
     }
-}
-
-fn shortest<F: LowerExp + FromStr + PartialEq>(float: &F) -> String {
-    let (digits, exponent) = decimal(float);
-    if !(-4..6).contains(&exponent) {
-        return format!("{digits}e{exponent:+03}");
-    }
-    // Read as a double, the digits of either width print back unchanged.
-    format!("{digits}e{exponent}")
-        .parse()
-        .map_or(digits, |float: f64| float.to_string())
-}
-
-/// The fewest digits that read back as `float`, as `-1.25`, and their power of ten.
-fn decimal<F: LowerExp + FromStr + PartialEq>(float: &F) -> (String, i32) {
-    let shortest = format!("{float:e}");
-    let places = shortest
-        .split(['.', 'e'])
-        .nth(1)
-        .filter(|_| shortest.contains('.'))
-        .map_or(0, str::len);
-    // Halfway between two candidates, Go takes the even one. Rust does so only when given a precision.
-    let even = format!("{float:.places$e}");
-    let text = if even.parse().is_ok_and(|read: F| read == *float) {
-        even
-    } else {
-        shortest
-    };
-    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    (digits.to_owned(), exponent.parse().unwrap_or(0))
 }

@@ -23,7 +23,7 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub(crate) fn unpacked_files() -> Self {
-        Self::new("the chart's unpacked files", 128)
+        Self::new("the chart's unpacked files", 192)
     }
 
     pub(crate) fn parsed_yaml() -> Self {

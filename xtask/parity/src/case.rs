@@ -68,8 +68,10 @@ impl Case {
         Ok(cases)
     }
 
-    pub(crate) fn render(&self) -> Answer {
-        let render = || -> Result<String> {
+    /// Our answer, and the steps of its costliest template.
+    pub(crate) fn render(&self) -> (Answer, usize) {
+        let mut steps = 0;
+        let mut render = || -> Result<String> {
             let values = match &self.values {
                 Some(file) => Values::from_yaml(fs::read(file)?)?,
                 None => Values::default(),
@@ -83,11 +85,11 @@ impl Case {
                 kube_version: KUBE_VERSION.parse()?,
                 ..Offline::default()
             };
-            Ok(Chart::load(&self.chart)?
-                .render(&values, &options, &cluster)?
-                .template_output(false, &[])?)
+            let rendered = Chart::load(&self.chart)?.render(&values, &options, &cluster)?;
+            steps = rendered.most_steps;
+            Ok(rendered.template_output(false, &[])?)
         };
-        render().map_err(|error| error.to_string())
+        (render().map_err(|error| error.to_string()), steps)
     }
 }
 

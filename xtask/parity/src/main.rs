@@ -4,6 +4,7 @@ mod case;
 mod compare;
 mod helm;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,6 +37,14 @@ struct Arguments {
     only: String,
 }
 
+const COSTLIEST_SHOWN: usize = 5;
+
+struct Cost<'a> {
+    case: &'a str,
+    time: Duration,
+    steps: usize,
+}
+
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     let helm = Helm::new(arguments.helm, &arguments.cache)?;
@@ -48,11 +57,15 @@ fn main() -> Result<ExitCode> {
 
     let mut tally = BTreeMap::<&str, usize>::new();
     let mut different = 0;
-    let mut rendering = Duration::ZERO;
+    let mut costs = Vec::new();
     for case in &cases {
         let start = Instant::now();
-        let ours = case.render();
-        rendering += start.elapsed();
+        let (ours, steps) = case.render();
+        costs.push(Cost {
+            case: &case.name,
+            time: start.elapsed(),
+            steps,
+        });
         let mut answers = helm.answers(case, 2)?;
         while answers.len() < MAX_HELM_RUNS
             && matches!(compare::judge(&ours, &answers), Verdict::Different(_))
@@ -81,13 +94,27 @@ fn main() -> Result<ExitCode> {
     for (label, count) in tally {
         println!("{count:>6} {label}");
     }
-    println!(
-        "Loading and rendering them took {:.1} s",
-        rendering.as_secs_f64()
-    );
+    report_costs(&mut costs);
     Ok(if different == 0 {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
     })
+}
+
+fn report_costs(costs: &mut [Cost]) {
+    let total: Duration = costs.iter().map(|cost| cost.time).sum();
+    println!(
+        "Loading and rendering them took {:.1} s. The slowest:",
+        total.as_secs_f64()
+    );
+    costs.sort_by_key(|cost| Reverse(cost.time));
+    for cost in costs.iter().take(COSTLIEST_SHOWN) {
+        println!("{:>9} ms {}", cost.time.as_millis(), cost.case);
+    }
+    println!("The most steps in one template:");
+    costs.sort_by_key(|cost| Reverse(cost.steps));
+    for cost in costs.iter().take(COSTLIEST_SHOWN) {
+        println!("{:>12} {}", cost.steps, cost.case);
+    }
 }

@@ -5,7 +5,6 @@ mod printf;
 mod scalar;
 mod value;
 
-pub(crate) use float::{format_float, shortest_digits};
 pub(crate) use printf::sprintf;
 
 use crate::buffer::Buffer;

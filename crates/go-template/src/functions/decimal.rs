@@ -64,7 +64,7 @@ impl Decimal {
                 fmt::show(&number.into())
             )));
         }
-        let (digits, first) = fmt::shortest_digits(number.abs());
+        let (digits, first) = go_float::shortest_digits(number.abs());
         let magnitude: BigInt = digits.parse().unwrap_or_default();
         Ok(Self {
             digits: if number < 0.0 { -magnitude } else { magnitude },

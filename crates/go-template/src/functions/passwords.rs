@@ -15,8 +15,8 @@ use crate::{Error, Function, Result, Value, limits, volatility};
 
 const BCRYPT_COST: u32 = 10;
 const BCRYPT_BYTES: usize = 72;
-const STEPS_TO_BCRYPT: usize = 400_000;
-const STEPS_TO_DERIVE: usize = 1_500_000;
+const STEPS_TO_BCRYPT: usize = 50_000;
+const STEPS_TO_DERIVE: usize = 200_000;
 
 pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("bcrypt", &[String], |a| Ok(bcrypt(a[0].as_bytes())?.into())),

@@ -1,6 +1,6 @@
 //! Regular expressions. The pattern comes first, then the text.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use crate::Param::{self, Int, String};
 use crate::buffer::Buffer;
@@ -35,12 +35,12 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("regexQuoteMeta", &[String], quote_meta),
 ];
 
-fn compile(args: &[Value]) -> Result<Arc<Regexp>> {
+fn compile(args: &[Value]) -> Result<Rc<Regexp>> {
     Regexp::compile(args[0].as_bytes())
 }
 
 /// `regexp.MustCompile`, which only words its error differently.
-fn insist(args: &[Value]) -> Result<Arc<Regexp>> {
+fn insist(args: &[Value]) -> Result<Rc<Regexp>> {
     compile(args).map_err(|error| match error.kind() {
         ErrorKind::Limit => error,
         _ => error.context(format!(

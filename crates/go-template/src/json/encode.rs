@@ -1,6 +1,5 @@
 use super::Shape;
 use crate::buffer::Buffer;
-use crate::fmt::format_float;
 use crate::go::unicode;
 use crate::{Result, Value, limits};
 
@@ -111,7 +110,7 @@ impl Encoder {
         self.out
             .push(if number.is_sign_negative() { "-" } else { "" });
         self.out
-            .push(format_float(magnitude, verb, None).replace("e-0", "e-"));
+            .push(go_float::format(magnitude, verb, None).replace("e-0", "e-"));
     }
 
     fn string(&mut self, mut text: &[u8]) {

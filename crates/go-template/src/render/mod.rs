@@ -35,7 +35,7 @@ pub trait Host {
     fn call(&self, function: &str, args: &[Value], renderer: &mut Renderer<'_>) -> Result<Value>;
 }
 
-/// One render, of any number of files, within one set of [`limits`].
+/// One render, of any number of files. They share the [`limits`] on memory, and each has its own steps.
 ///
 /// Dropping it empties the maps that have come to contain themselves, which would otherwise leak.
 pub struct Renderer<'a> {
@@ -49,6 +49,7 @@ pub struct Renderer<'a> {
     parsed_bytes: usize,
     depth: usize,
     budget: Budget,
+    most_steps: usize,
     is_cancelled: &'a dyn Fn() -> bool,
     volatile_uses_before: u64,
 }
@@ -65,6 +66,7 @@ impl<'a> Renderer<'a> {
             parsed_bytes: 0,
             depth: 0,
             budget: Budget::new(),
+            most_steps: 0,
             is_cancelled: &|| false,
             volatile_uses_before: volatility::uses(),
         }
@@ -82,7 +84,7 @@ impl<'a> Renderer<'a> {
         self
     }
 
-    /// Allows this many steps instead of [`limits::STEPS`].
+    /// Allows each file this many steps instead of [`limits::STEPS`].
     #[must_use]
     pub fn steps(mut self, steps: usize) -> Self {
         self.budget.steps = steps;
@@ -99,6 +101,11 @@ impl<'a> Renderer<'a> {
     /// Whether anything so far has read the clock or drawn a random number.
     pub fn nondeterministic(&self) -> bool {
         volatility::uses() != self.volatile_uses_before
+    }
+
+    /// The steps that the costliest file so far has taken.
+    pub fn most_steps(&self) -> usize {
+        self.most_steps
     }
 
     /// The output of the file or definition called `name`.
@@ -180,7 +187,8 @@ impl<'a> Renderer<'a> {
         let mut output = Buffer::default();
         let result = self.run(tree, &data.clone().into(), &mut output);
         if let Some(displaced) = displaced {
-            self.budget = displaced.install();
+            let left = displaced.install();
+            self.most_steps = self.most_steps.max(self.budget.steps - left.steps);
             self.budget.forfeit(output.len());
         }
         result.and_then(|()| output.into_bytes())

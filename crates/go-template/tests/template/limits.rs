@@ -216,3 +216,21 @@ fn a_deep_value_is_dropped_without_recursion() {
         "1"
     );
 }
+
+#[test]
+fn many_matches_in_a_long_text_cost_what_they_read() {
+    let text = b"{{regexReplaceAll `\\n` (repeat 2000 \"a line of some length\\n\") `` | len}}";
+    assert_eq!(render_within(40_000, text).unwrap(), b"42000");
+}
+
+#[test]
+fn each_file_has_its_own_steps() {
+    let functions = go_template::Functions::sprig();
+    let mut templates = go_template::Templates::default();
+    templates.add(&go_template::Template::parse("a", b"{{range 500}}{{end}}", &functions).unwrap());
+    let mut renderer = go_template::Renderer::new(&templates, &functions).steps(2_000);
+    for _ in 0..50 {
+        renderer.render("a", &go_template::Value::Nil).unwrap();
+    }
+    assert!((500..2_000).contains(&renderer.most_steps()));
+}

@@ -27,6 +27,8 @@ pub struct Rendered {
     pub consulted: Consulted,
     /// Whether chance, the time or a post-renderer had a part, so that the same inputs may give another result.
     pub nondeterministic: bool,
+    /// The steps that its costliest template took, which are limited.
+    pub most_steps: usize,
 }
 
 /// A file in `crds/`.

@@ -41,6 +41,7 @@ pub(super) struct Output {
     /// By path.
     pub files: BTreeMap<String, Vec<u8>>,
     pub nondeterministic: bool,
+    pub most_steps: usize,
 }
 
 pub(super) fn run(
@@ -77,6 +78,7 @@ pub(super) fn run(
     Ok(Output {
         files,
         nondeterministic: renderer.nondeterministic(),
+        most_steps: renderer.most_steps(),
     })
 }
 

@@ -142,6 +142,7 @@ impl Chart {
             crds: chart.crds(),
             notes: String::from_utf8_lossy(&notes.join(&b'\n')).into_owned(),
             nondeterministic: output.nondeterministic || options.post_renderer.is_some(),
+            most_steps: output.most_steps,
             ..Rendered::sort(edit(documents, options)?)?
         })
     }

@@ -86,9 +86,9 @@ fn archives_that_unpack_huge() {
         ("s/Chart.yaml", CHART_YAML.as_bytes()),
         ("s/filler", &zeros[1..]),
     ]);
-    let subcharts = (0..30).map(|index| (format!("charts/s{index}.tgz"), inner.clone()));
+    let subcharts = (0..40).map(|index| (format!("charts/s{index}.tgz"), inner.clone()));
     let files = subcharts.chain([("Chart.yaml".to_owned(), CHART_YAML.into())]);
-    assert_fails(Chart::from_files(files), &[".tgz: filler", "128 MiB"]);
+    assert_fails(Chart::from_files(files), &[".tgz: filler", "192 MiB"]);
 }
 
 #[test]

@@ -1,16 +1,18 @@
 //! Go's `regexp`, on the `regex` crate, which matches alike but reads patterns differently.
 
 mod class;
+mod reach;
 mod translate;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::Instant;
+use std::rc::Rc;
 
 use bstr::ByteSlice;
 use regex::{Regex, RegexBuilder};
 
+use self::reach::Reach;
 use super::unicode;
 use crate::buffer::Buffer;
 use crate::{Result, limits};
@@ -22,14 +24,13 @@ const PROGRAM_BYTES: usize = 16 << 20;
 const STEPS_TO_COMPILE: usize = 2_000;
 const STEPS_TO_COMPILE_LARGE: usize = 300_000;
 
-/// Finding every match can take quadratic time, which only the clock reveals. It is consulted for
-/// texts longer than this.
-const UNTIMED_TEXT_BYTES: usize = 4096;
-const STEPS_PER_MICROSECOND: usize = 5;
+/// Finding every match can take quadratic time, so in longer texts each search is metered.
+const UNMETERED_TEXT_BYTES: usize = 4096;
 
-type Cache = HashMap<Box<[u8]>, Arc<Regexp>>;
-
-static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
+thread_local! {
+    /// Not shared between threads, or a render's steps would depend on the renders beside it.
+    static CACHE: RefCell<HashMap<Box<[u8]>, Rc<Regexp>>> = RefCell::default();
+}
 
 pub(crate) struct Regexp {
     regex: Regex,
@@ -48,10 +49,9 @@ pub fn regex_source(pattern: &str) -> Result<String> {
 }
 
 impl Regexp {
-    pub(crate) fn compile(pattern: &[u8]) -> Result<Arc<Self>> {
-        let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(regexp) = cache().get(pattern) {
-            return Ok(Arc::clone(regexp));
+    pub(crate) fn compile(pattern: &[u8]) -> Result<Rc<Self>> {
+        if let Some(regexp) = CACHE.with_borrow(|cache| cache.get(pattern).cloned()) {
+            return Ok(regexp);
         }
         limits::afford(STEPS_TO_COMPILE + 16 * pattern.len())?;
         let translate::Translation { text, names, size } = translate::translate(pattern)?;
@@ -62,18 +62,19 @@ impl Regexp {
                 .build()
         };
         if let Ok(regex) = build(CACHED_PROGRAM_BYTES) {
-            let regexp = Arc::new(Self { regex, names, size });
-            let mut cache = cache();
-            if cache.len() == CACHED_PATTERNS {
-                cache.clear();
-            }
-            cache.insert(pattern.into(), Arc::clone(&regexp));
+            let regexp = Rc::new(Self { regex, names, size });
+            CACHE.with_borrow_mut(|cache| {
+                if cache.len() == CACHED_PATTERNS {
+                    cache.clear();
+                }
+                cache.insert(pattern.into(), Rc::clone(&regexp));
+            });
             return Ok(regexp);
         }
         limits::afford(STEPS_TO_COMPILE_LARGE)?;
         let regex = build(PROGRAM_BYTES)
             .map_err(|_| translate::fault("expression too large", &pattern.to_str_lossy()))?;
-        Ok(Arc::new(Self { regex, names, size }))
+        Ok(Rc::new(Self { regex, names, size }))
     }
 
     fn afford(&self, text: &[u8]) -> Result<()> {
@@ -112,25 +113,25 @@ impl Regexp {
         let original =
             |offset: usize| offset - 2 * replaced.partition_point(|&start| start < offset);
         let extent = |found: regex::Match<'_>| original(found.start())..original(found.end());
-        let mut clock = (text.len() > UNTIMED_TEXT_BYTES).then(Instant::now);
-        let mut report = |groups: &Groups| {
+        let is_metered = most > 1 && text.len() > UNMETERED_TEXT_BYTES;
+        let mut reach = None;
+        let mut start = 0;
+        let mut report = |end: usize, groups: &Groups| {
             visit(groups);
-            let elapsed = clock.as_mut().map(|clock| {
-                std::mem::replace(clock, Instant::now())
-                    .elapsed()
-                    .as_micros()
+            if !is_metered {
+                return limits::afford(4);
+            }
+            let reach = reach.get_or_insert_with(|| {
+                limits::spend(STEPS_TO_COMPILE + self.size);
+                Reach::new(self.regex.as_str())
             });
-            let elapsed = usize::try_from(elapsed.unwrap_or(0)).unwrap_or(usize::MAX);
-            limits::afford(
-                elapsed
-                    .saturating_mul(STEPS_PER_MICROSECOND)
-                    .saturating_add(4),
-            )
+            self.afford(reach.read_from(valid.as_bytes(), std::mem::replace(&mut start, end)))
         };
         if wants_groups {
             let mut matches = self.regex.captures_iter(&valid).take(most);
             matches.try_for_each(|groups| {
                 report(
+                    groups.get_match().end(),
                     &groups
                         .iter()
                         .map(|group| group.map(extent))
@@ -141,7 +142,7 @@ impl Regexp {
             self.regex
                 .find_iter(&valid)
                 .take(most)
-                .try_for_each(|found| report(&[Some(extent(found))]))
+                .try_for_each(|found| report(found.end(), &[Some(extent(found))]))
         }
     }
 
