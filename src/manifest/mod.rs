@@ -167,7 +167,8 @@ impl Manifest {
         let references = self.references()?;
         // More often a failed export than a wish to delete every object.
         ensure!(
-            !references.is_empty() || self.yaml.is_none() && self.yaml_wo.is_none() && self.object.is_none(),
+            !references.is_empty()
+                || self.yaml.is_none() && self.yaml_wo.is_none() && self.object.is_none(),
             "The manifest has no objects\nCheck where its text comes from. To have none, set `count = 0`."
         );
         for (text, field) in [(&self.yaml, Self::YAML), (&self.yaml_wo, Self::YAML_WO)] {

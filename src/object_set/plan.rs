@@ -28,7 +28,9 @@ pub(super) async fn plan<C: Component>(call: &Call, plan: &mut Plan<Deployed<C>>
             }
         }
         // Terraform calls for an owed apply only if it sees a difference, which an unknown `drift` is.
-        let is_owed = prior.as_ref().is_some_and(|prior| prior.private.is_unfinished);
+        let is_owed = prior
+            .as_ref()
+            .is_some_and(|prior| prior.private.is_unfinished);
         if plan.is_changed() && !is_owed && (oversight.repairs_drift() || prior.is_none()) {
             plan.set(Outputs::DRIFT, Vec::new());
         }

@@ -180,15 +180,17 @@ impl Session {
     }
 }
 
-/// An object that has lost our mark is ours if it is the very one that we made, or if we never saw another.
+/// An object without our mark is ours only if it is the very one that we made or imported.
 fn is_ours(entry: &Entry, live: &Value, owner: &Owner) -> bool {
     match owner.claim(live) {
         Claim::Ours => true,
-        Claim::Unmarked if entry.is_unconfirmed => false,
-        Claim::Unmarked => entry
-            .uid
-            .as_ref()
-            .is_none_or(|uid| live["metadata"]["uid"] == *uid),
+        Claim::Unmarked => {
+            !entry.is_unconfirmed
+                && entry
+                    .uid
+                    .as_ref()
+                    .is_some_and(|uid| live["metadata"]["uid"] == *uid)
+        }
         Claim::Foreign => false,
     }
 }

@@ -1,5 +1,6 @@
 //! Brings a set's objects into the cluster, stage by stage, and takes out those that have left the set.
 
+mod alternatives;
 mod fold;
 mod item;
 mod provisional;

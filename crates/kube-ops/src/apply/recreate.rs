@@ -6,7 +6,9 @@ use super::{
     item::Item,
     write::{Writer, Written},
 };
-use crate::{Action, Error, ObjectRef, Result, Session, discovery::built_in_scope, request::Form};
+use crate::{
+    Action, Error, ObjectRef, Owner, Result, Session, discovery::built_in_scope, request::Form,
+};
 
 impl Writer {
     /// Recreates the object if `refusal` is one of a change that cannot be made in place.
@@ -15,6 +17,7 @@ impl Writer {
         session: &Session,
         item: &Item,
         live: &Value,
+        owner: &Owner,
         refusal: Error,
     ) -> Result<Written> {
         let fields = refusal
@@ -36,7 +39,11 @@ impl Writer {
                 fields,
             });
         }
-        check_successor(session, item).await?;
+        let successor = self
+            .cession
+            .successor(session, &item.body, live, owner, &self.rules)
+            .await?;
+        check_successor(session, &successor).await?;
         if self.dry_run {
             return Ok(self.not_sent(item, Action::Recreated, live, Form::Whole));
         }
@@ -56,7 +63,8 @@ impl Writer {
         {
             session.await_gone(object, &lingering).await?;
         }
-        self.create_as(Action::Recreated, session, item).await
+        self.create_as(Action::Recreated, session, item, &successor)
+            .await
     }
 }
 
@@ -78,8 +86,8 @@ fn holds_data(object: &ObjectRef, live: &Value, keeps_pods: bool) -> bool {
 }
 
 /// Nothing is deleted for a successor that the server would refuse. It validates before it looks for the name.
-async fn check_successor(session: &Session, item: &Item) -> Result<()> {
-    let Err(error) = session.create_dry(&item.body).await else {
+async fn check_successor(session: &Session, successor: &Value) -> Result<()> {
+    let Err(error) = session.create_dry(successor).await else {
         return Ok(());
     };
     // The old object still counts against quotas, and still has its addresses and ports.

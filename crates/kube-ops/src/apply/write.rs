@@ -11,7 +11,9 @@ use super::{
 };
 use crate::{
     Action, Error, FieldSet, Owner, Patch, Result, Rules, Session,
+    discovery::built_in_scope,
     drift::Cession,
+    object::text,
     request::{Backoff, Form},
     set::{Applied, Claim, Entry},
     wait::has_readiness,
@@ -179,7 +181,8 @@ impl Writer {
                 was_sent: false,
             });
         }
-        self.create_as(Action::Created, session, item).await
+        self.create_as(Action::Created, session, item, &item.body)
+            .await
     }
 
     pub(super) async fn create_as(
@@ -187,16 +190,17 @@ impl Writer {
         action: Action,
         session: &Session,
         item: &Item,
+        body: &Value,
     ) -> Result<Written> {
         let live = self
             .send(
                 session,
                 item,
-                item.body.clone(),
+                body.clone(),
                 ("resourceVersion", NO_SUCH_VERSION),
             )
             .await?;
-        Ok(self.sent(item, action, live, true))
+        Ok(self.sent(item, action, live, *body == item.body))
     }
 
     /// `None` asks for the object to be read again, in full.
@@ -209,7 +213,7 @@ impl Writer {
         conflicts: u32,
     ) -> Result<Option<Written>> {
         let metadata = &live["metadata"];
-        let mut action = self.right_to(item, live)?;
+        let action = self.right_to(item, live)?;
         if metadata["deletionTimestamp"].is_string() {
             if self.dry_run {
                 return Ok(Some(self.not_sent(item, Action::Created, live, form)));
@@ -235,39 +239,69 @@ impl Writer {
             .cession
             .remainder(session, &item.body, live, &owner, &self.rules)
             .await?;
-        let is_covered = body == item.body;
+        let insists = conflicts >= PATIENT_CONFLICTS;
+        let mut result = self
+            .overwrite(session, item, &body, live, &owner, insists)
+            .await;
+        if built_in_scope(&item.object).is_some() && result.as_ref().is_err_and(Error::is_invalid) {
+            match session
+                .switch_alternatives(&body, live, &owner, self.dry_run)
+                .await
+            {
+                // The rest cannot be tried on a switch that was not made.
+                Ok(Some(_)) if self.dry_run => {
+                    return Ok(Some(self.not_sent(item, action, live, form)));
+                }
+                Ok(Some(switched)) => {
+                    result = self;
+                        .overwrite(session, item, &body, &switched, &owner, insists)
+                        .await
+                }
+                Err(error) if !error.is_invalid() => return Err(error),
+                _ => {}
+            }
+        }
+        match result {
+            Ok(written) => {
+                let is_same = !self.dry_run
+                    && written["metadata"]["resourceVersion"] == metadata["resourceVersion"];
+                let action = if is_same && action == Action::Configured {
+                    Action::Unchanged
+                } else {
+                    action
+                };
+                Ok(Some(self.sent(item, action, written, body == item.body)))
+            }
+            Err(error) if is_stale(&error) => Err(error),
+            Err(error) => self
+                .recreate(session, item, live, &owner, error)
+                .await
+                .map(Some),
+        }
+    }
+
+    /// Applies `body` over `live`. One that `insists` ignores changes since the read, unless it carries live values.
+    async fn overwrite(
+        &self,
+        session: &Session,
+        item: &Item,
+        body: &Value,
+        live: &Value,
+        owner: &Owner,
+        insists: bool,
+    ) -> Result<Value> {
         let folded = if self.dry_run {
             None
         } else {
-            fold_managers(session, &item.object, live, &owner).await?
+            fold_managers(session, &item.object, live, owner).await?
         };
-        let version = &folded.as_ref().unwrap_or(live)["metadata"]["resourceVersion"];
-        let guard = if is_covered && conflicts >= PATIENT_CONFLICTS {
-            ("uid", &metadata["uid"])
+        let field = if insists && *body == item.body {
+            "uid"
         } else {
-            ("resourceVersion", version)
+            "resourceVersion"
         };
-        match self
-            .send(
-                session,
-                item,
-                body,
-                (guard.0, guard.1.as_str().unwrap_or_default()),
-            )
-            .await
-        {
-            Ok(written) => {
-                if action == Action::Configured
-                    && !self.dry_run
-                    && written["metadata"]["resourceVersion"] == *version
-                {
-                    action = Action::Unchanged;
-                }
-                Ok(Some(self.sent(item, action, written, is_covered)))
-            }
-            Err(error) if is_stale(&error) => Err(error),
-            Err(error) => self.recreate(session, item, live, error).await.map(Some),
-        }
+        let guard = text(&folded.as_ref().unwrap_or(live)["metadata"][field]);
+        self.send(session, item, body.clone(), (field, guard)).await
     }
 
     async fn send(

@@ -8,7 +8,10 @@ use std::{
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use super::{holders::Holders, leave::leave_to_others};
+use super::{
+    holders::Holders,
+    leave::{inherit, leave_to_others},
+};
 use crate::{
     FieldPath, Inventory, ObjectRef, ObjectSet, Owner, Query, Result, Rules, Session,
     cluster::lock, object::text,
@@ -86,6 +89,30 @@ impl Cession {
                 .ignored_in(&object)
                 .chain(is_autoscaled.then_some(&replicas)),
         ))
+    }
+
+    /// `body` with the live values of the fields left to others, for an object that replaces `live`.
+    pub(crate) async fn successor(
+        &self,
+        session: &Session,
+        body: &Value,
+        live: &Value,
+        owner: &Owner,
+        rules: &Rules,
+    ) -> Result<Value> {
+        let object = ObjectRef::of(body);
+        let holders = Holders::of(live, owner).field("spec").field("replicas");
+        let is_autoscaled = body["spec"]["replicas"] != live["spec"]["replicas"]
+            && self.is_autoscaled(session, &object, &holders).await?;
+        let mut successor = inherit(body, live, rules.ignored_in(&object));
+        if let Some(spec) = successor
+            .get_mut("spec")
+            .and_then(Value::as_object_mut)
+            .filter(|_| is_autoscaled)
+        {
+            spec.insert("replicas".into(), live["spec"]["replicas"].clone());
+        }
+        Ok(successor)
     }
 
     async fn is_autoscaled(

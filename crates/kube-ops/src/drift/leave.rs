@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::holders::{Holders, counterpart};
 use crate::{
-    FieldPath, ObjectRef, Owner, Step,
+    FieldPath, FieldSet, Manager, ObjectRef, Owner, Step,
     discovery::built_in_scope,
     field::ListShape,
-    object::{entries, is_empty, text},
+    object::{entries, is_empty, items, text},
 };
 
 /// `body` without the fields at `paths`, those that a patch holds, and the placeholders that have been filled in.
@@ -19,16 +19,8 @@ pub(super) fn leave_to_others<'a>(
     paths: impl Iterator<Item = &'a FieldPath>,
 ) -> Value {
     let holders = Holders::of(live, owner);
-    let mut remaining = body.clone();
-    for path in paths {
-        leave(&mut remaining, live, path.steps(), &holders);
-    }
-    for path in holders
-        .others
-        .iter()
-        .filter(|manager| manager.is_patch())
-        .flat_map(|patch| patch.fields.leaves())
-    {
+    let mut remaining = leave_all(body, live, paths, &holders);
+    for path in narrowed_by_aks(body, live, &holders) {
         leave(&mut remaining, live, path.steps(), &holders);
     }
     Placeholders {
@@ -36,13 +28,85 @@ pub(super) fn leave_to_others<'a>(
         body,
     }
     .remove(&mut remaining, &holders);
-    // No path can make this another object.
-    for pointer in ["/apiVersion", "/kind", "/metadata/name"] {
-        if remaining.pointer(pointer) != body.pointer(pointer) {
-            return body.clone();
-        }
-    }
     remaining
+}
+
+/// `body` with the live values at `paths` and of what a patch holds, since nobody holds anything of a new object.
+pub(super) fn inherit<'a>(
+    body: &Value,
+    live: &Value,
+    paths: impl Iterator<Item = &'a FieldPath>,
+) -> Value {
+    leave_all(
+        body,
+        live,
+        paths,
+        &Holders {
+            ours: FieldSet::managers(live),
+            others: Vec::new(),
+        },
+    )
+}
+
+fn leave_all<'a>(
+    body: &Value,
+    live: &Value,
+    paths: impl Iterator<Item = &'a FieldPath>,
+    holders: &Holders,
+) -> Value {
+    let patches = FieldSet::managers(live)
+        .into_iter()
+        .filter(Manager::is_patch);
+    let mut remaining = body.clone();
+    for path in paths
+        .cloned()
+        .chain(patches.flat_map(|patch| patch.fields.leaves()))
+    {
+        leave(&mut remaining, live, path.steps(), holders);
+    }
+    // No path can make this another object.
+    if ObjectRef::of(&remaining) == ObjectRef::of(body) {
+        remaining
+    } else {
+        body.clone()
+    }
+}
+
+/// The webhook selectors that are ours but for the terms by which AKS keeps webhooks off its own namespaces.
+fn narrowed_by_aks(body: &Value, live: &Value, holders: &Holders) -> Vec<FieldPath> {
+    let selector = |webhook: &Value| {
+        let selector = &webhook["namespaceSelector"];
+        let is_ours = |term: &&Value| {
+            term["key"] != "control-plane"
+                && !text(&term["key"]).starts_with("kubernetes.azure.com/")
+        };
+        (
+            selector["matchLabels"].clone(),
+            items(&selector["matchExpressions"])
+                .iter()
+                .filter(is_ours)
+                .cloned()
+                .collect::<Vec<_>>(),
+        )
+    };
+    let shape = ListShape::Keyed(vec!["name".into()]);
+    let is_enforced = holders
+        .others
+        .iter()
+        .any(|manager| manager.name == "admissionsenforcer");
+    let narrowed = items(&body["webhooks"])
+        .iter()
+        .filter(|_| is_enforced)
+        .filter_map(|webhook| {
+            let step = shape.step_to(0, webhook);
+            let is_ours = selector(counterpart(&step, &live["webhooks"])?) == selector(webhook);
+            is_ours.then(|| {
+                FieldPath::of_fields(&["webhooks"])
+                    .then(step)
+                    .then(Step::Field("namespaceSelector".into()))
+            })
+        });
+    narrowed.collect()
 }
 
 /// Leaves what `steps` lead to, and says whether `wanted` is still to be sent.

@@ -49,6 +49,17 @@ fn encode_string_data(secret: &mut Map<String, Value>) {
     {
         return;
     }
+    // The server reads base64 across line breaks, and writes it without.
+    for encoded in secret
+        .get_mut("data")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flat_map(Map::values_mut)
+    {
+        if let Value::String(encoded) = encoded {
+            encoded.retain(|c| c != '\r' && c != '\n');
+        }
+    }
     for (key, value) in entries(&secret.remove("stringData").unwrap_or_default()) {
         secret.entry("data").or_insert(Value::Null)[key] =
             BASE64_STANDARD.encode(text(value)).into();

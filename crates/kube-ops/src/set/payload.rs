@@ -113,11 +113,11 @@ mod tests {
     #[test]
     fn string_data_overrides_data() {
         let secret = body(
-            "{apiVersion: v1, kind: Secret, metadata: {name: a, uid: x}, data: {a: eA==}, stringData: {a: b}}",
+            "{apiVersion: v1, kind: Secret, metadata: {name: a, uid: x}, data: {a: eA==, w: \"eA\\n==\"}, stringData: {a: b}}",
         );
         assert_eq!(
             secret,
-            json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "data": {"a": "Yg=="}})
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "data": {"a": "Yg==", "w": "eA=="}})
         );
     }
 

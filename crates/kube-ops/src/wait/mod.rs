@@ -1,6 +1,7 @@
 //! Waits for applied objects to become ready.
 
 mod pods;
+mod pull;
 mod readiness;
 mod report;
 mod test;

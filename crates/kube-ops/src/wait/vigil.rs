@@ -6,19 +6,23 @@ use futures::{
     StreamExt,
     stream::{self, BoxStream},
 };
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{
     Readiness, Test, Verdict,
-    pods::{blocking_rollout, grace_for, pods_of, pull_failures},
-    readiness,
+    pods::{blocking_rollout, has_never_started, pods_of},
+    pull, readiness,
     report::events_of,
 };
-use crate::{Error, ObjectRef, Result, Session, discovery::built_in_scope};
+use crate::{Error, ObjectRef, Result, Session, discovery::built_in_scope, object::text};
 
 /// An object that is ready sooner costs no second watch.
 const CLUES_AFTER: Duration = Duration::from_millis(500);
+/// A pod that is older than the wait by this much was left by an earlier apply.
+const LEFT_OVER_AGE: SignedDuration = SignedDuration::from_secs(10);
+const PULL_CHECK: Duration = Duration::from_secs(5);
 const CLAIM: &str = "PersistentVolumeClaim";
 
 struct Vigil<'a> {
@@ -31,6 +35,8 @@ struct Vigil<'a> {
     clues: Vec<Value>,
     /// When an image that cannot be pulled is given up on.
     doom: Option<Instant>,
+    /// When the wait began, by the server's clock.
+    began: Timestamp,
 }
 
 impl Session {
@@ -55,6 +61,7 @@ impl Session {
             live: known.cloned(),
             clues: Vec::new(),
             doom: None,
+            began: self.now().await?,
         };
         let (reason, timed_out) = match vigil.keep().await? {
             Verdict::Ready => return Ok(()),
@@ -96,7 +103,10 @@ impl Vigil<'_> {
                 },
                 Some(found) = async { clues.as_mut()?.next().await } => self.clues = found,
                 () = sleep_until(self.doom.unwrap_or(self.session.deadline)), if self.doom.is_some() => {
-                    return Ok(Verdict::Failed(reason));
+                    if !self.may_be_pulling().await {
+                        return Ok(Verdict::Failed(reason));
+                    }
+                    self.doom = Some(Instant::now() + PULL_CHECK);
                 }
             }
         }
@@ -152,23 +162,51 @@ impl Vigil<'_> {
         .boxed()
     }
 
+    /// The pods that cannot get their images: those of this apply, and those that an earlier one left.
+    fn unpulled(&self) -> (Vec<&Value>, Vec<&Value>) {
+        let is_failing = |pod: &&Value| {
+            self.live
+                .as_ref()
+                .is_some_and(|live| !pull::failures(live, pod).is_empty())
+        };
+        self.clues.iter().filter(is_failing).partition(|pod| {
+            let created = text(&pod["metadata"]["creationTimestamp"]).parse::<Timestamp>();
+            created.is_ok_and(|created| self.began.duration_since(created) < LEFT_OVER_AGE)
+        })
+    }
+
+    async fn may_be_pulling(&self) -> bool {
+        let Some(pod) = self.unpulled().0.first().copied() else {
+            return true;
+        };
+        self.session
+            .list(&events_of(pod))
+            .await
+            .map_or(true, |events| pull::is_under_way(&events))
+    }
+
     async fn act_on_pods(&mut self) {
         let Some(workload) = &self.live else { return };
-        // The kubelet alternates between the cause and a bare back-off, so the clock runs while either shows.
-        let failures = pull_failures(workload, &self.clues);
-        let doom = failures
-            .iter()
-            .copied()
-            .filter_map(grace_for)
-            .min()
-            .map(|grace| Instant::now() + grace);
-        self.doom = self.doom.or(doom).filter(|_| !failures.is_empty());
-
-        for pod in blocking_rollout(workload, &self.clues) {
+        let (failing, mut left_over) = self.unpulled();
+        // A left-over pod repeats an old failure, and pulls again only after minutes. Its successor pulls at once.
+        left_over.retain(|pod| self.object.group() == "apps" && has_never_started(pod));
+        for pod in blocking_rollout(workload, &self.clues)
+            .into_iter()
+            .chain(left_over)
+        {
             let guard = json!({"uid": pod["metadata"]["uid"], "resourceVersion": pod["metadata"]["resourceVersion"]});
             if let Err(error) = self.session.delete_if(&ObjectRef::of(pod), &guard).await {
                 tracing::debug!(%error, "a pod that blocks a rollout stays");
             }
         }
+
+        // The kubelet alternates between the cause and a bare back-off, so the clock runs while either shows.
+        let grace = failing
+            .iter()
+            .flat_map(|pod| pull::failures(workload, pod))
+            .filter_map(pull::grace_for)
+            .min();
+        let doom = self.doom.or(grace.map(|grace| Instant::now() + grace));
+        self.doom = doom.filter(|_| !failing.is_empty());
     }
 }

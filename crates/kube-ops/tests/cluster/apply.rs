@@ -153,10 +153,14 @@ async fn only_what_is_still_ours_and_not_kept_is_deleted() {
         json!({"metadata": {"annotations": {"windlass.dev/owner": "other"}}}),
     );
     it.ns.delete("configmap", "remade");
-    for name in ["remade", "never-written"] {
+    for name in ["remade", "never-written", "once-pruned"] {
         it.ns
             .apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}));
     }
+    it.inventory.assume(
+        &parse_objects(&config_map("once-pruned", "")).unwrap(),
+        it.ns.name(),
+    );
     it.inventory.assume_if_marked(
         &parse_objects(&config_map("never-written", "")).unwrap(),
         it.ns.name(),
@@ -167,6 +171,7 @@ async fn only_what_is_still_ours_and_not_kept_is_deleted() {
             "Deleted ours",
             "Kept kept",
             "Kept never-written",
+            "Kept once-pruned",
             "Kept remade",
             "Kept taken"
         ]
@@ -265,6 +270,9 @@ async fn a_stateful_set_is_recreated_around_its_pods() {
     let mut it = Fixture::new("orphan");
     it.apply(&[&workload("StatefulSet", "", "image: app")])
         .await;
+    it.ns.kubectl(&["scale", "statefulset/web", "--replicas=2"]);
+    it.ns
+        .kubectl(&["autoscale", "statefulset/web", "--min=1", "--max=5"]);
     let uid = it.ns.wait_for("pod", "web-0", |_| true)["metadata"]["uid"].clone();
     assert_eq!(
         it.apply(&[&workload(
@@ -276,6 +284,7 @@ async fn a_stateful_set_is_recreated_around_its_pods() {
         ["Recreated web"]
     );
     assert_eq!(it.ns.get("pod", "web-0")["metadata"]["uid"], uid);
+    assert_eq!(it.ns.get("statefulset", "web")["spec"]["replicas"], 2);
 }
 
 #[tokio::test]

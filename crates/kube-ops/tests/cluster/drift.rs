@@ -211,12 +211,22 @@ async fn a_patch_and_an_injected_bundle_are_not_fought() {
         format!(
             "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {{name: NS}}, webhooks: \
              [{{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], timeoutSeconds: {timeout}, \
+             namespaceSelector: {{matchLabels: {{a: b}}}}, \
              clientConfig: {{caBundle: Cg==, url: 'https://127.0.0.1:1'}}}}]}}"
         )
     };
     it.apply(&[&config_map("a", "held: '1', x: '1'"), &hook(1)])
         .await;
     it.ns.apply_as("windlass-patch-1", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"held": "patched"}}));
+    let narrowing = r#"{"webhooks":[{"name":"a.example.com","namespaceSelector":{"matchExpressions":[{"key":"control-plane","operator":"DoesNotExist"}]}}]}"#;
+    it.ns.kubectl(&[
+        "patch",
+        "validatingwebhookconfiguration",
+        it.ns.name(),
+        "--field-manager=admissionsenforcer",
+        "-p",
+        narrowing,
+    ]);
     let injection = r#"{"webhooks":[{"name":"a.example.com","clientConfig":{"caBundle":"Y2E="}}]}"#;
     it.ns.kubectl(&[
         "patch",
@@ -267,4 +277,39 @@ async fn confidential_objects_leave_no_digest() {
         !stored.contains("digest") && !stored.contains("stamp"),
         "{stored}"
     );
+}
+
+#[tokio::test]
+async fn an_alternative_that_we_do_not_hold_gives_way() {
+    let mut it = Fixture::new("one-of");
+    let container = "image: app, env: [{name: A, value: ours}]";
+    it.apply(&[&workload("Deployment", "", container)]).await;
+    let by_hand = json!([{"op": "replace", "path": "/spec/template/spec/containers/0/env/0",
+        "value": {"name": "A", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}}]);
+    it.ns.kubectl(&[
+        "patch",
+        "deployment/web",
+        "--type=json",
+        "-p",
+        &by_hand.to_string(),
+    ]);
+
+    let recreating = workload("Deployment", "strategy: {type: Recreate},", container);
+    it.want(&[&recreating]);
+    assert!(
+        it.session
+            .rehearse(&it.set, &it.inventory, &it.rules)
+            .await
+            .unwrap()
+            .refusals
+            .is_empty()
+    );
+    assert_eq!(it.apply(&[&recreating]).await, ["Configured web"]);
+    let spec = it.ns.get("deployment", "web")["spec"].clone();
+    assert_eq!(spec["strategy"], json!({"type": "Recreate"}));
+    assert_eq!(
+        spec["template"]["spec"]["containers"][0]["env"],
+        json!([{"name": "A", "value": "ours"}])
+    );
+    it.assert_no_drift().await;
 }

@@ -63,6 +63,21 @@ async fn a_missing_image_fails_early_and_the_next_revision_mends_it() {
 }
 
 #[tokio::test]
+async fn an_unschedulable_pod_does_not_block_the_revision_that_mends_it() {
+    let mut it = Fixture::new("blocked");
+    it.apply(&[&running("StatefulSet", image::UNSCHEDULABLE)])
+        .await;
+    it.ns.wait_for("pod", "web-0", |_| true);
+    roll_out(
+        &mut it,
+        &running("StatefulSet", image::READY),
+        Readiness::Ready,
+    )
+    .await
+    .unwrap();
+}
+
+#[tokio::test]
 async fn pods_that_recover_get_their_time() {
     let mut it = Fixture::new("recover");
     roll_out(
