@@ -1,7 +1,7 @@
 //! Plans a component: whether it changes, and a preview of how.
 
 use anyhow::Result;
-use kube_ops::{Error, Object, Preview, Rehearsal, Rules};
+use kube_ops::{Detail, Error, Object, Preview, Rehearsal, Rules};
 use protocol::{Plan, State};
 
 use super::identity::Identity;
@@ -109,7 +109,7 @@ async fn preview<C: Component>(
     let drift = prior
         .filter(|_| oversight.repairs_drift())
         .map(|prior| prior.outputs.drift.as_slice());
-    let preview = Preview::between_namespaces(
+    let mut preview = Preview::between_namespaces(
         (&objects(&old), old_namespace),
         (&new, arguments.own.namespace()),
         oversight.detail(),
@@ -117,13 +117,22 @@ async fn preview<C: Component>(
     )
     .recreating(&recreated)
     .repairing(drift.unwrap_or_default());
-    if !preview.is_empty() {
+    for site in memory.sites.values().filter(|_| !is_same) {
+        preview = preview.knowing(&site.inventory);
+    }
+    let mut paragraphs = Vec::from_iter((!preview.is_empty()).then(|| preview.to_string()));
+    if memory.is_unfinished && memory.predecessors.is_empty() && oversight.detail() != Detail::Off {
+        paragraphs.push(
+            "The last apply did not finish. This one also puts right what it changed.".to_owned(),
+        );
+    }
+    if !paragraphs.is_empty() {
         let what = if prior.is_some() {
             "will be updated"
         } else {
             "will be created"
         };
-        warn(call, &subject, what, &[preview]);
+        warn(call, &subject, what, &paragraphs);
     }
     Ok(())
 }

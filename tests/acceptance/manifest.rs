@@ -163,7 +163,9 @@ fn a_failed_create_is_resumed_and_a_failed_update_is_undone() {
     );
     tf.apply_error();
     write_objects(&tf, &[&sound[0], &sound[1]]);
-    tf.apply();
+    tf.apply()
+        .assert_contains(format!("- ConfigMap {ns}/b"))
+        .assert_contains("did not finish");
     assert_eq!(ns.get("configmap", "a")["data"]["x"], "two");
     assert!(!ns.exists("configmap", "b"));
 }

@@ -17,6 +17,8 @@ pub(super) struct Item {
     pub(super) previous: Option<Entry>,
     pub(super) seen: Seen,
     pub(super) is_marked_incomplete: bool,
+    /// No secret goes into a mark, so only its content shows that a secret object is from these very arguments.
+    pub(super) needs_proof: bool,
 }
 
 /// What is known of the live object.
@@ -54,6 +56,7 @@ impl Item {
             previous: previous.cloned(),
             seen: Seen::Unread,
             is_marked_incomplete,
+            needs_proof: rules.provisional && (rules.confidential || object.is_secret()),
         }
     }
 
@@ -79,7 +82,7 @@ impl Item {
     /// Metadata shows that an object is absent or untouched. Writing over one takes all of it.
     pub(super) fn form_to_read(&self) -> Form {
         let is_likely_skipped = self.unchanged().is_some_and(|entry| entry.stamp.is_some());
-        if self.previous.is_none() || is_likely_skipped {
+        if self.previous.is_none() && !self.needs_proof || is_likely_skipped {
             Form::Metadata
         } else {
             Form::Whole

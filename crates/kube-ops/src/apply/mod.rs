@@ -6,6 +6,7 @@ mod item;
 mod provisional;
 mod recreate;
 mod rehearse;
+mod right;
 mod write;
 
 use std::collections::{BTreeMap, HashSet};

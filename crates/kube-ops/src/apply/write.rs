@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::{
     fold::fold_managers,
     item::{Item, Seen},
-    provisional,
 };
 use crate::{
     Action, Error, FieldSet, Owner, Patch, Result, Rules, Session,
@@ -97,28 +96,6 @@ impl Writer {
                     .await?
                     .map_or(Seen::Absent, |live| Seen::Live(live, Form::Whole)),
             );
-        }
-    }
-
-    /// What writing over a live object amounts to, if we may.
-    pub(super) fn right_to(&self, item: &Item, live: &Value) -> Result<Action> {
-        let is_abandoned =
-            |id| self.abandoned.contains(id) || provisional::abandoned_id(live).is_some();
-        match (self.owner.claim(live), &item.previous) {
-            (Claim::Ours, Some(_)) => Ok(Action::Configured),
-            (Claim::Unmarked, Some(entry)) if !entry.is_unconfirmed => Ok(Action::Configured),
-            (Claim::Ours, None) if self.owner.annotations.is_empty() => Ok(Action::Configured),
-            (Claim::Ours, None) => Ok(Action::Resumed),
-            _ if self.rules.provisional && Owner::windlass_id(live).is_some_and(is_abandoned) => {
-                Ok(Action::Resumed)
-            }
-            _ if self.rules.take_ownership || live["metadata"]["deletionTimestamp"].is_string() => {
-                Ok(Action::Adopted)
-            }
-            _ => Err(Error::NotOurs {
-                object: item.object.clone().into(),
-                owner: Owner::describe(live),
-            }),
         }
     }
 
@@ -253,9 +230,9 @@ impl Writer {
                     return Ok(Some(self.not_sent(item, action, live, form)));
                 }
                 Ok(Some(switched)) => {
-                    result = self;
+                    result = self
                         .overwrite(session, item, &body, &switched, &owner, insists)
-                        .await
+                        .await;
                 }
                 Err(error) if !error.is_invalid() => return Err(error),
                 _ => {}

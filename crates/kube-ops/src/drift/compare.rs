@@ -49,6 +49,16 @@ pub(super) struct Comparison {
     path: Vec<Step>,
 }
 
+/// Whether a live object has the content of `wanted`, whoever wrote it.
+pub(crate) fn has_content(wanted: &Value, live: &Value) -> bool {
+    let differences = Comparison::of(wanted, live, &Owner::default(), false).differences;
+    let metadata = [Step::Field("metadata".into())];
+    differences
+        .iter()
+        .all(|path| path.steps().starts_with(&metadata))
+        && entries(&live["data"]).all(|(key, _)| wanted["data"].get(key).is_some())
+}
+
 impl Comparison {
     pub(super) fn of(wanted: &Value, live: &Value, owner: &Owner, trusts_holding: bool) -> Self {
         let holders = Holders::of(live, owner);

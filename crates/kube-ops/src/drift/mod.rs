@@ -13,6 +13,7 @@ use serde_json::Value;
 
 pub(crate) use cession::Cession;
 use compare::Comparison;
+pub(crate) use compare::has_content;
 pub use declared::Declared;
 
 use crate::{
@@ -154,14 +155,7 @@ impl Survey {
         let mut objects = HashMap::new();
         for (place, object) in placed_offline(&set.objects, &set.namespace) {
             // A custom kind may turn out to belong to the whole cluster.
-            objects.insert(
-                ObjectRef {
-                    namespace: None,
-                    ..place.clone()
-                }
-                .key(),
-                object,
-            );
+            objects.insert(place.unplaced().key(), object);
             objects.insert(place.key(), object);
         }
         let inspection = Inspection {

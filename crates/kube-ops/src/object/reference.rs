@@ -85,6 +85,14 @@ impl ObjectRef {
             && name.is_none_or(|name| name == self.name)
     }
 
+    /// The same without a namespace, as it would be if its kind belonged to the whole cluster.
+    pub(crate) fn unplaced(&self) -> Self {
+        Self {
+            namespace: None,
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn key(&self) -> Key {
         Key {
             kind: self.kind.clone(),

@@ -2,14 +2,17 @@
 
 mod diff;
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use serde_json::Value;
 
 use diff::{FieldChange, changes};
 
 use crate::{
-    Object, ObjectRef, Owner, Rules, Step,
+    Inventory, Object, ObjectRef, Owner, Rules, Step,
     object::Key,
     set::{payload, placed_offline},
 };
@@ -60,6 +63,8 @@ pub struct Preview {
     detail: Detail,
     objects: BTreeMap<Key, (ObjectRef, Fate, Vec<String>)>,
     repairs: Vec<String>,
+    /// The objects of the new version, under every key that their scope may give them.
+    wanted: BTreeSet<Key>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,6 +109,7 @@ impl Preview {
         };
         let mut old = by_key(old);
         for (key, (place, object)) in by_key(new) {
+            preview.wanted.extend([key.clone(), place.unplaced().key()]);
             let (fate, fields) = match old.remove(&key) {
                 None => (Fate::Added, Vec::new()),
                 Some((_, before)) if before == object => continue,
@@ -121,6 +127,27 @@ impl Preview {
                 .map(|(key, (place, _))| (key, (place, Fate::Removed, Vec::new()))),
         );
         preview
+    }
+
+    /// Takes in the objects that are ours although the old version lacks them, as after a failed apply.
+    pub fn knowing(mut self, inventory: &Inventory) -> Self {
+        let listed: BTreeSet<_> = self
+            .objects
+            .values()
+            .map(|(object, ..)| object.unplaced().key())
+            .collect();
+        for object in inventory.objects().filter(|_| self.detail != Detail::Off) {
+            let key = object.key();
+            match self.objects.get_mut(&key) {
+                Some((_, fate @ Fate::Added, _)) => *fate = Fate::Changed,
+                None if !self.wanted.contains(&key) && !listed.contains(&key) => {
+                    self.objects
+                        .insert(key, (object.clone(), Fate::Removed, Vec::new()));
+                }
+                _ => {}
+            }
+        }
+        self
     }
 
     /// Says that these objects are deleted and created again.

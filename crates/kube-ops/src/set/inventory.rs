@@ -56,10 +56,7 @@ impl Inventory {
         let mut known: HashSet<_> = self.objects().map(ObjectRef::key).collect();
         for (reference, object) in placed_offline(objects, namespace) {
             // A custom kind's scope is unknown here, so a known object of the whole cluster counts too.
-            let global = ObjectRef {
-                namespace: None,
-                ..reference.clone()
-            };
+            let global = reference.unplaced();
             if !known.contains(&global.key()) && known.insert(reference.key()) {
                 self.entries
                     .push(Entry::new(reference, None, object.value()));

@@ -1,8 +1,8 @@
-//! Ownership, order, recreating, pruning and removal.
+//! Order, recreating, pruning and removal.
 
 use std::time::Duration;
 
-use kube_ops::{Inventory, Owner, parse_objects};
+use kube_ops::{Inventory, parse_objects};
 use serde_json::json;
 use testbed::{Fault, Moment, Spy};
 
@@ -78,128 +78,6 @@ async fn a_definition_and_its_objects_go_together_and_vanish_together() {
     it.apply(&[WIDGET, DEFINITION]).await;
     it.remove().await.unwrap();
     assert!(!it.ns.exists("crd", &definition));
-}
-
-#[tokio::test]
-async fn anothers_object_is_refused_before_anything_is_written() {
-    let mut it = Fixture::new("foreign");
-    let marks =
-        json!({"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": "prod"});
-    it.ns.apply_as("helm", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "b", "annotations": marks}}));
-    let [a, b] = ["a", "b"].map(|name| config_map(name, "x: one"));
-    assert!(
-        it.refusal(&[&a, &b])
-            .await
-            .contains("belongs to the Helm release prod/shop")
-    );
-    assert!(it.refusal(&[&b]).await.contains("take_ownership"));
-    assert!(!it.ns.exists("configmap", "a") && it.ns.get("configmap", "b")["data"].is_null());
-
-    it.rules.take_ownership = true;
-    assert_eq!(it.apply(&[&a, &b]).await, ["Adopted b", "Created a"]);
-    assert_eq!(
-        it.ns.get("configmap", "b")["metadata"]["annotations"],
-        json!({"windlass.dev/owner": "test"})
-    );
-}
-
-#[tokio::test]
-async fn an_unfinished_first_apply_is_resumed_whatever_the_arguments() {
-    let mut it = Fixture::new("resume");
-    it.rules.provisional = true;
-    let (settings, web) = (
-        config_map("a", "x: one"),
-        workload("Deployment", "", "image: app"),
-    );
-    it.apply(&[&settings, &web]).await;
-
-    (it.inventory, it.set.owner) = (Inventory::default(), Owner::windlass("windlass", "second"));
-    let mut outcome = it.attempt(&[&settings, &web]).await;
-    assert_eq!(outcome.objects(kube_ops::Action::Resumed).count(), 2);
-    it.session
-        .mark_complete(&mut outcome, &it.set.owner, &it.rules)
-        .await
-        .unwrap();
-    assert!(
-        !it.session
-            .survey(&outcome.inventory, &it.set.owner)
-            .await
-            .unwrap()
-            .needs_objects()
-    );
-
-    (it.inventory, it.set.owner) = (Inventory::default(), Owner::windlass("windlass", "third"));
-    assert!(
-        it.refusal(&[&settings, &web])
-            .await
-            .contains("another Windlass resource (second)")
-    );
-}
-
-#[tokio::test]
-async fn only_what_is_still_ours_and_not_kept_is_deleted() {
-    let mut it = Fixture::new("keep");
-    it.set.owner.keep = Some(("policy".into(), "keep".into()));
-    let maps = ["kept", "taken", "remade", "ours"].map(|name| config_map(name, "x: one"));
-    it.apply(&maps.each_ref().map(String::as_str)).await;
-    it.ns.patch(
-        "configmap",
-        "kept",
-        json!({"metadata": {"annotations": {"policy": " Keep"}}}),
-    );
-    it.ns.patch(
-        "configmap",
-        "taken",
-        json!({"metadata": {"annotations": {"windlass.dev/owner": "other"}}}),
-    );
-    it.ns.delete("configmap", "remade");
-    for name in ["remade", "never-written", "once-pruned"] {
-        it.ns
-            .apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}));
-    }
-    it.inventory.assume(
-        &parse_objects(&config_map("once-pruned", "")).unwrap(),
-        it.ns.name(),
-    );
-    it.inventory.assume_if_marked(
-        &parse_objects(&config_map("never-written", "")).unwrap(),
-        it.ns.name(),
-    );
-    assert_eq!(
-        it.apply(&[]).await,
-        [
-            "Deleted ours",
-            "Kept kept",
-            "Kept never-written",
-            "Kept once-pruned",
-            "Kept remade",
-            "Kept taken"
-        ]
-    );
-}
-
-#[tokio::test]
-async fn an_earlier_managers_fields_are_folded_in() {
-    let mut it = Fixture::new("fold");
-    it.ns.kubectl(&[
-        "create",
-        "configmap",
-        "a",
-        "--from-literal=x=1",
-        "--from-literal=old=1",
-        "--field-manager=tool_v2",
-    ]);
-    it.ns
-        .patch("configmap", "a", json!({"data": {"theirs": "1"}}));
-    it.set.owner.predecessors = vec!["tool*".into()];
-    it.rules.take_ownership = true;
-    it.apply(&[&config_map("a", "x: '1', next: '1'")]).await;
-    it.set.owner.manager = "renamed".into();
-    it.apply(&[&config_map("a", "x: '2'")]).await;
-    assert_eq!(
-        it.ns.get("configmap", "a")["data"],
-        json!({"x": "2", "theirs": "1"})
-    );
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ mod apply;
 mod connection;
 mod drift;
 mod fixture;
+mod ownership;
 mod patch;
 mod round_trips;
 mod wait;
