@@ -240,7 +240,9 @@ impl Writer {
         }
         match result {
             Ok(written) => {
+                // After a conflict, an earlier attempt may have made the change.
                 let is_same = !self.dry_run
+                    && conflicts == 0
                     && written["metadata"]["resourceVersion"] == metadata["resourceVersion"];
                 let action = if is_same && action == Action::Configured {
                     Action::Unchanged
