@@ -11,7 +11,7 @@ use super::arguments::Arguments;
 use super::catalogue::Addon;
 use super::schedule::in_order;
 use super::state::{Installed, Outputs};
-use crate::helm::Wanted;
+use crate::helm::{Failed, Wanted};
 use crate::provider::Call;
 
 /// Brings `installed` to what was planned, and leaves it true whatever happens.
@@ -23,7 +23,7 @@ pub(super) async fn converge(
 ) -> Result<()> {
     let arguments = &*change.arguments;
     let wanted = arguments.wanted()?;
-    let pins = planned_pins(change).context("The plan holds no chart versions\nPlan again.")?;
+    let mut pins = planned_pins(change).context("The plan holds no chart versions\nPlan again.")?;
 
     // The old release goes first, since it owns cluster-wide objects that a renamed one needs.
     let (staying, mut leaving) = Installed::divide(std::mem::take(installed), &wanted);
@@ -32,21 +32,27 @@ pub(super) async fn converge(
     installed.extend(leaving);
     removal?;
 
-    let mut slots: BTreeMap<_, _> = wanted
-        .keys()
-        .map(|addon| (*addon, installed.remove(addon)))
-        .collect();
+    let all: Vec<_> = wanted.keys().copied().collect();
     let mut tasks = BTreeMap::new();
-    for ((addon, wanted), slot) in wanted.iter().zip(slots.values_mut()) {
-        tasks.insert(*addon, converge_one(call, wanted, pins.get(addon), slot));
+    for (addon, wanted) in wanted {
+        let pin = pins
+            .remove(&addon)
+            .with_context(|| format!("The plan lacks add-on {addon}\nPlan again."))?;
+        tasks.insert(
+            addon,
+            converge_one(call.clone(), wanted, pin, installed.get(&addon).cloned()),
+        );
     }
-    let outcomes = in_order(tasks, |addon, other| addon.follows(other, arguments)).await;
-    installed.extend(
-        slots
-            .into_iter()
-            .filter_map(|(addon, slot)| Some((addon, slot?))),
-    );
-    conclude(call, "applied", wanted.keys(), outcomes)
+    let mut outcomes = BTreeMap::new();
+    for (addon, outcome) in in_order(tasks, |addon, other| addon.follows(other, arguments)).await {
+        let (left, outcome) = match outcome {
+            Ok(current) => (Some(current), Ok(())),
+            Err(Setback { left, error }) => (left.map(|left| *left), Err(error)),
+        };
+        installed.extend(left.map(|left| (addon, left)));
+        outcomes.insert(addon, outcome);
+    }
+    conclude(call, "applied", &all, outcomes)
 }
 
 /// Uninstalls in the reverse of the order that `before` gave, leaving in `installed` what remains.
@@ -62,54 +68,52 @@ pub(super) async fn remove(
         let mut target = old.target(*addon, arguments);
         // Its load balancer has to be gone before the controller is, whatever `wait` says.
         target.options.wait = true;
-        tasks.insert(*addon, async move {
-            target.destroy(call, &old.details.tracked).await
-        });
+        let (call, tracked) = (call.clone(), old.details.tracked.clone());
+        tasks.insert(*addon, async move { target.destroy(&call, &tracked).await });
     }
     let outcomes = in_order(tasks, |addon, other| other.follows(addon, before)).await;
     installed.retain(|addon, _| !matches!(outcomes.get(addon), Some(Ok(()))));
-    conclude(call, "removed", all.iter(), outcomes)
+    conclude(call, "removed", &all, outcomes)
+}
+
+struct Setback {
+    left: Option<Box<Installed>>,
+    error: anyhow::Error,
 }
 
 async fn converge_one(
-    call: &Call,
-    wanted: &Wanted,
-    pin: Option<&Pin>,
-    slot: &mut Option<Installed>,
-) -> Result<()> {
-    let pin = pin.context("It is not in the plan\nPlan again.")?;
-    if let Some(known) = slot
-        && known
-            .details
-            .tracked
-            .memo
-            .is_current(&pin.digest, &wanted.spec)
-        && (known.details.drift.is_empty() || !wanted.target.options.repair_drift)
-    {
-        known.chose(&wanted.chart);
-        return Ok(());
-    }
-    let is_new = slot.is_none();
-    let mut current = slot
-        .take()
-        .unwrap_or_else(|| Installed::new(&wanted.target));
-    let (seen, outcome) = match wanted
-        .apply(call, pin, &mut current.details.tracked, is_new)
-        .await
-    {
-        Ok(seen) => {
-            current.chose(&wanted.chart);
-            (Some(seen), Ok(()))
+    call: Call,
+    wanted: Wanted,
+    pin: Pin,
+    known: Option<Installed>,
+) -> Result<Installed, Setback> {
+    let is_new = known.is_none();
+    let mut current = known.unwrap_or_else(|| Installed::new(&wanted.target));
+    let details = &mut current.details;
+    let is_settled = !is_new
+        && details.tracked.memo.is_current(&pin.digest, &wanted.spec)
+        && (details.drift.is_empty() || !wanted.target.options.repair_drift);
+    if !is_settled {
+        let outcome = wanted
+            .apply(&call, &pin, &mut details.tracked, is_new)
+            .await;
+        match outcome {
+            Ok(seen) => current.saw(seen),
+            Err(Failed { error, observation }) => {
+                // A new one that made no revision may be a stranger's, which a destroy must not take.
+                let is_ours = !is_new || observation.is_some();
+                if let Some(seen) = observation {
+                    current.saw(*seen);
+                }
+                return Err(Setback {
+                    left: is_ours.then(|| Box::new(current)),
+                    error,
+                });
+            }
         }
-        Err(failed) => (failed.observation.map(|seen| *seen), Err(failed.error)),
-    };
-    // A new one that was never seen may be a stranger's release, which a destroy must not take.
-    let is_ours = !is_new || seen.is_some();
-    if let Some(seen) = seen {
-        current.saw(seen);
     }
-    *slot = is_ours.then_some(current);
-    outcome
+    current.chose(&wanted.chart);
+    Ok(current)
 }
 
 fn planned_pins(change: &Change<ClusterAddons>) -> Option<BTreeMap<Addon, Pin>> {
@@ -130,10 +134,10 @@ fn planned_pins(change: &Change<ClusterAddons>) -> Option<BTreeMap<Addon, Pin>> 
 }
 
 /// Reports each failure, and then fails with where every add-on stands.
-fn conclude<'a>(
+fn conclude(
     call: &Call,
     done: &str,
-    all: impl Iterator<Item = &'a Addon>,
+    all: &[Addon],
     mut outcomes: BTreeMap<Addon, Result<()>>,
 ) -> Result<()> {
     let (mut finished, mut failed, mut skipped) = (Vec::new(), Vec::new(), Vec::new());

@@ -14,10 +14,10 @@ mod values;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use futures::future::join_all;
 use protocol::{Change, Diagnostic, Partial, Plan, Presence, Report, Resource, State};
 
 use self::arguments::Arguments;
+use self::schedule::at_once;
 use self::state::{Installed, Outputs, Remembered};
 use crate::object_set::failure_in_state;
 use crate::provider::{Call, Windlass};
@@ -69,23 +69,22 @@ impl Resource for ClusterAddons {
             private,
         } = state;
         let session = arguments.policy.oversight.session(call)?;
-        let reads =
-            Installed::load(outputs, private)
-                .into_iter()
-                .map(async |(addon, mut known)| {
-                    let seen = known
-                        .target(addon, arguments)
-                        .refresh(call, &mut known.details.tracked)
-                        .await;
-                    (addon, known, seen)
-                });
-        let found = private.home.confirm(&session, join_all(reads)).await;
+        let mut reads = Vec::new();
+        for (addon, mut known) in Installed::load(outputs, private) {
+            let (call, target) = (call.clone(), known.target(addon, arguments));
+            reads.push((addon, async move {
+                let seen = target.refresh(&call, &mut known.details.tracked).await?;
+                anyhow::Ok(seen.map(|seen| {
+                    known.saw(seen);
+                    known
+                }))
+            }));
+        }
+        let found = private.home.confirm(&session, at_once(reads)).await;
         let mut installed = BTreeMap::new();
-        for (addon, mut known, seen) in found.map_err(|error| failure_in_state(SUBJECT, &error))? {
-            if let Some(seen) = seen.map_err(|error| addon.blame(error))? {
-                known.saw(seen);
-                installed.insert(addon, known);
-            }
+        for (addon, outcome) in found.map_err(|error| failure_in_state(SUBJECT, &error))? {
+            let known = outcome.map_err(|error| addon.blame(error))?;
+            installed.extend(known.map(|known| (addon, known)));
         }
         Installed::store(installed, outputs, private);
         Ok(Presence::Present)

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use futures::future::join_all;
 use protocol::Plan;
 
 use super::ClusterAddons;
+use super::schedule::at_once;
 use super::state::{Installed, Outputs};
 use crate::helm::{Held, Prior, Step};
 use crate::object_set::warn;
@@ -22,7 +22,7 @@ pub(super) async fn plan(call: &Call, plan: &mut Plan<ClusterAddons>) -> Result<
         .prior()
         .map(|state| Installed::load(&state.outputs, &state.private))
         .unwrap_or_default();
-    let (staying, leaving) = Installed::divide(installed, &wanted);
+    let (mut staying, leaving) = Installed::divide(installed, &wanted);
     for (addon, old) in &leaving {
         let reason = if wanted.contains_key(addon) {
             "has a new name or namespace"
@@ -38,17 +38,21 @@ pub(super) async fn plan(call: &Call, plan: &mut Plan<ClusterAddons>) -> Result<
     }
 
     let is_for_apply = plan.is_for_apply();
-    let plans = wanted.iter().map(async |(addon, wanted)| {
-        let known = staying.get(addon);
-        let held = known.map_or(Held::Nothing, |known| known.held(&wanted.chart));
-        let prior = known.map(|known| Prior {
-            tracked: &known.details.tracked,
-            drift: &known.details.drift,
-        });
-        (*addon, wanted.plan(call, held, prior, is_for_apply).await)
-    });
+    let mut plans = Vec::new();
+    for (addon, wanted) in wanted {
+        let (call, known) = (call.clone(), staying.remove(&addon));
+        plans.push((addon, async move {
+            let known = known.as_ref();
+            let held = known.map_or(Held::Nothing, |known| known.held(&wanted.chart));
+            let prior = known.map(|known| Prior {
+                tracked: &known.details.tracked,
+                drift: &known.details.drift,
+            });
+            wanted.plan(&call, held, prior, is_for_apply).await
+        }));
+    }
     let (mut versions, mut digests, mut steps) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
-    for (addon, outcome) in join_all(plans).await {
+    for (addon, outcome) in at_once(plans).await {
         match outcome {
             Ok((pin, step)) => {
                 versions.insert(addon, pin.version);
