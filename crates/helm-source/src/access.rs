@@ -141,6 +141,7 @@ impl Access {
         }
         self.tls.ca = self.tls.ca.or(fallback.tls.ca);
         self.tls.insecure |= fallback.tls.insecure;
+        self.plain_http |= fallback.plain_http;
         self
     }
 }

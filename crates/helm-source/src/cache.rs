@@ -103,6 +103,9 @@ fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 fn write(folder: &Path, name: &str, bytes: &[u8], limit: u64) -> io::Result<()> {
+    if read(&folder.join(name), limit).is_ok_and(|present| present == bytes) {
+        return Ok(());
+    }
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(bytes)?;

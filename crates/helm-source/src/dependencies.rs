@@ -109,7 +109,16 @@ impl Sources {
                 "its repository is not a URL. A folder's begins with file://.",
             ));
         }
-        let location = self.locate(form, |url| parent.access.towards(url)).await?;
+        // A login that is merely passed on yields to the host's own.
+        let access_to = |url: &url::Url, found: Access| {
+            let inherited = parent.access.towards(url);
+            if parent.access.is_home(url) {
+                inherited.or(found)
+            } else {
+                found.or(inherited)
+            }
+        };
+        let location = self.locate(form, access_to).await?;
         self.load(&location, &wanted, parent.keyring.clone())
             .await
             .map(Some)

@@ -21,11 +21,11 @@ pub(crate) struct Remote {
 }
 
 impl Sources {
-    /// `access_to` gives the user's own settings for a URL; `repositories.yaml` fills in the rest.
+    /// `access_to` combines the arguments with what the URL and `repositories.yaml` give.
     pub(crate) async fn locate(
         &self,
         form: Form<'_>,
-        access_to: impl FnOnce(&Url) -> Access,
+        access_to: impl FnOnce(&Url, Access) -> Access,
     ) -> Result<Location, Error> {
         let (mut url, chart, saved) = match form {
             Form::Path(path) => return Ok(Location::Local(path)),
@@ -53,7 +53,7 @@ impl Sources {
                 .ok()
                 .and_then(|all| all.access_to(&url)),
         };
-        let mut access = access_to(&url).or(in_url).or(saved.unwrap_or_default());
+        let mut access = access_to(&url, in_url.or(saved.unwrap_or_default()));
         access.home = Some(Site::of(&url));
 
         let mut listed_as = chart.map(str::to_owned);

@@ -28,6 +28,8 @@ pub struct Sources {
     pub(crate) registries: Registries,
     pub(crate) saved_repositories: Memo<(), Arc<SavedRepositories>>,
     pub(crate) indexes: Memo<(Url, Access), Arc<Index>>,
+    /// Keeps releases with different logins from each holding one large index's text at once.
+    pub(crate) index_turns: Memo<Url, Arc<tokio::sync::Mutex<()>>>,
     pub(crate) downloads: Memo<(Url, Option<Digest>, Access), Blob>,
     /// By the digest of their archive.
     pub(crate) unpacked: Memo<Digest, Chart>,
@@ -110,7 +112,9 @@ impl Sources {
         let wanted = Wanted::new(version, reference.devel)?;
         let keyring = self.keyring(reference)?;
         let location = self
-            .locate(reference.form()?, |_| Access::of(reference))
+            .locate(reference.form()?, |_, found| {
+                Access::of(reference).or(found)
+            })
             .await?;
         // Boxed, or every caller's future would be as large as a download's.
         let mut chart = Box::pin(self.load(&location, &wanted, keyring.clone())).await?;

@@ -66,16 +66,17 @@ struct Manifest {
 struct Descriptor {
     #[serde(default)]
     media_type: String,
-    digest: Digest,
+    /// Other layers than ours may use another algorithm.
+    digest: String,
 }
 
 impl Manifest {
-    fn layer(&self, types: &[&str]) -> Option<&Digest> {
+    fn layer(&self, types: &[&str]) -> Option<Digest> {
         let layer = self
             .layers
             .iter()
             .find(|layer| types.contains(&layer.media_type.as_str()));
-        layer.map(|layer| &layer.digest)
+        Digest::parse(&layer?.digest)
     }
 }
 
@@ -105,8 +106,12 @@ impl Sources {
         }
         let provenance = manifest.layer(PROVENANCE_LAYERS).filter(|_| signed);
         let (archive, provenance) = tokio::join!(
-            session.blob(archive, MAX_ARCHIVE_BYTES),
-            OptionFuture::from(provenance.map(|digest| session.blob(digest, MAX_PROVENANCE_BYTES))),
+            session.blob(&archive, MAX_ARCHIVE_BYTES),
+            OptionFuture::from(
+                provenance
+                    .as_ref()
+                    .map(|digest| session.blob(digest, MAX_PROVENANCE_BYTES))
+            ),
         );
         let file_name = version.map(|version| format!("{}-{version}.tgz", session.address.name()));
         let provenance = provenance
@@ -169,8 +174,12 @@ impl Session<'_> {
             })
         };
         let top = parse(top)?;
-        for child in top.manifests.iter().take(MAX_INDEXED_MANIFESTS) {
-            let child = parse(&self.manifest(&child.digest).await?)?;
+        let children = top
+            .manifests
+            .iter()
+            .filter_map(|child| Digest::parse(&child.digest));
+        for child in children.take(MAX_INDEXED_MANIFESTS) {
+            let child = parse(&self.manifest(&child).await?)?;
             if child.layer(CHART_LAYERS).is_some() {
                 return Ok(child);
             }

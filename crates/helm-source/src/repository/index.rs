@@ -5,7 +5,8 @@ use std::io::{self, BufReader, Read};
 
 use flate2::bufread::MultiGzDecoder;
 use go_yaml::Reader;
-use serde::{Deserialize, Serialize};
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::Error;
@@ -33,7 +34,32 @@ struct Listing {
 
 #[derive(Deserialize)]
 struct JsonIndex {
-    entries: BTreeMap<String, Option<Vec<Option<Listing>>>>,
+    entries: BTreeMap<String, Option<JsonEntries>>,
+}
+
+/// Reduces each listing as it is read, so that memory follows the entries and not the text.
+#[derive(Default)]
+struct JsonEntries(Vec<Entry>);
+
+impl<'de> Deserialize<'de> for JsonEntries {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for JsonEntries {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a list of versions")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut listings: A) -> Result<Self, A::Error> {
+        while let Some(listing) = listings.next_element::<Option<Listing>>()? {
+            self.0.extend(listing.and_then(Listing::entry));
+        }
+        Ok(self)
+    }
 }
 
 impl Listing {
@@ -59,17 +85,9 @@ impl Index {
         };
         // JSON has escapes that YAML lacks. On YAML, this stops at the first byte.
         if let Ok(JsonIndex { entries }) = serde_json::from_reader(BufReader::new(text())) {
-            let charts = entries.into_iter().map(|(name, listings)| {
-                (
-                    name,
-                    listings
-                        .into_iter()
-                        .flatten()
-                        .flatten()
-                        .filter_map(Listing::entry)
-                        .collect(),
-                )
-            });
+            let charts = entries
+                .into_iter()
+                .map(|(name, listed)| (name, listed.unwrap_or_default().0));
             return Ok(Self(charts.collect()));
         }
         let mut text = text();

@@ -59,6 +59,11 @@ impl Sources {
 
     /// The server is always asked, but an index that it calls unchanged comes from the disk cache.
     async fn load_index(&self, url: &Url, access: &Access) -> Result<Arc<Index>, Error> {
+        let turns = self
+            .index_turns
+            .get(url.clone(), async { Ok(Arc::default()) })
+            .await?;
+        let _turn = turns.lock().await;
         let cache = self.cache();
         let username = access.login.as_ref().map_or("", |login| &login.username);
         let key = format!("index of {url} for {username}");

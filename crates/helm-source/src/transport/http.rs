@@ -1,6 +1,6 @@
 //! HTTP with retries, size limits, and redirects that leave credentials behind.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
@@ -22,10 +22,9 @@ const RETRIES: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(200))
     .with_max_times(4)
     .with_jitter();
-/// No new attempt starts later than this after the first.
-const PATIENCE: Duration = Duration::from_mins(1);
+const MAX_RETRY_AFTER_SECONDS: u64 = 30;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-const SILENCE_TIMEOUT: Duration = Duration::from_mins(2);
+const SILENCE_TIMEOUT: Duration = Duration::from_mins(1);
 const MAX_ERROR_BODY_BYTES: u64 = 64 << 10;
 
 #[derive(Default)]
@@ -108,11 +107,10 @@ impl Response {
     }
 
     fn retry_after(&self) -> Duration {
-        Duration::from_secs(
-            self.header("retry-after")
-                .and_then(|text| text.parse().ok())
-                .unwrap_or(0),
-        )
+        let seconds = self
+            .header("retry-after")
+            .and_then(|text| text.parse().ok());
+        Duration::from_secs(seconds.unwrap_or(0).min(MAX_RETRY_AFTER_SECONDS))
     }
 
     fn redirection(&self) -> Option<Url> {
@@ -132,11 +130,21 @@ impl Http {
         environment: &Environment,
         request: &Request<'_>,
     ) -> Result<Response, Error> {
-        let mut hop = request.url.clone();
+        let (mut hop, mut own_site) = (request.url.clone(), true);
         for _ in 0..=MAX_REDIRECTS {
+            // Another site must not be able to send the credentials back to a path of its choosing.
+            own_site &= request.reaches(&hop);
             let client = self.client(environment, request, &hop).await?;
-            let response = with_retries(&client, request, &hop).await?;
+            let response =
+                with_retries(|| exchange(&client, request, &hop, own_site), &hop).await?;
             match response.redirection() {
+                Some(next) if hop.scheme() == "https" && next.scheme() == "http" => {
+                    return Err(Error::Transfer {
+                        url: shown(&hop),
+                        cause: format!("it redirects to {}, without TLS", shown(&next)),
+                        remedy: "Ask the repository's owner to redirect to HTTPS.",
+                    });
+                }
                 Some(next) => hop = next,
                 None => return Ok(response),
             }
@@ -179,15 +187,13 @@ impl Http {
     }
 }
 
-async fn with_retries(
-    client: &Client,
-    request: &Request<'_>,
+async fn with_retries<F: Future<Output = Result<Response, Failure>>>(
+    attempt: impl Fn() -> F,
     hop: &Url,
 ) -> Result<Response, Error> {
-    let started = Instant::now();
     let mut pauses = RETRIES.build();
     loop {
-        let outcome = exchange(client, request, hop).await;
+        let outcome = attempt().await;
         let asked = match &outcome {
             Ok(response) if response.is_transient() => Some(response.retry_after()),
             Err(failure) if failure.transient => Some(Duration::ZERO),
@@ -197,17 +203,21 @@ async fn with_retries(
             .zip(pauses.next())
             .map(|(asked, pause)| asked.max(pause))
         {
-            Some(pause) if started.elapsed().saturating_add(pause) <= PATIENCE => {
+            Some(pause) => {
                 tracing::debug!(url = shown(hop), ?pause, "retrying a download");
                 tokio::time::sleep(pause).await;
             }
-            _ => return outcome.map_err(|failure| failure.error),
+            None => return outcome.map_err(|failure| failure.error),
         }
     }
 }
 
-async fn exchange(client: &Client, request: &Request<'_>, hop: &Url) -> Result<Response, Failure> {
-    let own_site = request.reaches(hop);
+async fn exchange(
+    client: &Client,
+    request: &Request<'_>,
+    hop: &Url,
+    own_site: bool,
+) -> Result<Response, Failure> {
     let mut builder = match request.form.clone().filter(|_| own_site) {
         Some(form) => client
             .post(hop.clone())

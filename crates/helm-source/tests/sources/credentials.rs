@@ -134,3 +134,14 @@ async fn a_login_follows_redirects_only_within_its_host() {
             .is_none()
     }));
 }
+
+#[tokio::test]
+async fn another_host_cannot_send_the_login_back() {
+    let (machine, home, other) = (Machine::new(), private_repository(), Server::start());
+    home.redirect("/index.yaml", format!("{}/away", other.url));
+    other.redirect("/away", format!("{}/chosen", home.url));
+
+    machine
+        .refuses(&logged_in(web_in(&home.url, "")), "/chosen refused access")
+        .await;
+}

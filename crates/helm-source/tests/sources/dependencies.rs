@@ -4,7 +4,7 @@ use helm_source::{ChartRef, Resolved};
 use serde_json::{Value, json};
 use testbed::Chart;
 
-use crate::machine::{Machine, chart, logged_in, web};
+use crate::machine::{Machine, PASSWORD, USERNAME, chart, logged_in, web};
 use crate::registry::Registry;
 use crate::server::Server;
 
@@ -140,10 +140,26 @@ async fn a_dependencys_host_gets_the_login_only_on_request() {
         .refuses(&reference, "dependency \"web\" of chart shop")
         .await;
     assert_eq!(server.seen()[0].header("authorization"), None);
+    let passing = ChartRef {
+        pass_credentials: true,
+        ..reference
+    };
+    machine.resolve(&passing).await;
+
+    machine.helm(&[
+        "repo",
+        "add",
+        "team",
+        &server.url,
+        "--username",
+        USERNAME,
+        "--password",
+        PASSWORD,
+    ]);
     machine
         .resolve(&ChartRef {
-            pass_credentials: true,
-            ..reference
+            username: Some("someone else".into()),
+            ..passing
         })
         .await;
 }

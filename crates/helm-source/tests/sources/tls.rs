@@ -103,6 +103,9 @@ async fn a_private_authority_must_be_named_or_waived() {
             .argument(),
         "repository_ca_file"
     );
+    let plain = Server::with(&[web("1.0.0")]);
+    server.redirect("/index.yaml", format!("{}/index.yaml", plain.url));
+    machine.refuses(&waived, "without TLS").await;
     let misnamed = serve(&authority.issue("elsewhere.test"), None);
     machine
         .refuses(&trusting(&misnamed, ca_file), "not valid for name")
