@@ -17,10 +17,9 @@ use crate::validated::{Arn, DnsLabel};
 #[derive(Model)]
 pub(crate) struct Project {
     /// The project's name, and that of the cluster role which lets its members see namespaces and nodes.
-    #[attribute(forces_replacement)]
     name: DnsLabel,
     /// The namespace to create. Without it, `name`. A destroy deletes it with all that it holds.
-    #[attribute(forces_replacement)]
+    /// Another namespace replaces the resource.
     namespace: Option<DnsLabel>,
     /// The most that all pods in the namespace may ask for together.
     #[attribute(optional)]
@@ -81,6 +80,14 @@ impl Component for Project {
             && config.is_set(Self::NAMESPACE) == Some(false)
         {
             plan.set(namespace, name.to_string());
+        }
+        if let Some(prior) = plan.prior() {
+            let wanted = config
+                .get(Self::NAMESPACE)
+                .and_then(|given| given.or_else(|| config.get(Project::NAME)));
+            if wanted.is_none_or(|wanted| *wanted != *prior.arguments.own.namespace()) {
+                plan.replace(Self::NAMESPACE);
+            }
         }
         let unmet = config
             .get(Self::RESOURCES)

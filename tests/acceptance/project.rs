@@ -122,3 +122,30 @@ fn a_project_gives_each_member_their_rights_within_a_quota() {
             && !may(&ns.within("default"), "ada", "list", "", "nodes")
     );
 }
+
+#[test]
+fn only_another_namespace_replaces_a_project() {
+    let ns = Namespace::reserve("renamed");
+    let tf = tofu(&ns);
+    let configure = |arguments: &str| {
+        tf.write(format!(
+            "resource \"windlass_project\" \"it\" {{\n{arguments}\n}}"
+        ));
+    };
+    let uid = || ns.get("namespace", ns.name())["metadata"]["uid"].clone();
+    configure("name = var.namespace");
+    tf.apply();
+    let before = uid();
+
+    configure("name = \"${var.namespace}-new\"");
+    assert_eq!(tf.plan().actions(ADDRESS), ["delete", "create"]);
+
+    configure("name = \"${var.namespace}-new\"\nnamespace = var.namespace");
+    tf.apply();
+    assert_eq!(uid(), before);
+    assert!(ns.exists("clusterrole", &format!("{ns}-new")) && !ns.exists("clusterrole", ns.name()));
+
+    configure("name = \"${var.namespace}-new\"");
+    assert_eq!(tf.plan().actions(ADDRESS), ["delete", "create"]);
+    tf.destroy();
+}
