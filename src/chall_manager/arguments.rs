@@ -112,7 +112,7 @@ pub(crate) struct ChallManager {
     /// Private addresses that the service may reach, such as a scenario registry's.
     #[attribute(optional)]
     pub egress_cidrs: Vec<Cidr>,
-    /// Private addresses that challenge instances may reach.
+    /// Private or IPv6 addresses that challenge instances may reach.
     #[attribute(optional)]
     pub target_egress_cidrs: Vec<Cidr>,
     /// The policy that lets the service reach the API server. `auto` is `cilium` where the cluster

@@ -22,6 +22,9 @@ pub(super) const PRIVATE_RANGES: [&str; 4] = [
 /// Link-local addresses, where clouds serve instance metadata, and Azure's host agent.
 const METADATA_RANGES: [&str; 2] = ["169.254.0.0/16", "168.63.129.16/32"];
 
+/// Clouds give pods and nodes addresses from this range too, so it is not open to instances.
+const GLOBAL_IPV6: &str = "2000::/3";
+
 /// Where node-local DNS caches listen by convention.
 const NODE_DNS_CACHE: &str = "169.254.20.10/32";
 
@@ -30,9 +33,9 @@ impl ChallManager {
     pub(super) fn service_isolation(&self) -> Result<Vec<Object>> {
         let metadata = |name: &str| self.metadata(self.named(name));
         if self.namespace.get().is_some() {
-            return isolation(&selecting(self.common_labels()), metadata);
+            return isolation(&selecting(self.common_labels()), &[GLOBAL_IPV6], metadata);
         }
-        let mut objects = isolation(&LabelSelector::default(), metadata)?;
+        let mut objects = isolation(&LabelSelector::default(), &[GLOBAL_IPV6], metadata)?;
         objects.push(hardened(self.service_namespace(), self.common_labels())?);
         Ok(objects)
     }
@@ -40,7 +43,7 @@ impl ChallManager {
     /// What goes to the cluster where instances run.
     pub(crate) fn target_objects(&self) -> Result<Vec<Object>> {
         let metadata = |name: &str| self.target_metadata(name.into());
-        let mut objects = isolation(&LabelSelector::default(), metadata)?;
+        let mut objects = isolation(&LabelSelector::default(), &[], metadata)?;
         if !self.target_egress_cidrs.is_empty() {
             let allowed = Allow::To(ranges(&self.target_egress_cidrs), Vec::new());
             objects.push(policy(
@@ -74,11 +77,15 @@ fn hardened(name: String, mut labels: LabelSet) -> Result<Object> {
     })?)
 }
 
-fn isolation(pods: &LabelSelector, metadata: impl Fn(&str) -> ObjectMeta) -> Result<Vec<Object>> {
+fn isolation(
+    pods: &LabelSelector,
+    ipv6: &[&str],
+    metadata: impl Fn(&str) -> ObjectMeta,
+) -> Result<Vec<Object>> {
     let policies = [
         ("deny-all", Allow::Nothing),
         ("dns", dns()),
-        ("internet", internet()),
+        ("internet", internet(ipv6)),
     ];
     policies
         .into_iter()
@@ -101,8 +108,8 @@ fn dns() -> Allow {
     )
 }
 
-fn internet() -> Allow {
+fn internet(ipv6: &[&str]) -> Allow {
     let internal = [strings(PRIVATE_RANGES), strings(METADATA_RANGES)].concat();
-    let global_ipv6 = range("2000::/3", Vec::new());
-    Allow::To(vec![range("0.0.0.0/0", internal), global_ipv6], Vec::new())
+    let peers = [vec![range("0.0.0.0/0", internal)], ranges(ipv6)].concat();
+    Allow::To(peers, Vec::new())
 }

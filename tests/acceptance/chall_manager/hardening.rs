@@ -18,7 +18,7 @@ fn a_full_installation_is_confined() {
         etcd_replicas = 3
         api_server_policy = "network_policy"
         egress_cidrs = ["10.20.0.5/32"]
-        target_egress_cidrs = ["10.30.0.0/24"]
+        target_egress_cidrs = ["10.30.0.0/24", "2001:db8:30::/48"]
     "#,
     );
     tf.apply().assert_lacks("PodSecurity");
@@ -149,7 +149,9 @@ fn assert_paths(home: &Access, target: &Access) {
             ("the internet to the service", &host("203.0.113.5"), service, "TCP/8080", false),
             ("challenge to DNS", challenge, dns, "UDP/53", true),
             ("challenge to the internet", challenge, &host("203.0.113.5"), "TCP/443", true),
-            ("challenge to the IPv6 internet", challenge, &host("2001:db8::5"), "TCP/443", true),
+            ("challenge to a node's public IPv6 address", challenge, &host("2001:db8::5"), "TCP/10250", false),
+            ("challenge to the listed IPv6 range", challenge, &host("2001:db8:30::4"), "TCP/443", true),
+            ("service to an IPv6 registry", service, &host("2001:db8::5"), "TCP/443", true),
             ("challenge to the listed range", challenge, &host("10.30.0.4"), "TCP/5432", true),
             ("challenge to service", challenge, service, "TCP/8080", false),
             ("challenge with the janitor's labels to service", lookalike, service, "TCP/8080", false),
