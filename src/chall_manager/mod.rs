@@ -3,6 +3,7 @@
 mod arguments;
 mod changes;
 mod checks;
+mod claim;
 mod import;
 mod objects;
 mod values;
@@ -105,19 +106,17 @@ impl Component for ChallManager {
         Ok(access)
     }
 
+    async fn dead_end(&self, session: &Session) -> Option<Error> {
+        self.refusal_to_share(session).await
+    }
+
     async fn hint(&self, session: &Session, error: &Error) -> Option<String> {
-        let claim = session
-            .get(&self.reference("PersistentVolumeClaim", &self.claim_name()))
-            .await
-            .ok()??;
-        let is_unbound = claim["status"]["phase"] == "Pending" && error.is_timeout();
-        (is_unbound && arguments::is_shared(&self.pvc_access_modes)).then(|| {
-            format!(
-                "The claim {} has no volume. It asks for ReadWriteMany, which many storage classes lack. Name one that has it in \
-                 pvc_storage_class or, for one replica, set pvc_access_modes = [\"ReadWriteOnce\"].",
-                self.claim_name()
-            )
-        })
+        let is_about_claim =
+            matches!(error, Error::NotReady { object, .. } if object.name == self.claim_name());
+        if !is_about_claim && !error.is_timeout() {
+            return None;
+        }
+        self.advice_on_unbound(&self.unbound_claim(session).await?)
     }
 
     fn validate(config: &Partial<Self>, report: &Report) -> Result<()> {

@@ -1,7 +1,7 @@
 use protocol::{Object, Report};
 use serde_json::{Value, json};
 
-use super::{ChallManager, Facts, changes, checks};
+use super::{ChallManager, Facts, changes, checks, claim};
 use crate::object_set::Component;
 use crate::validated::tests::assert_refused;
 
@@ -299,4 +299,50 @@ fn risky_choices_draw_a_warning() {
         ),
         0
     );
+}
+
+#[test]
+fn another_etcd_size_shares_no_member_and_no_client_with_the_last() {
+    let spec = |size: Option<u8>, kind: &str| {
+        let objects = objects(json!({ "etcd_replicas": size }));
+        let found = objects.iter().find(|object| object.kind() == kind);
+        found.unwrap().value()["spec"].clone()
+    };
+    let (three, five) = (spec(Some(3), "StatefulSet"), spec(Some(5), "StatefulSet"));
+    assert_ne!(three["serviceName"], five["serviceName"]);
+    assert_ne!(three["selector"], five["selector"]);
+    // A selector cannot change, so the old pods are gone before the new ones start.
+    let selector = |size| spec(size, "Deployment")["selector"].clone();
+    for (old, new) in [(None, Some(1)), (Some(1), Some(3)), (Some(3), Some(5))] {
+        assert_ne!(selector(old), selector(new));
+    }
+}
+
+#[test]
+fn only_a_refusal_of_the_access_mode_ends_the_wait() {
+    for (message, ends) in [
+        ("desc = Volume capabilities not supported", true),
+        ("desc = VolumeCapabilities is invalid", true),
+        ("Only support ReadWriteOnce access mode", true),
+        ("code = DeadlineExceeded", false),
+        ("storageclass.storage.k8s.io \"late\" not found", false),
+    ] {
+        let event = json!({ "reason": "ProvisioningFailed", "message": message });
+        assert_eq!(
+            claim::access_mode_refusal(&event).is_some(),
+            ends,
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_cluster_without_a_default_class_is_not_blamed_on_the_access_mode() {
+    let advice = |spec| {
+        installation(json!({}))
+            .advice_on_unbound(&json!({ "spec": spec }))
+            .unwrap()
+    };
+    assert!(advice(json!({})).contains("no default storage class"));
+    assert!(advice(json!({ "storageClassName": "gp3" })).contains("ReadWriteMany"));
 }

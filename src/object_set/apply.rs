@@ -13,7 +13,7 @@ use super::identity::Identity;
 use super::plan::objects;
 use super::refresh::RELEASE;
 use super::resource::Remembered;
-use super::site::{Part, Site};
+use super::site::{Part, Place, Site};
 use super::{Arguments, Component, Deployed, Outputs, failure, failure_in_state, warn};
 use crate::provider::Call;
 
@@ -248,10 +248,16 @@ impl<'a, C: Component> Run<'a, C> {
             conditions: self.arguments.own.conditions(waits),
         };
         for Written {
-            session, outcome, ..
+            part,
+            session,
+            outcome,
         } in &self.written
         {
-            session.wait(outcome, &wait).await?;
+            let is_home = part.place != Place::Remote;
+            tokio::select! {
+                waited = session.wait(outcome, &wait) => waited?,
+                Some(error) = self.arguments.own.dead_end(session), if waits && is_home => return Err(error),
+            };
         }
         for Written {
             part,

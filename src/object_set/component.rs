@@ -73,6 +73,11 @@ pub(crate) trait Component: protocol::Object {
         false
     }
 
+    /// Runs beside the wait for readiness, and ends it with an error that no waiting would cure.
+    fn dead_end(&self, _session: &Session) -> impl Future<Output = Option<kube_ops::Error>> + Send {
+        async { None }
+    }
+
     /// Advice that only this component can give on a failed apply.
     fn hint(
         &self,

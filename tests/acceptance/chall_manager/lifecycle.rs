@@ -116,14 +116,15 @@ fn a_failed_create_is_resumed_and_an_installation_can_be_imported() {
 }
 
 #[test]
-fn a_class_without_shared_access_is_explained() {
+fn a_class_without_shared_access_is_explained_before_the_timeout() {
     let name = Namespace::reserve("rwx");
     let tf = tofu(&name);
     configure(
         &tf,
-        &format!("pvc_storage_class = \"{SINGLE_NODE_CLASS}\"\ntimeout = 15"),
+        &format!("pvc_storage_class = \"{SINGLE_NODE_CLASS}\"\ntimeout = 86400"),
     );
     tf.apply_error()
+        .assert_contains("Volume capabilities not supported")
         .assert_contains(r#"pvc_access_modes = ["ReadWriteOnce"]"#);
 
     // The remedy works, though the claim that never bound is still there.
