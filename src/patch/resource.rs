@@ -201,7 +201,9 @@ async fn take<F: Fields>(
     );
     if taken.resumed {
         let why = format!(
-            "{} already held these very fields, as after a run that was cut short.",
+            "{} already held these very fields, as after a run that was cut short. If another \
+             patch has the same content, the two share this manager, and destroying either lets go \
+             of the fields until the next apply. Keep only one.",
             hold.manager()
         );
         warn(call, subject(&target), "was resumed", &[why]);

@@ -80,6 +80,21 @@ fn a_patch_holds_its_fields_and_gives_them_back() {
 }
 
 #[test]
+fn the_last_patch_that_shares_a_field_restores_it() {
+    let ns = Namespace::new("patch-twins");
+    shared_map(&ns, &json!({ "mode": "slow" }));
+    let (first, second) = (tofu(&ns), tofu(&ns));
+    configure(&first, r#"mode = "fast""#, "force = true");
+    configure(&second, r#"mode = "fast", added = "a""#, "");
+    first.apply();
+    second.apply();
+    first.destroy();
+    assert_eq!(data(&ns), json!({ "mode": "fast", "added": "a" }));
+    second.destroy();
+    assert_eq!(data(&ns), json!({ "mode": "slow" }));
+}
+
+#[test]
 fn a_killed_create_still_knows_the_earlier_value() {
     let ns = Namespace::new("patch-kill");
     shared_map(&ns, &json!({ "mode": "slow" }));

@@ -117,8 +117,7 @@ impl Hold {
                 ..Self::empty(&self.manager)
             };
         }
-        let journal = text(&live["metadata"]["annotations"][journal_key(&self.manager)]);
-        for earlier in serde_json::from_str::<Vec<Earlier>>(journal).unwrap_or_default() {
+        for earlier in journal_of(live, &self.manager) {
             if self
                 .earlier
                 .iter()
@@ -152,6 +151,13 @@ impl Hold {
                     owners,
                     place,
                 });
+            } else {
+                // Of patches that share a field, the last to let go restores it, so each has to know how.
+                let shared = owners
+                    .into_iter()
+                    .flat_map(|entry| journal_of(live, Manager::of(entry).name))
+                    .find(|earlier| earlier.place == place);
+                self.earlier.extend(shared);
             }
         }
     }
@@ -181,6 +187,11 @@ impl Hold {
 /// A manager's name need not be fit for an annotation's key.
 pub(super) fn journal_key(manager: &str) -> String {
     format!("{JOURNAL_PREFIX}{:.8}", digest(&manager.into()))
+}
+
+fn journal_of(live: &Value, manager: &str) -> Vec<Earlier> {
+    let journal = text(&live["metadata"]["annotations"][journal_key(manager)]);
+    serde_json::from_str(journal).unwrap_or_default()
 }
 
 impl ObjectRef {
