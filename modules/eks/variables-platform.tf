@@ -135,6 +135,16 @@ variable "projects" {
     ])
     error_message = "A project's members are ARNs of IAM users or roles, such as arn:aws:iam::123456789012:user/NAME."
   }
+  validation {
+    condition = length(setintersection(
+      flatten([for project in var.projects : [project.admin_user_arns, project.edit_user_arns, project.view_user_arns]]),
+      concat(
+        [for role in var.authentication.roles : role.rolearn if role.username != role.rolearn && !contains(role.groups, "system:masters")],
+        [for user in var.authentication.users : user.userarn if user.username != user.userarn && !contains(user.groups, "system:masters")],
+      ),
+    )) == 0
+    error_message = "A project binds each member's ARN, so a member with another username in authentication would have no rights in it. Use the ARN as that username, or remove the entry."
+  }
 }
 
 variable "timeout" {
