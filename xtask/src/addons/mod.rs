@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
-use testbed::{Cli, Cluster, Workspace, repository_root, text};
+use testbed::{Cli, Cluster, Program, Workspace, repository_root, text};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -39,7 +39,16 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
                 continue;
             }
             let chart = charts.join(text(&release["chart"]));
-            let findings = unread::check(&chart, &values_of(&cluster, release))?;
+            let namespace = cluster.within(text(&release["namespace"]));
+            // Against the cluster, since a chart may read a value only when `lookup` finds something.
+            let template = || {
+                let mut command = namespace.command(Program::Helm);
+                command
+                    .args(["template", "--dry-run=server", text(&release["name"])])
+                    .arg(&chart);
+                command
+            };
+            let findings = unread::check(&template, &values_of(&cluster, release))?;
             println!(
                 "  {key}: {} of {} values are read",
                 findings.total - findings.unread.len(),

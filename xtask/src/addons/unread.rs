@@ -1,10 +1,10 @@
 //! Finds the values that a chart ignores, by changing each and rendering again with Helm.
 
-use std::path::Path;
+use std::process::Command;
 
 use anyhow::bail;
 use serde_json::{Value, json};
-use testbed::{Program, scratch};
+use testbed::scratch;
 
 pub(super) struct Findings {
     pub(super) total: usize,
@@ -12,11 +12,12 @@ pub(super) struct Findings {
     pub(super) unread: Vec<String>,
 }
 
-pub(super) fn check(chart: &Path, values: &Value) -> anyhow::Result<Findings> {
-    let (first, second) = match (render(chart, values)?, render(chart, values)?) {
+/// `template` gives the `helm template` command, less its values.
+pub(super) fn check(template: &impl Fn() -> Command, values: &Value) -> anyhow::Result<Findings> {
+    let (first, second) = match (render(template, values)?, render(template, values)?) {
         (Ok(first), Ok(second)) => (first, second),
         (Err(refusal), _) | (_, Err(refusal)) => {
-            bail!("Helm refuses {}: {refusal}", chart.display())
+            bail!("Helm refuses the chart: {refusal}")
         }
     };
     // Lines that differ by themselves hold generated keys, and prove nothing.
@@ -38,7 +39,7 @@ pub(super) fn check(chart: &Path, values: &Value) -> anyhow::Result<Findings> {
             *leaf = another(leaf);
         }
         // A chart that accepts the value and refuses another has looked at it.
-        if render(chart, &changed)?.is_ok_and(|output| !differs(&output)) {
+        if render(template, &changed)?.is_ok_and(|output| !differs(&output)) {
             unread.push(pointer);
         }
     }
@@ -75,16 +76,15 @@ fn another(value: &Value) -> Value {
 }
 
 /// The manifest, or Helm's complaint.
-fn render(chart: &Path, values: &Value) -> anyhow::Result<Result<String, String>> {
+fn render(
+    template: &impl Fn() -> Command,
+    values: &Value,
+) -> anyhow::Result<Result<String, String>> {
     let folder = scratch();
     let file = folder.path().join("values.json");
     std::fs::write(&file, values.to_string())?;
-    let mut command = Program::Helm.command();
-    command
-        .args(["template", "check"])
-        .arg(chart)
-        .arg("--values")
-        .arg(file);
+    let mut command = template();
+    command.arg("--values").arg(file);
     let output = testbed::run(command);
     Ok(if output.success() {
         Ok(output.stdout)
@@ -95,7 +95,7 @@ fn render(chart: &Path, values: &Value) -> anyhow::Result<Result<String, String>
 
 #[cfg(test)]
 mod tests {
-    use testbed::Chart;
+    use testbed::{Chart, Program};
 
     use super::*;
 
@@ -110,7 +110,13 @@ mod tests {
             .write(folder.path());
         let values = json!({"image": {"tag": "1", "tga": "1"}, "enabled": false, "declared": 2, "a/b": [{"c": 1}]});
 
-        let findings = check(&chart, &values).unwrap();
+        let helm = || {
+            let mut command = Program::Helm.command();
+            command.arg("template").arg(&chart);
+            command
+        };
+
+        let findings = check(&helm, &values).unwrap();
 
         assert_eq!(findings.unread, ["/a~1b/0/c", "/declared", "/image/tga"]);
         assert_eq!(findings.total, 5);
