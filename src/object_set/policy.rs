@@ -26,7 +26,8 @@ enum PreviewDetail {
 /// What every resource takes.
 #[derive(Model)]
 pub(crate) struct Oversight {
-    /// The seconds that an apply or a destroy may spend waiting and retrying.
+    /// The seconds that an apply or a destroy may spend waiting and retrying. A release has that long
+    /// for each hook and for its rollout.
     #[attribute(default = 300, range = 1..)]
     timeout: u64,
     /// What a plan does when `drift` is not empty: plan an update that repairs it, or only warn.
@@ -108,8 +109,9 @@ pub(crate) struct Policy {
     /// Takes over objects that already exist and belong to something else.
     #[attribute(default)]
     take_ownership: bool,
-    /// Claims, volumes, namespaces and CRDs that may be deleted and created again, with the loss of
-    /// their data, when an immutable field changes. Each is `Kind/name` or `Kind/namespace/name`.
+    /// Objects that hold data, such as claims, namespaces, CRDs and custom resources, and may still be
+    /// deleted and created again when an immutable field changes. Each is `Kind/name` or
+    /// `Kind/namespace/name`.
     #[attribute(optional)]
     allow_recreate: Vec<String>,
 }

@@ -1,2 +1,2 @@
 # namespace/name/field manager
-terraform import windlass_certificate_patch.web shop/web/pulumi-kubernetes-1a2b3c4d
+tofu import windlass_certificate_patch.web shop/web/pulumi-kubernetes-1a2b3c4d

@@ -1,2 +1,2 @@
 # The installation's name, or namespace/name if it is in a namespace that you supplied.
-terraform import windlass_chall_manager.ctf ctf
+tofu import windlass_chall_manager.ctf ctf

@@ -1,1 +1,1 @@
-terraform import windlass_namespaced_controller_resource.shop shop/cnrm-controller-manager
+tofu import windlass_namespaced_controller_resource.shop shop/cnrm-controller-manager

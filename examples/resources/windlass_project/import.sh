@@ -1,2 +1,2 @@
 # The project's name, or namespace/name if the two differ.
-terraform import windlass_project.shop shop
+tofu import windlass_project.shop shop

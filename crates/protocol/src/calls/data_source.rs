@@ -31,7 +31,14 @@ pub(crate) struct DataSourceHandler<D> {
 impl<D: DataSource> DataSourceHandler<D> {
     pub(crate) fn new() -> Self {
         Self {
-            layout: LazyLock::new(Layout::of::<D::Arguments, D::Outputs>),
+            layout: LazyLock::new(|| {
+                let mut layout = Layout::of::<D::Arguments, D::Outputs>();
+                // A group of arguments may be shared with a resource, but here there is nothing to replace.
+                for argument in &mut layout.arguments {
+                    argument.forces_replacement = false;
+                }
+                layout
+            }),
             source: PhantomData,
         }
     }
