@@ -29,7 +29,7 @@ pub(crate) struct ChartArguments {
     /// Refuses a chart whose provenance file is not signed by a key in `keyring`.
     #[attribute(default)]
     pub(crate) verify: bool,
-    /// The public keys for `verify`. Defaults to GnuPG's `pubring.gpg`.
+    /// The public keys for `verify`. Defaults to `~/.gnupg/pubring.gpg`.
     pub(crate) keyring: Option<PathBuf>,
     /// The user name for the repository.
     repository_username: Option<String>,

@@ -22,11 +22,11 @@ pub(crate) struct Patch {
     patch: String,
     /// The objects to edit. Without it, a strategic merge patch names its own by `kind` and
     /// `metadata.name`. A patch that matches nothing is an error.
-    target: Option<Selector>,
+    target: Option<Targets>,
 }
 
 #[derive(Model)]
-pub(crate) struct Selector {
+pub(crate) struct Targets {
     /// A regular expression for the whole API group.
     group: Option<String>,
     /// A regular expression for the whole API version.

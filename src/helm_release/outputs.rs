@@ -21,12 +21,12 @@ pub(crate) struct Outputs {
     /// The objects and fields that differ from what was applied, as the last refresh found them.
     pub(super) drift: Vec<String>,
     #[attribute(flatten)]
-    pub(super) latest: Revision,
+    pub(super) latest: Latest,
 }
 
 /// The outputs that only a new revision changes.
 #[derive(Model, Default)]
-pub(crate) struct Revision {
+pub(crate) struct Latest {
     /// The number of the latest revision.
     revision: u32,
     /// Its status, such as `deployed` or `failed`.

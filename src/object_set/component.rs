@@ -8,6 +8,9 @@ use serde::de::DeserializeOwned;
 
 use super::Deployed;
 
+const DEFAULT_NAMESPACE: &str = "default";
+const DEFAULT_MANAGER: &str = "windlass";
+
 /// The arguments of a resource that owns a set of objects. [`Deployed`] gives it its lifecycle.
 pub(crate) trait Component: protocol::Object {
     /// The resource's type, such as `windlass_project`.
@@ -51,11 +54,11 @@ pub(crate) trait Component: protocol::Object {
 
     /// Where objects go that name no namespace.
     fn namespace(&self) -> &str {
-        "default"
+        DEFAULT_NAMESPACE
     }
 
     fn field_manager(&self) -> &str {
-        "windlass"
+        DEFAULT_MANAGER
     }
 
     /// What to wait for beside readiness, given the value of `wait`.

@@ -1,8 +1,8 @@
 //! Which cluster a resource lives in. In any other, all of its objects would seem to be gone.
 
+use futures::future::join;
 use kube_ops::{Error, Session};
 use serde::{Deserialize, Serialize};
-use tokio::join;
 
 /// The UID of the cluster's `kube-system`, where that can be read.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ impl Home {
         session: &Session,
         reads: impl Future<Output = T>,
     ) -> Result<T, Error> {
-        let (checked, read) = join!(self.check(session), reads);
+        let (checked, read) = join(self.check(session), reads).await;
         checked.map(|()| read)
     }
 
@@ -32,6 +32,6 @@ impl Home {
         session: &Session,
         create: impl Future<Output = T>,
     ) -> T {
-        join!(self.check(session), create).1
+        join(self.check(session), create).await.1
     }
 }

@@ -130,7 +130,7 @@ fn an_apply_carries_on_when_its_exec_token_expires() {
     };
     tf.file("credential.json", credential(&old));
     tf.file("ca.pem", spy.access().ca_pem());
-    tf.provider(&format!(
+    tf.provider(format!(
         r#"host = "{}"
         cluster_ca_certificate = file("ca.pem")
         exec = {{ api_version = "client.authentication.k8s.io/v1", command = "/bin/cat", args = ["credential.json"] }}"#,

@@ -162,7 +162,7 @@ fn windlass_takes_over_from_helm(helm: Program) {
     turns.tf.set("data", &first);
     turns
         .tf
-        .import("windlass_helm_release.app", &format!("{}/app", turns.ns));
+        .import("windlass_helm_release.app", format!("{}/app", turns.ns));
     turns.apply(&first);
     assert_eq!(turns.statuses(), ["deployed"]);
 
