@@ -112,9 +112,12 @@ pub(crate) fn ebs_csi(arguments: &Arguments) -> Value {
             "region": arguments.region(),
             "serviceAccount": service_account(arguments, Addon::EbsCsi, "ebs-csi-controller-sa"),
         },
-        "storageClasses": [
-            {"name": "ebs-sc", "volumeBindingMode": "WaitForFirstConsumer", "reclaimPolicy": "Delete"},
-        ],
+        "storageClasses": [{
+            "name": "ebs-sc",
+            "volumeBindingMode": "WaitForFirstConsumer",
+            "reclaimPolicy": "Delete",
+            "parameters": {"encrypted": "true"},
+        }],
     })
 }
 
