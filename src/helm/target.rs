@@ -70,6 +70,15 @@ impl Target {
         Ok(())
     }
 
+    /// Opens the connection while the chart is fetched, with a request that is due anyway and whose
+    /// answer is kept. A failure is met again by the first request that needs the cluster.
+    pub(super) fn connect_ahead(&self, call: &Call) {
+        if let Ok(cluster) = call.provider().cluster() {
+            let session = cluster.session(call.cancel().clone(), self.options.timeout);
+            tokio::spawn(async move { session.identity().await });
+        }
+    }
+
     pub(super) fn release(&self, call: &Call) -> Result<Release> {
         let provider = call.provider();
         Ok(Release::new(

@@ -115,6 +115,7 @@ impl Wanted {
         prior: Option<Prior<'_>>,
         is_for_apply: bool,
     ) -> Result<(Pin, Step)> {
+        self.target.connect_ahead(call);
         let (pin, chart) = held.choose(call, &self.chart).await?;
         if let Some(prior) = &prior
             && prior.tracked.memo.is_current(&pin.digest, &self.spec)

@@ -2,6 +2,7 @@
 
 mod alternatives;
 mod fold;
+mod interception;
 mod item;
 mod provisional;
 mod recreate;
@@ -173,6 +174,7 @@ impl Prepared {
             .collect();
         let mut outcome = Outcome::default();
         for stage in stages(items) {
+            interception::let_pods_in_before(&stage, session, &outcome).await;
             let results = join_all(
                 stage
                     .iter()

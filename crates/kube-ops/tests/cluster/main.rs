@@ -6,6 +6,7 @@ mod apply;
 mod connection;
 mod drift;
 mod fixture;
+mod interception;
 mod ownership;
 mod patch;
 mod round_trips;
