@@ -4,6 +4,7 @@ mod alternatives;
 mod fold;
 mod interception;
 mod item;
+mod nulls;
 mod provisional;
 mod recreate;
 mod rehearse;

@@ -291,11 +291,16 @@ impl Writer {
         (field, guard): (&str, &str),
     ) -> Result<Value> {
         body["metadata"][field] = guard.into();
-        let patch = Patch::apply(body, &self.owner.manager)
-            .force(true)
-            .dry_run(self.dry_run)
-            .form(self.answer_form(item));
-        session.patch(&item.object, &patch).await
+        loop {
+            let patch = Patch::apply(body.clone(), &self.owner.manager)
+                .force(true)
+                .dry_run(self.dry_run)
+                .form(self.answer_form(item));
+            match session.patch(&item.object, &patch).await {
+                Err(error) if super::nulls::drop_refused(&mut body, &error) => {}
+                result => return result,
+            }
+        }
     }
 
     /// Only an object that will be waited for is worth having back in full.

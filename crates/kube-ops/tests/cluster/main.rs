@@ -7,6 +7,7 @@ mod connection;
 mod drift;
 mod fixture;
 mod interception;
+mod nulls;
 mod ownership;
 mod patch;
 mod round_trips;
