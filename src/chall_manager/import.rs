@@ -24,8 +24,9 @@ pub(super) async fn installation(session: &Session, id: &str) -> Result<ChallMan
         async move { anyhow::Ok(session.list(&query).await?) }
     };
     let claim = bare.reference("PersistentVolumeClaim", &bare.claim_name());
-    let (found, etcd, janitors, services, kubeconfig) = try_join!(
+    let (found, deployments, etcd, janitors, services, kubeconfig) = try_join!(
         async { Ok(session.get(&claim).await?) },
+        ours("apps/v1", "Deployment"),
         ours("apps/v1", "StatefulSet"),
         ours("batch/v1", "CronJob"),
         ours("v1", "Service"),
@@ -34,6 +35,10 @@ pub(super) async fn installation(session: &Session, id: &str) -> Result<ChallMan
     let claim = found.with_context(|| {
         format!("{claim} does not exist\nImport `NAME`, or `NAMESPACE/NAME` if the namespace was supplied.")
     })?;
+    // Without etcd there can be only one replica, as there is of the janitor.
+    let replicas = (deployments.iter().filter(|_| !etcd.is_empty()))
+        .filter_map(|deployment| deployment["spec"]["replicas"].as_u64());
+    let replicas = replicas.max().unwrap_or(1);
     let etcd = etcd.first().map_or(&Value::Null, |set| &set["spec"]);
     // The class that the cluster chose by default was not an argument.
     let class_path = "spec.storageClassName".parse()?;
@@ -47,6 +52,7 @@ pub(super) async fn installation(session: &Session, id: &str) -> Result<ChallMan
         "pvc_access_modes": claim["spec"]["accessModes"],
         "pvc_storage_size": claim["spec"]["resources"]["requests"]["storage"],
         "pvc_storage_class": is_class_named.then_some(&claim["spec"]["storageClassName"]),
+        "replicas": replicas,
         "etcd_replicas": etcd["replicas"],
         "etcd_storage_class": etcd["volumeClaimTemplates"][0]["spec"]["storageClassName"],
         "janitor_mode": if janitors.is_empty() { "ticker" } else { "cron" },

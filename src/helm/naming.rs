@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use helm_chart::{SetKind, Values};
+use kube_ops::DEFAULT_NAMESPACE;
 use protocol::{At, Model};
 
 use crate::validated::{DnsLabel, validated_text};
@@ -49,7 +50,7 @@ impl Naming {
         self.namespace
             .as_deref()
             .or(self.gvc.as_deref())
-            .unwrap_or("default")
+            .unwrap_or(DEFAULT_NAMESPACE)
     }
 
     pub(crate) fn id(&self) -> String {

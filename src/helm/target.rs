@@ -60,6 +60,23 @@ impl Target {
         Ok(observation.map(|observation| tracked.remember(observation)))
     }
 
+    /// Reads what a change to the release will ask first, so that a check before it costs no round trip.
+    pub(crate) async fn read_ahead(&self, call: &Call, tracked: &Tracked) {
+        if let Ok(release) = self.release(call) {
+            let engine = engine_call(call);
+            release
+                .read_ahead(&tracked.memo, &self.options, &engine)
+                .await;
+        }
+    }
+
+    pub(super) async fn read_ahead_of_install(&self, call: &Call) {
+        if let Ok(release) = self.release(call) {
+            let engine = engine_call(call);
+            release.read_ahead_of_install(&self.options, &engine).await;
+        }
+    }
+
     pub(crate) async fn destroy(&self, call: &Call, tracked: &Tracked) -> Result<()> {
         let warnings = self
             .release(call)?
@@ -113,6 +130,7 @@ pub(super) fn engine_call(call: &Call) -> helm_release::Call {
     helm_release::Call {
         cancel: call.cancel().clone(),
         on_secret: Some(Arc::new(move |secret| report.secret(secret))),
+        recent: call.provider().recent(),
     }
 }
 

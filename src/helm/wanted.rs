@@ -1,6 +1,8 @@
 //! A release as the configuration wants it: planning it, and getting there.
 
 use anyhow::{Context, Result};
+use futures::FutureExt;
+use futures::future::{OptionFuture, try_join};
 use helm_chart::Chart;
 use helm_release::{Action, Converged, Failure, Memo, Observation, Spec};
 use helm_source::{ChartRef, Pin, Resolved};
@@ -116,13 +118,17 @@ impl Wanted {
         is_for_apply: bool,
     ) -> Result<(Pin, Step)> {
         self.target.connect_ahead(call);
-        let (pin, chart) = held.choose(call, &self.chart).await?;
+        let previews = !is_for_apply && call.provider().has_charts();
+        let reading =
+            (previews && prior.is_none()).then(|| self.target.read_ahead_of_install(call));
+        let reading = OptionFuture::from(reading).map(Ok);
+        let ((pin, chart), _) = try_join(held.choose(call, &self.chart), reading).await?;
         if let Some(prior) = &prior
             && prior.tracked.memo.is_current(&pin.digest, &self.spec)
         {
             return Ok((pin, self.plan_repair(call, prior.drift)));
         }
-        if !is_for_apply && call.provider().has_charts() {
+        if previews {
             let chart = match chart {
                 Some(chart) => chart,
                 None => self.load(call, &pin).await?,

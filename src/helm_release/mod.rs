@@ -108,7 +108,8 @@ impl Resource for HelmRelease {
             arguments.target(),
             arguments.policy.oversight.session(call)?,
         );
-        let checked = memory.home.check(&session).await;
+        let reading = target.read_ahead(call, &memory.release);
+        let checked = memory.home.confirm(&session, reading).await;
         checked.map_err(|error| failure_in_state(&target, &error))?;
         target.destroy(call, &memory.release).await
     }

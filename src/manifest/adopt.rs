@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use futures::future::try_join_all;
-use kube_ops::{Declared, Object, ObjectRef, Session, parse_objects};
+use kube_ops::{Declared, Object, ObjectRef, Session, listing, parse_objects};
 use protocol::{Diagnostic, Moved, Object as _, Report};
 use serde_json::{Value, json};
 
@@ -125,6 +125,17 @@ fn warn_of_lost_arguments(state: &Value, report: &Report) {
                 .detail("`apply_only` has no counterpart. To keep the object, remove the resource with a `removed` block."),
         );
     }
+    if let Some(fields) = state["ignore_fields"]
+        .as_array()
+        .filter(|fields| !fields.is_empty())
+    {
+        report.warn(
+            Diagnostic::new(format!("{} {} had ignored fields", state["kind"], state["name"])).detail(format!(
+                "The apply overwrites them, unless `ignore_fields` lists each as `{{ path = \"...\" }}`:\n{}",
+                listing(fields)
+            )),
+        );
+    }
 }
 
 /// The objects go into `yaml`, which a plan does not print.
@@ -143,6 +154,15 @@ fn adopted(objects: &[Value], managers: Vec<String>) -> Result<Adopted<Manifest>
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_move_warns_of_the_fields_that_were_ignored() {
+        let report = Report::default();
+        warn_of_lost_arguments(&json!({"ignore_fields": []}), &report);
+        assert!(report.warnings().is_empty());
+        warn_of_lost_arguments(&json!({"ignore_fields": ["spec.replicas"]}), &report);
+        assert!(report.warnings()[0].detail.contains("spec.replicas"));
+    }
 
     #[test]
     fn reads_every_form_of_id() {

@@ -4,7 +4,7 @@ mod adopt;
 mod documents;
 
 use anyhow::{Result, bail, ensure};
-use kube_ops::{Object, ObjectRef, ObjectSet, Owner, Session, WaitFor};
+use kube_ops::{DEFAULT_NAMESPACE, Object, ObjectRef, ObjectSet, Owner, Session, WaitFor};
 use protocol::{At, Diagnostic, Model, Moved, Partial, Report};
 use serde_json::Value;
 
@@ -59,10 +59,21 @@ impl Component for Manifest {
     type Facts = ();
 
     fn id(&self) -> Result<String> {
-        Ok(match &self.references()?[..] {
-            [] => bail!("The manifest has no objects"),
-            [only] => adopt::id_of(only),
-            [first, rest @ ..] => format!("{}+{}", adopt::id_of(first), rest.len()),
+        let (objects, references) = (self.objects(&())?, self.references()?);
+        let (Some(object), [first, rest @ ..]) = (objects.first(), &references[..]) else {
+            bail!("The manifest has no objects");
+        };
+        // A custom kind may belong to the whole cluster, so a namespace that nobody named would be a guess.
+        let is_guess = !first.is_built_in()
+            && object.namespace().is_none()
+            && self.namespace() == DEFAULT_NAMESPACE;
+        let id = adopt::id_of(&ObjectRef {
+            namespace: first.namespace.clone().filter(|_| !is_guess),
+            ..first.clone()
+        });
+        Ok(match rest.len() {
+            0 => id,
+            more => format!("{id}+{more}"),
         })
     }
 
@@ -225,4 +236,25 @@ fn printed_secret() -> Diagnostic {
     Diagnostic::new("The plan would print a Secret's data")
         .detail("Write `yaml = yamlencode({ ... })`, which the plan hides, or use `yaml_wo`, which is not stored either.")
         .at(Manifest::OBJECT)
+}
+
+#[cfg(test)]
+mod tests {
+    use protocol::Object as _;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_id_guesses_no_namespace_for_a_custom_kind() {
+        let id = |api_version, kind, namespace| {
+            let object =
+                json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "a"}});
+            let manifest = Manifest::from_json(json!({"object": object, "namespace": namespace}));
+            manifest.unwrap().id().unwrap()
+        };
+        assert_eq!(id("x.io/v1", "Issuer", "default"), "x.io/v1/Issuer//a");
+        assert_eq!(id("x.io/v1", "Issuer", "shop"), "x.io/v1/Issuer/shop/a");
+        assert_eq!(id("v1", "Service", "default"), "v1/Service/default/a");
+    }
 }

@@ -1,14 +1,13 @@
 //! What tells one set of objects from another: a function from arguments to objects.
 
 use anyhow::{Result, bail};
-use kube_ops::{Object, Session, WaitFor};
+use kube_ops::{DEFAULT_NAMESPACE, Object, Session, WaitFor};
 use protocol::{Moved, Partial, Plan, Report};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Deployed;
 
-const DEFAULT_NAMESPACE: &str = "default";
 const DEFAULT_MANAGER: &str = "windlass";
 
 /// The arguments of a resource that owns a set of objects. [`Deployed`] gives it its lifecycle.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use kube_ops::Error;
+use kube_ops::{Error, ObjectRef, listing};
 use protocol::{Diagnostic, Report};
 
 /// Warns, unless there is nothing to say. Terraform folds warnings that share a summary, so the
@@ -17,6 +17,15 @@ pub(crate) fn warn(
     if !paragraphs.is_empty() {
         report.warn(Diagnostic::new(format!("{subject} {what}")).detail(paragraphs.join("\n\n")));
     }
+}
+
+/// A paragraph that lists `objects`, if there are any.
+pub(super) fn objects_under<'a>(
+    heading: &str,
+    objects: impl Iterator<Item = &'a ObjectRef>,
+) -> Option<String> {
+    let lines = listing(objects);
+    (!lines.is_empty()).then(|| format!("{heading}\n{lines}"))
 }
 
 pub(crate) fn failure(subject: impl Display, error: &Error) -> anyhow::Error {

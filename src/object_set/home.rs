@@ -15,7 +15,7 @@ impl Home {
         Ok(())
     }
 
-    /// Checks beside `reads`, so that a refresh spends no round trip on it.
+    /// Checks beside `reads`, so that no round trip is spent on it.
     pub(crate) async fn confirm<T>(
         &mut self,
         session: &Session,

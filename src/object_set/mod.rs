@@ -9,6 +9,7 @@ mod plan;
 mod policy;
 mod refresh;
 mod resource;
+mod run;
 mod site;
 
 pub(crate) use component::{Adopted, Component, Remote};

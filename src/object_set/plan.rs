@@ -121,7 +121,11 @@ async fn preview<C: Component>(
         preview = preview.knowing(&site.inventory);
     }
     let mut paragraphs = Vec::from_iter((!preview.is_empty()).then(|| preview.to_string()));
-    if memory.is_unfinished && memory.predecessors.is_empty() && oversight.detail() != Detail::Off {
+    let was_applied = memory
+        .sites
+        .values()
+        .any(|site| site.inventory.was_applied());
+    if memory.is_unfinished && was_applied && oversight.detail() != Detail::Off {
         paragraphs.push(
             "The last apply did not finish. This one also puts right what it changed.".to_owned(),
         );

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use kube_ops::{Hold, Object, PatchError, Preview, Rules};
+use kube_ops::{DEFAULT_NAMESPACE, Hold, Object, PatchError, Preview, Rules};
 use protocol::Plan;
 use serde_json::Value;
 
@@ -91,7 +91,7 @@ pub(super) async fn plan<F: Fields>(call: &Call, plan: &mut Plan<Patched<F>>) ->
     let preview = Preview::between(
         &before,
         &after,
-        "default",
+        DEFAULT_NAMESPACE,
         terms.oversight.detail(),
         &Rules::default(),
     )

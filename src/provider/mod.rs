@@ -4,8 +4,10 @@ mod connection;
 mod settings;
 mod variables;
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
-use helm_release::Driver;
+use helm_release::{Driver, Recent};
 use helm_source::Sources;
 use kube_ops::Cluster;
 use protocol::{Partial, Provider, Report};
@@ -23,6 +25,7 @@ pub(crate) struct Windlass {
     /// None while `registries` is unknown.
     charts: Option<Sources>,
     helm_driver: Driver,
+    recent: Arc<Recent>,
 }
 
 impl Provider for Windlass {
@@ -57,7 +60,15 @@ impl Provider for Windlass {
             charts: logins
                 .map(|logins| Sources::new(logins.into_iter().map(Registry::into).collect())),
             helm_driver,
+            recent: Arc::default(),
         })
+    }
+
+    /// The CLI may take longer to hand over a large state than the handshakes do.
+    fn anticipate(&self) {
+        if let Some(cluster) = &self.cluster {
+            cluster.connect_ahead();
+        }
     }
 
     fn can_refresh(&self) -> bool {
@@ -100,6 +111,10 @@ impl Windlass {
 
     pub(crate) fn helm_driver(&self) -> Driver {
         self.helm_driver
+    }
+
+    pub(crate) fn recent(&self) -> Arc<Recent> {
+        Arc::clone(&self.recent)
     }
 }
 

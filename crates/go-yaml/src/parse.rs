@@ -104,6 +104,8 @@ fn hint(text: &str, error: &Error) -> &'static str {
         "; indent with spaces, not tabs"
     } else if line.starts_with("```") {
         "; remove the Markdown code fence"
+    } else if line.starts_with('\u{FEFF}') {
+        "; remove the byte-order mark (U+FEFF) that starts this line"
     } else if recent_lines.any(|line| line.contains('\u{A0}')) {
         "; replace the no-break space (U+00A0) on or just above this line with a plain one"
     } else {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::chart::File;
 use crate::digest::Digest;
 use crate::resolve::{Resolver, to_json};
-use crate::values::as_go_writes;
+use crate::values::AsGoWrites;
 use crate::{Chart, Error, Values};
 
 impl Chart {
@@ -35,7 +35,6 @@ fn stored(files: &[File]) -> Option<Value> {
 
 /// A digest of a record's `chart` that is the same whether Helm 3, Helm 4 or Windlass wrote the record.
 pub fn record_digest(chart: &Value) -> String {
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let files = [&chart["templates"], &chart["files"]]
         .into_iter()
         .filter_map(Value::as_array)
@@ -45,14 +44,18 @@ pub fn record_digest(chart: &Value) -> String {
         .collect();
     files.sort();
     let mut digest = Digest::new();
-    digest
-        .add(as_go_writes(without_nulls(&json!([chart["metadata"], chart["values"]]))).to_string());
+    let described = [&chart["metadata"], &chart["values"]].map(without_nulls);
+    digest.add(serde_json::to_vec(&described.each_ref().map(AsGoWrites)).unwrap_or_default());
     digest.add(text(&chart["schema"]));
     for (name, data) in files {
         digest.add(name);
         digest.add(data);
     }
     digest.finish()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
 }
 
 /// Versions of Helm differ in which nulls they keep, and in whether no values are null or an empty map.

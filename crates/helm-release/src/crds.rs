@@ -6,26 +6,47 @@
 use std::collections::BTreeSet;
 
 use futures::future::try_join_all;
+use helm_chart::Crd;
 use kube_ops::{FieldSet, Inventory, Object, ObjectSet, Owner, Rules, digest};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::Error;
+use crate::draft::Purpose;
 use crate::manifest::objects_in;
 use crate::operation::{
     FIELD_MANAGER, HASHICORP_MANAGERS, Operation, RELEASE_NAME, RELEASE_NAMESPACE,
 };
+use crate::render::SHELF_LIFE;
 use crate::state::Target;
+use crate::{Call, Error};
 
 const OWNER: &str = "windlass.dev/crd-of";
 /// Spares uploading a CRD that has not changed.
 const DIGEST: &str = "windlass.dev/crd-digest";
 
-pub(crate) async fn of(target: &Target<'_>) -> Result<Vec<Object>, Error> {
-    let files = if target.spec.skip_crds {
-        Vec::new()
-    } else {
-        target.chart.crds(&target.values)?
+/// A plan leaves them for its apply, since they may be many times the size of the manifest.
+pub(crate) async fn of(
+    target: &Target<'_>,
+    call: &Call,
+    purpose: Purpose,
+) -> Result<Vec<Object>, Error> {
+    if target.spec.skip_crds {
+        return Ok(Vec::new());
+    }
+    let files = target.chart.crds(&target.values)?;
+    let paths: Vec<_> = files.iter().map(|file| &file.path).collect();
+    let key = digest(&json!([target.chart.digest(), paths]));
+    let bytes = files.iter().map(|file| file.data.len()).sum();
+    let crds = match call.recent.crds.take(&key) {
+        Some(crds) => crds,
+        None => parse(files).await?,
     };
+    if matches!(purpose, Purpose::Plan) && !crds.is_empty() {
+        call.recent.crds.put(key, crds.clone(), bytes, SHELF_LIFE);
+    }
+    Ok(crds)
+}
+
+async fn parse(files: Vec<Crd>) -> Result<Vec<Object>, Error> {
     let parsed = files.into_iter().map(|file| {
         tokio::task::spawn_blocking(move || {
             let mut objects = Vec::new();

@@ -58,13 +58,13 @@ impl Draft {
             patches: target.spec.patches.clone(),
             cancelled: Some(Arc::new(move || cancel.is_cancelled())),
         };
-        let crds = crds::of(target).await?;
+        let crds = crds::of(target, call, purpose).await?;
         let job = Job::new(target, options, session, &crds);
         let mut render = match purpose {
             Purpose::Plan => job.rehearse(call).await?,
             Purpose::Apply => job.perform(call).await?,
         };
-        keep_first_attempt(&mut render, target, history)?;
+        keep_first_attempt(&mut render, target, history);
         call.report_data_of(&render.manifest.secrets(&render.hooks));
 
         let now = jiff::Timestamp::now().to_string();
@@ -104,21 +104,16 @@ impl Draft {
 }
 
 /// A resumed install keeps the passwords of its first attempt: a database may already have stored them.
-fn keep_first_attempt(
-    render: &mut Render,
-    target: &Target<'_>,
-    history: &History,
-) -> Result<(), Error> {
+fn keep_first_attempt(render: &mut Render, target: &Target<'_>, history: &History) {
     if let Some(last) = history
         .last()
         .filter(|_| render.by_chance && history.serving().is_none())
         && last.record.mark().as_ref() == Some(&target.mark)
-        && last.record.values()?.digest() == target.values.digest()
+        && last.record.config.digest() == target.values.digest()
     {
         render.text = Arc::clone(&last.record.manifest);
         render.manifest = last.manifest.clone();
         render.hooks.clone_from(&last.record.hooks);
         render.notes.clone_from(&last.record.info.notes);
     }
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The calls that can be made on a release.
 
+use futures::future::join3;
 use helm_chart::Chart;
 use kube_ops::Cluster;
 
@@ -36,6 +37,23 @@ impl Release {
         call: &Call,
     ) -> Result<Option<Observation>, Error> {
         Box::pin(self.operation(options, call).observe(memo)).await
+    }
+
+    /// Reads what a [`plan`](Self::plan) of an install will ask first, for a caller that has a chart to fetch.
+    pub async fn read_ahead_of_install(&self, options: &Options, call: &Call) {
+        let operation = self.operation(options, call);
+        let session = operation.session();
+        let reads = join3(
+            operation.read_ahead(None),
+            session.version(),
+            session.api_versions(),
+        );
+        _ = Box::pin(reads).await;
+    }
+
+    /// Reads what the next call will ask first, for a caller that has a check of its own to make.
+    pub async fn read_ahead(&self, memo: &Memo, options: &Options, call: &Call) {
+        Box::pin(self.operation(options, call).read_ahead(Some(memo))).await;
     }
 
     /// Says what [`converge`](Self::converge) would do, and changes nothing.

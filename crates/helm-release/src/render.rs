@@ -1,7 +1,8 @@
 //! Renders a chart against the cluster, and remembers the result for the apply that follows a plan.
 
-use std::collections::{BTreeSet, VecDeque};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
 
 use helm_chart::{Chart, ClusterError, KubeVersion, Offline, RenderError, RenderOptions, Values};
 use kube_ops::{Object, ObjectRef, Query, Session, digest};
@@ -13,11 +14,8 @@ use crate::state::Target;
 use crate::storage::StoredHook;
 use crate::{Call, Error};
 
-/// Terraform plans each resource again just before it applies it, so only the latest renders are worth keeping.
-const REMEMBERED_RENDERS: usize = 24;
-const REMEMBERED_MANIFEST_BYTES: usize = 8 << 20;
-
-static REMEMBERED: Mutex<VecDeque<(String, Render)>> = Mutex::new(VecDeque::new());
+/// How long a plan's render waits for its apply, which among add-ons may wait for others.
+pub(crate) const SHELF_LIFE: Duration = Duration::from_mins(30);
 
 #[derive(Clone)]
 pub(crate) struct Render {
@@ -87,23 +85,14 @@ impl Job {
         let key = self.session.is_some().then(|| self.key.clone());
         let render = self.perform(call).await?;
         if let Some(key) = key.filter(|_| !render.looked_up) {
-            let mut remembered = REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
-            remembered.push_front((key, render.clone()));
-            remembered.truncate(REMEMBERED_RENDERS);
-            while remembered
-                .iter()
-                .map(|(_, render)| render.text.len())
-                .sum::<usize>()
-                > REMEMBERED_MANIFEST_BYTES
-            {
-                remembered.pop_back();
-            }
+            (call.recent.renders).put(key, render.clone(), render.text.len(), SHELF_LIFE);
         }
         Ok(render)
     }
 
     pub(crate) async fn perform(self, call: &Call) -> Result<Render, Error> {
-        if let Some(render) = self.take_remembered()
+        if self.session.is_some()
+            && let Some(render) = call.recent.renders.take(&self.key)
             && render.answers
                 == self
                     .answers(
@@ -122,14 +111,6 @@ impl Job {
             .await
             .filter(|_| !call.cancel.is_cancelled());
         rendered.ok_or_else(Error::cancelled)??
-    }
-
-    fn take_remembered(&self) -> Option<Render> {
-        let mut remembered = REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
-        let index = remembered
-            .iter()
-            .position(|(key, _)| self.session.is_some() && *key == self.key)?;
-        remembered.remove(index).map(|(_, render)| render)
     }
 
     async fn answers(

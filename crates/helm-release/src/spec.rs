@@ -8,6 +8,8 @@ use helm_chart::{KeyPath, Patch, PostRenderer, Values};
 use kube_ops::{Detail, IgnoredField, Object};
 use tokio_util::sync::CancellationToken;
 
+use crate::Recent;
+
 /// What a revision is made of, beside the chart. A change to any of it is an upgrade.
 #[derive(Clone, Default)]
 pub struct Spec {
@@ -96,6 +98,7 @@ pub struct Call {
     pub cancel: CancellationToken,
     /// Hears each Secret's data and each write-only value read from a record, before any error can quote it.
     pub on_secret: Option<SecretListener>,
+    pub recent: Arc<Recent>,
 }
 
 impl Call {

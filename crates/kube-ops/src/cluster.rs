@@ -57,6 +57,13 @@ impl Cluster {
         Ok(self.0.connection()?.server())
     }
 
+    /// Starts to connect, for a caller that will need the cluster in a moment. Its first request meets any error.
+    pub fn connect_ahead(&self) {
+        if let Ok(connection) = self.0.connection() {
+            connection.open_ahead();
+        }
+    }
+
     /// How many requests have been sent, retries and watches included.
     pub fn requests_sent(&self) -> usize {
         self.0.requests.load(Ordering::Relaxed)

@@ -159,6 +159,11 @@ impl Error {
         self.has_reason("Forbidden")
     }
 
+    pub(crate) fn immutable_fields(&self) -> Vec<String> {
+        let fields = self.status().map(Status::immutable_fields);
+        fields.unwrap_or_default()
+    }
+
     pub fn is_invalid(&self) -> bool {
         self.has_reason("Invalid")
     }

@@ -11,6 +11,7 @@ mod discovery;
 mod drift;
 mod error;
 mod field;
+mod listing;
 mod object;
 mod patch;
 mod preview;
@@ -28,9 +29,10 @@ pub use discovery::Version;
 pub use drift::{Declared, Difference, Drift, Finding, Survey};
 pub use error::{Error, Result};
 pub use field::{FieldPath, FieldSet, InvalidPath, Manager, PATCH_MANAGER_PREFIX, Step};
+pub use listing::listing;
 pub use object::{
-    Document, InvalidObject, InvalidQuantity, Object, ObjectRef, ParseError, Quantity,
-    parse_documents, parse_duration, parse_objects, same_meaning,
+    DEFAULT_NAMESPACE, Document, InvalidObject, InvalidQuantity, Object, ObjectRef, ParseError,
+    Quantity, parse_documents, parse_duration, parse_objects, same_meaning,
 };
 pub use patch::{FieldPatch, Hold, Parting, PatchError, Taken};
 pub use preview::{Detail, Preview};

@@ -60,9 +60,9 @@ impl Session {
     /// Reads the objects whose deletion cannot be guarded by a remembered version, and drops those that are gone.
     async fn find_doomed(&self, inventory: &Inventory) -> Result<Vec<Doomed>> {
         let entries = self.locate_inventory(inventory).await?.entries;
-        // A status moves the version on, so the guard would only cost such an object a round trip more.
-        let is_guarded = |entry: &Entry| entry.sole_version.is_some() && !entry.object.runs_pods();
-        let (guarded, unknown): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_guarded);
+        let (guarded, unknown): (Vec<_>, Vec<_>) = entries
+            .into_iter()
+            .partition(|entry| entry.sole_version.is_some());
         let wanted: Vec<_> = unknown
             .iter()
             .map(|entry| (&entry.object, Form::Metadata))

@@ -25,6 +25,9 @@ pub trait Provider: Sized + Send + Sync + 'static {
     /// Makes the provider. Secrets registered with `report`, now or later, are kept in every call.
     fn configure(settings: &Partial<Self::Settings>, report: &Report) -> Result<Self>;
 
+    /// Hears that Terraform is loading a stored resource, which it will refresh or change in a moment.
+    fn anticipate(&self) {}
+
     /// Whether enough of the settings is known to refresh. If not, state is kept as it is.
     fn can_refresh(&self) -> bool {
         true

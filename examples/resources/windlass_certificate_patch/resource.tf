@@ -15,5 +15,5 @@ resource "windlass_certificate_patch" "web" {
 }
 
 output "expiry" {
-  value = windlass_certificate_patch.web.status.not_after
+  value = try(windlass_certificate_patch.web.status.not_after, null)
 }

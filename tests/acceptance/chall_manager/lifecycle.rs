@@ -105,7 +105,7 @@ fn a_failed_create_is_resumed_and_an_installation_can_be_imported() {
     let before = generation(&service);
     tf.run(&["state", "rm", ADDRESS]).assert_success();
     tf.import(ADDRESS, name.name());
-    tf.apply();
+    assert!(!tf.apply().contains("did not finish"));
     tf.assert_empty_plan();
     assert_eq!(
         (keepsakes(&service, &target), generation(&service)),

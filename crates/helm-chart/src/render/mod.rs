@@ -128,8 +128,14 @@ impl Chart {
         let mut budget = Budget::parsed_yaml();
         for (path, bytes) in output.files {
             if !path.ends_with(NOTES) {
-                let text = str::from_utf8(&bytes)
-                    .map_err(|error| Error::file(&path, format!("in its output: {error}")))?;
+                let text = str::from_utf8(&bytes).map_err(|error| {
+                    let lines = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n');
+                    let problem = format!(
+                        "line {} of its output is not UTF-8; save the template, and any file that it includes, as UTF-8",
+                        lines.count()
+                    );
+                    Error::file(&path, problem)
+                })?;
                 documents.extend(Document::split(&path, text, &mut budget)?);
             } else if path == own_notes {
                 notes.insert(0, bytes);

@@ -53,7 +53,10 @@ impl Resolver {
             });
         }
         let mut resolved = Resolved::as_loaded(chart);
-        self.enable(&mut resolved, &to_map(values), "")?;
+        // Large values are costly to convert, and only dependencies have conditions that read them.
+        if chart.content.lists_dependencies {
+            self.enable(&mut resolved, &to_map(values), "")?;
+        }
         self.import(&mut resolved)?;
         Ok(resolved)
     }

@@ -33,7 +33,7 @@ impl Values {
         let invalid = |problem: Error| Error::file(NAME, problem);
         let Ok(text) = str::from_utf8(data) else {
             let values = Self::from_yaml(data).map_err(invalid)?;
-            return budget.spend_on(&values.0, NAME).map(|()| values);
+            return budget.spend_on(values.as_value(), NAME).map(|()| values);
         };
         let mut values = Self::default();
         for part in split::stream(text) {

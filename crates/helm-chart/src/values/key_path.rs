@@ -4,6 +4,7 @@ use std::str::{Chars, FromStr};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
+use super::is_leaf;
 use crate::{Error, Table};
 
 /// Helm's own limit.
@@ -60,9 +61,17 @@ impl KeyPath {
         remove(root, &self.0)
     }
 
-    pub(super) fn leaves(root: &Value) -> Vec<(Self, &Value)> {
+    pub(super) fn leaves<'a>(
+        root: &'a Value,
+        is_wanted: &dyn Fn(&Value) -> bool,
+    ) -> Vec<(Self, &'a Value)> {
         let mut leaves = Vec::new();
-        collect_leaves(root, &mut Vec::new(), &mut leaves);
+        visit_leaves(root, &mut Vec::new(), &mut |keys, value| {
+            if is_wanted(value) {
+                let steps = keys.iter().map(|&key| Step::Key(key.to_owned()));
+                leaves.push((Self(steps.collect()), value));
+            }
+        });
         leaves
     }
 
@@ -140,19 +149,19 @@ fn remove(value: &mut Value, steps: &[Step]) -> Option<Value> {
     Some(removed)
 }
 
-fn collect_leaves<'a>(
+fn visit_leaves<'a>(
     map: &'a Value,
-    steps: &mut Vec<Step>,
-    leaves: &mut Vec<(KeyPath, &'a Value)>,
+    keys: &mut Vec<&'a str>,
+    visit: &mut impl FnMut(&[&str], &'a Value),
 ) {
     for (key, value) in map.as_object().into_iter().flatten() {
-        steps.push(Step::Key(key.clone()));
-        if value.as_object().is_none_or(Table::is_empty) {
-            leaves.push((KeyPath(steps.clone()), value));
+        keys.push(key);
+        if is_leaf(value) {
+            visit(keys, value);
         } else {
-            collect_leaves(value, steps, leaves);
+            visit_leaves(value, keys, visit);
         }
-        steps.pop();
+        keys.pop();
     }
 }
 

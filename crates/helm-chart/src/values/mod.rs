@@ -2,25 +2,34 @@
 
 mod file;
 mod key_path;
+mod numbers;
 pub(crate) mod schema;
 mod set;
 
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Number, Value};
 
 pub use key_path::KeyPath;
+pub(crate) use numbers::{AsGoWrites, as_go_writes};
+use numbers::{convert_numbers, to_exact_float, to_float};
 pub use set::SetKind;
 
 use crate::digest::Digest;
 use crate::{Error, Table};
 
-/// A map of values. As in Helm, numbers from files are floats and those from `set` are integers.
-#[derive(Clone, PartialEq)]
-pub struct Values(
+/// A map of values. As in Helm, numbers from files are floats and those from `set` are integers. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Values(Arc<Shared>);
+
+#[derive(Clone)]
+struct Shared {
     /// Always an object.
-    Value,
-);
+    root: Value,
+    digest: OnceLock<String>,
+}
 
 impl Values {
     /// Takes an object, or null for no values. Its numbers become floats, as when Helm reads a release's record,
@@ -32,21 +41,19 @@ impl Values {
                 go_yaml::MAX_DEPTH
             )));
         }
-        Self::from_object(value, |number| {
-            let float = to_float(number);
-            if number.is_i64() && to_json_number(&float) != *number {
-                number.clone()
-            } else {
-                float
-            }
-        })
+        Self::from_object(value, to_exact_float)
+    }
+
+    fn new(root: Value) -> Self {
+        let digest = OnceLock::new();
+        Self(Arc::new(Shared { root, digest }))
     }
 
     fn from_object(mut value: Value, convert: fn(&Number) -> Number) -> Result<Self, Error> {
         convert_numbers(&mut value, convert);
         match value {
             Value::Null => Ok(Self::default()),
-            Value::Object(_) => Ok(Self(value)),
+            Value::Object(_) => Ok(Self::new(value)),
             Value::Array(_) => Err(Error::Values(
                 "values must be a map of keys, but this is a list".to_owned(),
             )),
@@ -60,50 +67,92 @@ impl Values {
 
     /// The values with their numbers as Go writes them in JSON.
     pub fn to_json(&self) -> Value {
-        as_go_writes(self.0.clone())
+        as_go_writes(self.as_value().clone())
     }
 
-    pub(crate) fn as_value(&self) -> &Value {
-        &self.0
+    /// Always an object, with its numbers as templates see them.
+    pub fn as_value(&self) -> &Value {
+        &self.0.root
+    }
+
+    fn edit(&mut self) -> &mut Value {
+        let shared = Arc::make_mut(&mut self.0);
+        shared.digest.take();
+        &mut shared.root
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.as_object().is_none_or(Table::is_empty)
+        is_leaf(self.as_value())
     }
 
     /// Lays `higher` over these values: maps merge deeply, and anything else replaces.
     pub fn merge(&mut self, higher: Self) {
-        merge(&mut self.0, higher.0);
+        if self.is_empty() {
+            *self = higher;
+        } else if !higher.is_empty() {
+            merge(self.edit(), Arc::unwrap_or_clone(higher.0).root);
+        }
     }
 
     pub fn get(&self, path: &KeyPath) -> Option<&Value> {
-        path.get(&self.0)
+        path.get(self.as_value())
     }
 
     /// Puts a value in place, replacing whatever stands in the way of its path.
     pub fn insert(&mut self, path: &KeyPath, value: Value) {
-        *path.make(&mut self.0) = value;
+        *path.make(self.edit()) = value;
     }
 
     /// Takes a value out, along with the maps and lists that this leaves empty.
     pub fn remove(&mut self, path: &KeyPath) -> Option<Value> {
-        path.remove(&mut self.0)
+        path.remove(self.edit())
     }
 
     /// Each scalar, list and empty map, with its path.
     pub fn leaves(&self) -> Vec<(KeyPath, &Value)> {
-        KeyPath::leaves(&self.0)
+        self.leaves_where(|_| true)
+    }
+
+    /// Those of [`Self::leaves`] that are wanted. No path is made for the others.
+    pub fn leaves_where(&self, is_wanted: impl Fn(&Value) -> bool) -> Vec<(KeyPath, &Value)> {
+        KeyPath::leaves(self.as_value(), &is_wanted)
+    }
+
+    /// Drops whatever `higher` would replace, and adds the maps that lead there.
+    pub fn make_way_for(&mut self, higher: &Self) {
+        make_way(self.edit(), higher.as_value());
     }
 
     /// The same for two spellings of the same values, and after a trip through a release's record.
     pub fn digest(&self) -> String {
-        Digest::of(self.to_json().to_string())
+        let compute = || Digest::of(serde_json::to_vec(self).unwrap_or_default());
+        self.0.digest.get_or_init(compute).clone()
     }
 }
 
 impl Default for Values {
     fn default() -> Self {
-        Self(Value::Object(Table::new()))
+        Self::new(Value::Object(Table::new()))
+    }
+}
+
+impl PartialEq for Values {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_value() == other.as_value()
+    }
+}
+
+/// As a release's record holds them.
+impl Serialize for Values {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        AsGoWrites(self.as_value()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Values {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_object(Value::deserialize(deserializer)?, to_exact_float)
+            .map_err(de::Error::custom)
     }
 }
 
@@ -111,11 +160,6 @@ impl fmt::Debug for Values {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("Values(..)")
     }
-}
-
-pub(crate) fn as_go_writes(mut value: Value) -> Value {
-    convert_numbers(&mut value, to_json_number);
-    value
 }
 
 fn merge(lower: &mut Value, higher: Value) {
@@ -129,30 +173,21 @@ fn merge(lower: &mut Value, higher: Value) {
     }
 }
 
-fn convert_numbers(value: &mut Value, convert: fn(&Number) -> Number) {
-    match value {
-        Value::Number(number) => *number = convert(number),
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| convert_numbers(item, convert)),
-        Value::Object(map) => map
-            .values_mut()
-            .for_each(|item| convert_numbers(item, convert)),
-        _ => {}
+fn make_way(lower: &mut Value, higher: &Value) {
+    if !lower.is_object() {
+        *lower = Value::Object(Table::new());
+    }
+    if let (Value::Object(lower), Value::Object(higher)) = (lower, higher) {
+        for (key, value) in higher {
+            if is_leaf(value) {
+                lower.remove(key);
+            } else {
+                make_way(lower.entry(key).or_insert(Value::Null), value);
+            }
+        }
     }
 }
 
-fn to_float(number: &Number) -> Number {
-    number
-        .as_f64()
-        .and_then(Number::from_f64)
-        .unwrap_or_else(|| number.clone())
-}
-
-fn to_json_number(number: &Number) -> Number {
-    number
-        .as_f64()
-        .filter(|_| number.is_f64())
-        .and_then(go_yaml::json_number)
-        .unwrap_or_else(|| number.clone())
+fn is_leaf(value: &Value) -> bool {
+    value.as_object().is_none_or(Table::is_empty)
 }

@@ -72,6 +72,15 @@ fn removing_drops_what_it_leaves_empty() {
 }
 
 #[test]
+fn an_edit_changes_the_digest_of_its_own_copy_alone() {
+    let original = values("a: 1");
+    let (digest, mut copy) = (original.digest(), original.clone());
+    copy.insert(&path("a"), json!(2));
+    assert_eq!(copy.digest(), values("a: 2").digest());
+    assert_eq!(original.digest(), digest);
+}
+
+#[test]
 fn two_spellings_have_one_digest() {
     let mut set = Values::default();
     set.set("a.n", "10000000", SetKind::Typed).unwrap();
@@ -131,6 +140,26 @@ proptest! {
         values.set("set", &integer.to_string(), SetKind::Typed).unwrap();
         let stored = serde_json::from_str(&values.to_json().to_string()).unwrap();
         prop_assert_eq!(Values::from_json(stored).unwrap().digest(), values.digest());
+    }
+
+    #[test]
+    fn values_are_stored_as_go_writes_them(object in objects()) {
+        let values = Values::from_json(object).unwrap();
+        let stored = serde_json::to_string(&values).unwrap();
+        prop_assert_eq!(&stored, &values.to_json().to_string());
+        prop_assert_eq!(serde_json::from_str::<Values>(&stored).unwrap().digest(), values.digest());
+    }
+
+    #[test]
+    fn making_way_is_blanking_each_leaf(lower in objects(), higher in objects()) {
+        let (lower, higher) = (Values::from_json(lower).unwrap(), Values::from_json(higher).unwrap());
+        let (mut blanked, mut cleared) = (lower.clone(), lower);
+        for (path, _) in higher.leaves() {
+            blanked.insert(&path, Value::Null);
+        }
+        cleared.make_way_for(&higher);
+        let digest = |values: &Values| helm_chart::record_digest(&json!({"values": values}));
+        prop_assert_eq!(digest(&cleared), digest(&blanked));
     }
 
     #[test]

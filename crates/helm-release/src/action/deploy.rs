@@ -1,5 +1,6 @@
 //! Installs or upgrades: makes the next revision and rolls it out.
 
+use futures::FutureExt;
 use futures::future::{join, try_join, try_join_all, try_join3};
 use helm_chart::HookEvent;
 use kube_ops::{Inventory, Object, ObjectRef, ObjectSet, Outcome, Prepared, Rules};
@@ -68,19 +69,19 @@ impl Operation<'_> {
         let draft = self.draft(target, history, Purpose::Apply).await?;
         let mut rollout = self.rollout(assessment, &draft);
 
+        let [before, _] = Rollout::events(draft.record.info.status);
+        let has_hooks = !self.hooks_of(&draft.record.hooks, before).is_empty();
         let checks = try_join3(
-            self.prepare(&rollout),
+            self.prepare(&rollout, has_hooks).map(Ok),
             self.crds_due(&draft.crds, !draft.is_install()),
             self.lacks_namespace(history),
         );
         let (prepared, crds, lacks_namespace) = checks.await?;
-        let [before, _] = Rollout::events(draft.record.info.status);
-        let has_prelude =
-            !crds.is_empty() || !self.hooks_of(&draft.record.hooks, before).is_empty();
+        let has_prelude = has_hooks || !crds.is_empty();
         let mut prepared = match prepared {
             // crds/ or a hook may bring the kind.
             Err(error) if error.is_unknown_kind() && has_prelude => None,
-            other => Some(other.map_err(Error::from)?).filter(|_| !has_prelude),
+            other => other.map_err(Error::from)?.filter(|_| !has_prelude),
         };
         if lacks_namespace && self.create_namespace(&rollout.set.objects).await? {
             prepared = None;
@@ -128,12 +129,23 @@ impl Operation<'_> {
         ))
     }
 
-    /// Checks kinds and ownership before anything is written. The inner error is the cluster's verdict.
-    async fn prepare(&self, rollout: &Rollout) -> Result<Result<Prepared, kube_ops::Error>, Error> {
-        Ok(self
-            .session()
-            .prepare(&rollout.set, &rollout.previous, &rollout.rules)
-            .await)
+    /// Checks kinds and ownership before anything is written. What it reads is of no use once hooks have run.
+    async fn prepare(
+        &self,
+        Rollout {
+            set,
+            previous,
+            rules,
+            ..
+        }: &Rollout,
+        has_hooks: bool,
+    ) -> Result<Option<Prepared>, kube_ops::Error> {
+        let session = self.session();
+        if has_hooks {
+            session.check(set, previous, rules).await.map(|()| None)
+        } else {
+            session.prepare(set, previous, rules).await.map(Some)
+        }
     }
 
     pub(super) async fn lock(

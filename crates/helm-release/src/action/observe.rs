@@ -1,7 +1,7 @@
 //! Reads a release's state and drift.
 
 use futures::future::{OptionFuture, join, try_join_all};
-use kube_ops::{Drift, Inventory, Survey};
+use kube_ops::{Drift, Inventory, Rules, Survey};
 
 use crate::operation::Operation;
 use crate::state::{Applied, Seen};
@@ -148,14 +148,14 @@ impl Operation<'_> {
         if applied.write_only.is_empty() {
             return Ok(true);
         }
-        let Some(now) = self.write_only_of(&last.record, &applied.write_only)? else {
+        let Some(now) = self.write_only_of(&last.record, &applied.write_only) else {
             return Ok(false);
         };
         let Some(earlier) = self.applied_record(applied, heads).await? else {
             return Ok(true);
         };
         Ok(self
-            .write_only_of(&earlier.record, &applied.write_only)?
+            .write_only_of(&earlier.record, &applied.write_only)
             .is_none_or(|sent| sent == now))
     }
 
@@ -206,13 +206,13 @@ impl Operation<'_> {
     }
 
     async fn compare(&self, survey: Survey, last: &Revision, seen: &Seen) -> Result<Drift, Error> {
-        Ok(survey
-            .compare(
-                &self.session(),
-                &self.set(&last.manifest),
-                &self.options.rules(seen.confidential),
-            )
-            .await?)
+        // The Helm CLI writes under our manager's name, and a killed upgrade may leave no record.
+        let rules = Rules {
+            complete_at: last.head.written,
+            ..self.options.rules(seen.confidential)
+        };
+        let set = self.set(&last.manifest);
+        Ok(survey.compare(&self.session(), &set, &rules).await?)
     }
 
     pub(super) async fn note_drift(

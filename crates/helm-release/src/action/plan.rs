@@ -1,12 +1,13 @@
 //! Says what converging would do.
 
+use std::time::Instant;
+
 use futures::future::join;
 use helm_chart::{Chart, Values};
-use kube_ops::{Detail, Object, Preview, Rehearsal};
+use kube_ops::{Detail, Object, Preview, Rehearsal, listing};
 
 use super::assess::Assessment;
 use super::deploy::Rollout;
-use super::listing;
 use crate::draft::{Draft, Purpose, Setting};
 use crate::operation::Operation;
 use crate::state::{State, Target};
@@ -105,6 +106,7 @@ impl Operation<'_> {
         chart: &Chart,
         spec: &Spec,
     ) -> Result<Plan, Error> {
+        let asked = Instant::now();
         let history = match self.beside_discovery(chart, self.history(memo)).await {
             // The same apply may start the cluster, or grant access to it.
             Err(error) if memo.is_none() && error.cluster_is(may_pass) => {
@@ -156,17 +158,19 @@ impl Operation<'_> {
                 )
             }
         };
-        match self
-            .draft(&assessment.target, &assessment.history, Purpose::Plan)
-            .await
-        {
-            Ok(draft) => Ok(Plan {
-                action,
-                preview: self.rehearse(&assessment, &draft, reason).await?,
-                warnings: Vec::new(),
-            }),
-            Err(error) => unrendered(action, error),
+        let drafting = self.draft(&assessment.target, &assessment.history, Purpose::Plan);
+        let preview = match drafting.await {
+            Ok(draft) => self.rehearse(&assessment, &draft, reason).await?,
+            Err(error) => return unrendered(action, error),
+        };
+        if assessment.state != State::Foreign {
+            self.pass_on(assessment.history, asked);
         }
+        Ok(Plan {
+            action,
+            preview,
+            warnings: Vec::new(),
+        })
     }
 
     async fn warn_of_history(
@@ -182,7 +186,7 @@ impl Operation<'_> {
             return Ok(());
         };
         if let Lock::Foreign { age } = Lock::of(&last.head, self.session().now().await?) {
-            self.warn(self.foreign_lock(&last.head, age).to_string());
+            self.warn(self.foreign_lock(&last.head, age, history).to_string());
         }
         if *state == State::Foreign {
             self.warn(format!(

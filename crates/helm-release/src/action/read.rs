@@ -1,5 +1,7 @@
 //! Reads a release's history, and the values that only its records hold.
 
+use std::time::{Duration, Instant};
+
 use futures::future::{OptionFuture, join, try_join_all};
 use helm_chart::{KeyPath, Values};
 use kube_ops::Inventory;
@@ -9,6 +11,9 @@ use crate::operation::Operation;
 use crate::state::Applied;
 use crate::storage::{Head, History, Record, Revision};
 use crate::{Error, Memo};
+
+/// A history that one call has read serves the next for no longer than a large chart takes to render and try out.
+const HISTORY_LIFE: Duration = Duration::from_secs(3);
 
 impl Operation<'_> {
     pub(super) async fn heads(&self, memo: Option<&Memo>) -> Result<Vec<Head>, Error> {
@@ -27,17 +32,42 @@ impl Operation<'_> {
 
     pub(super) async fn read(&self, revision: u32) -> Result<Option<Revision>, Error> {
         let read = self.store.read(&self.session(), revision).await?;
-        if let Some(Revision {
-            manifest, record, ..
-        }) = &read
-        {
-            self.call.report_data_of(&manifest.secrets(&record.hooks));
+        Ok(read.inspect(|revision| self.report_secrets_of(revision)))
+    }
+
+    fn report_secrets_of(&self, revision: &Revision) {
+        let secrets = revision.manifest.secrets(&revision.record.hooks);
+        self.call.report_data_of(&secrets);
+    }
+
+    /// Reads the history for the call that is about to follow, which meets any error itself.
+    pub(crate) async fn read_ahead(&self, memo: Option<&Memo>) {
+        let asked = Instant::now();
+        if let Ok(history) = self.read_history(memo).await {
+            self.pass_on(history, asked);
         }
-        Ok(read)
+    }
+
+    pub(super) fn pass_on(&self, history: History, asked: Instant) {
+        let life = HISTORY_LIFE.saturating_sub(asked.elapsed());
+        let manifests = history.standing.iter().map(|old| old.record.manifest.len());
+        let bytes = manifests.sum();
+        (self.call.recent.histories).put(self.id(), history, bytes, life);
+    }
+
+    /// The history that the call before has passed on, or else the cluster's.
+    pub(super) async fn history(&self, memo: Option<&Memo>) -> Result<History, Error> {
+        let Some(history) = self.call.recent.histories.take(&self.id()) else {
+            return self.read_history(memo).await;
+        };
+        for revision in &history.standing {
+            self.report_secrets_of(revision);
+        }
+        Ok(history)
     }
 
     /// One round trip, if the last revision is still the one in `memo`.
-    pub(super) async fn history(&self, memo: Option<&Memo>) -> Result<History, Error> {
+    async fn read_history(&self, memo: Option<&Memo>) -> Result<History, Error> {
         let expected = memo
             .and_then(|memo| memo.seen.as_ref())
             .map(|seen| self.read(seen.revision));
@@ -110,10 +140,8 @@ impl Operation<'_> {
             Some(_) => None,
             None => self.applied_record(applied, &history.heads).await?,
         };
-        match standing.or(older.as_ref()).or(history.serving()) {
-            Some(source) => self.write_only_of(&source.record, &applied.write_only),
-            None => Ok(None),
-        }
+        let source = standing.or(older.as_ref()).or(history.serving());
+        Ok(source.and_then(|source| self.write_only_of(&source.record, &applied.write_only)))
     }
 
     pub(super) async fn applied_record(
@@ -128,20 +156,14 @@ impl Operation<'_> {
     }
 
     /// `None` unless the record has a value at every one of `paths`.
-    pub(super) fn write_only_of(
-        &self,
-        record: &Record,
-        paths: &[KeyPath],
-    ) -> Result<Option<Values>, Error> {
-        let (all, mut found) = (record.values()?, Values::default());
+    pub(super) fn write_only_of(&self, record: &Record, paths: &[KeyPath]) -> Option<Values> {
+        let mut found = Values::default();
         for path in paths {
-            let Some(value) = all.get(path) else {
-                return Ok(None);
-            };
+            let value = record.config.get(path)?;
             self.report_secrets_in(value);
             found.insert(path, value.clone());
         }
-        Ok(Some(found))
+        Some(found)
     }
 
     fn report_secrets_in(&self, value: &Value) {

@@ -4,11 +4,10 @@ use std::collections::HashSet;
 
 use helm_chart::HookEvent;
 use jiff::Timestamp;
-use kube_ops::{Action, Inventory, Outcome};
+use kube_ops::{Action, Inventory, Outcome, listing};
 
 use super::assess::Assessment;
 use super::deploy::Rollout;
-use super::listing;
 use crate::manifest::identity;
 use crate::operation::Operation;
 use crate::storage::{Head, History, Lease, Record, Revision, Strings};

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use futures::future::try_join;
 use helm_chart::HookEvent;
 use jiff::Timestamp;
-use kube_ops::{Action, Inventory};
+use kube_ops::{Action, Inventory, listing};
 
-use super::listing;
 use crate::manifest::is_kept;
 use crate::operation::{Operation, RESOURCE_POLICY};
 use crate::storage::{History, Lease, Revision, StoredHook, Strings};

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures::StreamExt;
+use jiff::SignedDuration;
 use kube_ops::Session;
 
 use crate::operation::Operation;
@@ -23,7 +24,7 @@ impl Operation<'_> {
             } = last.head;
             match Lock::of(&last.head, session.now().await?) {
                 Lock::Free => return Ok(history),
-                Lock::Foreign { age } => return Err(self.foreign_lock(&last.head, age)),
+                Lock::Foreign { age } => return Err(self.foreign_lock(&last.head, age, &history)),
                 Lock::Live { expires_in } => match self.outlast(&session, expires_in).await {
                     Err(error) if error.is_timeout() => {
                         return Err(Error::Busy { revision, status });
@@ -48,15 +49,25 @@ impl Operation<'_> {
         }
     }
 
-    pub(super) fn foreign_lock(&self, head: &Head, age: jiff::SignedDuration) -> Error {
+    pub(super) fn foreign_lock(
+        &self,
+        head: &Head,
+        age: SignedDuration,
+        history: &History,
+    ) -> Error {
         let Head {
             revision, status, ..
         } = *head;
+        // Only a rollback also removes the objects that the dead run added.
+        let remedy = match history.serving() {
+            Some(serving) => self.store.rollback_command(serving.head.revision),
+            None => self.store.removal_command(revision),
+        };
         Error::ForeignLock {
             revision,
             status,
             age,
-            remedy: self.store.removal_command(revision),
+            remedy,
         }
     }
 

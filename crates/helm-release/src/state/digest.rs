@@ -44,14 +44,12 @@ pub(super) fn recipe(chart_digest: &str, spec: &Spec) -> String {
         .post_renderer
         .as_ref()
         .map(|program| json!([program.binary_path.to_string_lossy(), program.args]));
-    let large_integers: Vec<_> = (spec.values.leaves().into_iter())
-        .filter(|(path, value)| {
-            has_large_integer(value)
-                && !spec
-                    .ignore_values
-                    .iter()
-                    .any(|ignored| path.starts_with(ignored))
-        })
+    let is_ignored = |path: &KeyPath| {
+        let mut ignored = spec.ignore_values.iter();
+        ignored.any(|ignored| path.starts_with(ignored))
+    };
+    let large_integers: Vec<_> = (spec.values.leaves_where(has_large_integer).into_iter())
+        .filter(|(path, _)| !is_ignored(path))
         .map(|(path, _)| path)
         .collect();
     digest(&json!([
@@ -102,17 +100,14 @@ pub(crate) struct Content {
 
 impl Content {
     pub(crate) fn of(record: &Record, left_out: &[KeyPath]) -> Result<Self, Error> {
-        let values = masked(record.values()?, left_out);
+        let values = masked(record.config.clone(), left_out);
         let mut chart = Value::clone(&record.chart);
         Mark::take_off(&mut chart);
         if let Some(defaults) = chart.get_mut("values") {
             // `helm upgrade --reuse-values` writes the user's values into the chart's defaults.
-            let overridden = values.leaves();
-            *defaults = masked(
-                Values::from_json(defaults.take())?,
-                overridden.iter().map(|(path, _)| path),
-            )
-            .to_json();
+            let mut rest = Values::from_json(defaults.take())?;
+            rest.make_way_for(&values);
+            *defaults = rest.to_json();
         }
         Ok(Self {
             chart: helm_chart::record_digest(&chart),

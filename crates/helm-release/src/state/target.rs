@@ -34,12 +34,9 @@ impl<'a> Target<'a> {
         live: Option<&Record>,
     ) -> Result<Self, Error> {
         let mut values = spec.values.clone();
-        if let Some(live) = live.filter(|_| !spec.ignore_values.is_empty()) {
-            let live = live.values()?;
-            for path in &spec.ignore_values {
-                if let Some(value) = live.get(path) {
-                    values.insert(path, as_written(value));
-                }
+        for path in &spec.ignore_values {
+            if let Some(value) = live.and_then(|live| live.config.get(path)) {
+                values.insert(path, as_written(value));
             }
         }
         let hidden = match &spec.write_only {
@@ -49,9 +46,8 @@ impl<'a> Target<'a> {
         };
         // An empty map sets nothing, and its path would hide the ordinary values beneath it.
         let write_only: Vec<_> = hidden
-            .leaves()
+            .leaves_where(|value| !value.is_object())
             .into_iter()
-            .filter(|(_, value)| !value.is_object())
             .map(|(path, _)| path)
             .collect();
         values.merge(hidden);
@@ -62,14 +58,9 @@ impl<'a> Target<'a> {
         };
         let mut stored_chart = chart.record(&values)?;
         mark.put_on(&mut stored_chart);
-        let config = if values.is_empty() {
-            Value::Null
-        } else {
-            values.to_json()
-        };
         let record = Record {
             chart: Arc::new(stored_chart),
-            config: Arc::new(config),
+            config: values.clone(),
             ..Record::default()
         };
         Ok(Self {
@@ -94,7 +85,7 @@ impl<'a> Target<'a> {
         if from != to {
             return Ok(Some(Difference::ChartVersion { from, to }));
         }
-        if !self.has_values_of(&last.record)? {
+        if !self.has_values_of(&last.record) {
             return Ok(Some(Difference::Values));
         }
         let chart =
@@ -120,14 +111,15 @@ impl<'a> Target<'a> {
         Ok(unserved.then_some(Difference::UnservedKind))
     }
 
-    fn has_values_of(&self, record: &Record) -> Result<bool, Error> {
-        let digest = |values| masked(values, &self.spec.ignore_values).digest();
-        Ok(digest(record.values()?) == digest(self.values.clone()))
+    fn has_values_of(&self, record: &Record) -> bool {
+        let digest = |values: &Values| masked(values.clone(), &self.spec.ignore_values).digest();
+        digest(&record.config) == digest(&self.values)
     }
 
     /// Of the keys that `record` sets, those that an upgrade would drop and those that it would change.
     pub(crate) fn lost_keys(&self, record: &Record) -> Result<(Vec<KeyPath>, Vec<KeyPath>), Error> {
-        let (old, new) = (record.values()?, self.record.values()?);
+        // Numbers compare as they would once these values too had been stored and read.
+        let (old, new) = (&record.config, Values::from_json(self.values.to_json())?);
         let is_lost = |(path, value): &(KeyPath, &Value)| {
             new.get(path)
                 .is_none_or(|new| new != *value && !(value.is_object() && new.is_object()))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use jiff::Timestamp;
+use kube_ops::{FieldSet, Manager};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -67,6 +68,8 @@ pub(crate) struct Head {
     pub uid: String,
     pub resource_version: String,
     pub created: Timestamp,
+    /// When it was last written, by the server's clock.
+    pub written: Option<Timestamp>,
     pub labels: Strings,
     pub annotations: Strings,
 }
@@ -92,6 +95,10 @@ impl Head {
             uid: metadata.uid,
             resource_version: metadata.resource_version,
             created: metadata.creation_timestamp,
+            written: FieldSet::managers(object)
+                .iter()
+                .filter_map(Manager::written)
+                .max(),
             labels: metadata.labels,
             annotations: metadata.annotations,
         })

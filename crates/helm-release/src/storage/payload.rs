@@ -23,7 +23,7 @@ pub(crate) struct Payload(pub(super) String);
 impl Payload {
     /// Encodes a record that is about to be created, refusing one that could not be completed or read back.
     pub(crate) async fn of_new(record: &Record) -> Result<Self, Error> {
-        if height(&record.config).max(height(&record.chart["values"])) > MAX_DEPTH {
+        if height(record.config.as_value()).max(height(&record.chart["values"])) > MAX_DEPTH {
             return Err(Error::TooDeep(MAX_DEPTH));
         }
         Self::within(record, HEADROOM).await

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Status;
-use crate::Error;
 
 const RECIPE: &str = "windlass.dev/recipe";
 const WRITE_ONLY: &str = "windlass.dev/write-only";
@@ -21,8 +20,8 @@ pub(crate) struct Record {
     pub version: u32,
     pub info: Info,
     pub chart: Arc<Value>,
-    #[serde(skip_serializing_if = "Value::is_null")]
-    pub config: Arc<Value>,
+    #[serde(skip_serializing_if = "Values::is_empty")]
+    pub config: Values,
     pub manifest: Arc<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<StoredHook>,
@@ -149,10 +148,6 @@ impl Record {
             self.chart_field("name"),
             self.chart_field("version")
         )
-    }
-
-    pub(crate) fn values(&self) -> Result<Values, Error> {
-        Ok(Values::from_json(Value::clone(&self.config))?)
     }
 
     pub(crate) fn with_status(&self, status: Status, description: impl Into<String>) -> Self {

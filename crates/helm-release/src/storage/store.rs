@@ -65,6 +65,17 @@ impl Store {
         )
     }
 
+    pub(crate) fn rollback_command(&self, revision: u32) -> String {
+        let driver = match self.driver {
+            Driver::Secret => "",
+            Driver::ConfigMap => "HELM_DRIVER=configmap ",
+        };
+        let Self {
+            namespace, name, ..
+        } = self;
+        format!("{driver}helm rollback {name} {revision} --namespace {namespace}")
+    }
+
     /// Every revision, oldest first.
     pub(crate) async fn heads(&self, session: &Session) -> Result<Vec<Head>, Error> {
         Ok(Self::heads_among(&session.list(&self.query()).await?))

@@ -66,6 +66,13 @@ impl Caller {
         Release::new(cluster, self.driver, self.access.namespace_name(), "web")
     }
 
+    fn fresh_call(&self) -> Call {
+        Call {
+            recent: Arc::default(),
+            ..self.call.clone()
+        }
+    }
+
     fn loaded(&self) -> helm_chart::Chart {
         helm_chart::Chart::from_archive(&self.chart.archive()).unwrap()
     }
@@ -81,7 +88,7 @@ impl Caller {
             &self.loaded(),
             &self.spec,
             &self.options,
-            &self.call,
+            &self.fresh_call(),
         ));
         match &result {
             Ok(converged) => self.remember(&converged.observation),
@@ -113,7 +120,7 @@ impl Caller {
         let result = block_on(self.release().repair(
             self.memo.as_ref().unwrap(),
             &self.options,
-            &self.call,
+            &self.fresh_call(),
         ));
         let observation = result
             .map_err(|failure| failure.error.to_string())
@@ -128,7 +135,7 @@ impl Caller {
         let observation = block_on(self.release().observe(
             &self.memo.clone().unwrap_or_default(),
             &self.options,
-            &self.call,
+            &self.fresh_call(),
         ))?;
         Ok(observation.inspect(|observation| self.remember(observation)))
     }
@@ -154,15 +161,27 @@ impl Caller {
             &self.loaded(),
             &self.spec,
             &self.options,
-            &self.call,
+            &self.fresh_call(),
         ))
+    }
+
+    /// Plans and converges in one process, as Terraform's apply does.
+    #[track_caller]
+    pub(crate) fn plan_and_converge(&mut self, between: impl FnOnce(&Self)) {
+        let (release, chart, call) = (self.release(), self.loaded(), self.fresh_call());
+        let (memo, spec, options) = (self.memo.as_ref(), &self.spec, &self.options);
+        block_on(release.plan(memo, &chart, spec, options, &call)).unwrap();
+        between(self);
+        let result = block_on(release.converge(memo, &chart, spec, options, &call));
+        let converged = result.map_err(|failure| failure.error.to_string()).unwrap();
+        self.remember(&converged.observation);
     }
 
     pub(crate) fn uninstall(&self) -> Result<Vec<String>, Error> {
         block_on(self.release().uninstall(
             &self.memo.clone().unwrap_or_default(),
             &self.options,
-            &self.call,
+            &self.fresh_call(),
         ))
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use helm_release::{Call, Error};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use testbed::{Chart, Fault, Moment, Namespace, Spy, image};
+use testbed::{Chart, Fault, Moment, Namespace, Process, Program, Spy, image};
 
 use crate::caller::{Caller, assert_contains, config_map};
 
@@ -20,6 +20,33 @@ fn await_rollout(ns: &Namespace) {
     ns.wait_for("deployment", "web", |deployment| {
         deployment["spec"]["template"]["spec"]["containers"][0]["image"] == image::NEVER_READY
     });
+}
+
+#[test]
+fn what_a_killed_helm_wrote_is_drift_once_its_lock_is_deleted() {
+    let ns = Namespace::new("erased");
+    let mut web = Caller::new(&ns, Chart::web());
+    web.converge();
+    let folder = testbed::scratch();
+    let chart = web.chart.write(folder.path());
+    for helm in [Program::Helm, Program::Helm3] {
+        // The server records times to the second.
+        thread::sleep(Duration::from_millis(1100));
+        let mut upgrade = ns.command(helm);
+        upgrade.args(["upgrade", "web"]).arg(&chart);
+        upgrade.args(["--wait", "--set", &format!("image={}", image::NEVER_READY)]);
+        let running = Process::spawn(upgrade);
+        await_rollout(&ns);
+        drop(running);
+        web.observe();
+
+        ns.delete("secret", SECOND_RECORD);
+        for _ in 0..2 {
+            assert_contains(&web.observe().drift.concat(), &["Deployment", "image"]);
+        }
+        web.repair();
+        assert!(web.is_settled());
+    }
 }
 
 #[test]
@@ -39,7 +66,7 @@ fn another_tools_pending_revision_is_reported_and_a_dead_one_is_closed() {
             "is locked",
             "pending-upgrade",
             " ago",
-            &format!("kubectl delete secret {SECOND_RECORD}"),
+            "helm rollback web 1",
         ],
     );
     assert!(matches!(web.uninstall(), Err(Error::ForeignLock { .. })));

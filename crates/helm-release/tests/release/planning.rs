@@ -73,8 +73,7 @@ fn the_apply_reuses_the_plans_render_unless_it_looked_something_up() {
         &ns,
         Chart::new("app").template("secret.yaml", RANDOM_SECRET),
     );
-    app.plan().unwrap();
-    app.converge();
+    app.plan_and_converge(|_| {});
     let heard = app.secrets.lock().unwrap().clone();
     assert!(
         matches!(heard.as_slice(), [planned, applied] if planned == applied),
@@ -83,9 +82,8 @@ fn the_apply_reuses_the_plans_render_unless_it_looked_something_up() {
 
     let copy = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:\n  message: a{{ len (lookup \"v1\" \"Service\" .Release.Namespace \"\").items }}\n";
     app.chart = Chart::new("app").template("copy.yaml", copy);
-    app.plan().unwrap();
-    ns.apply(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "late"}, "spec": {"ports": [{"port": 80}]}}));
-    app.converge();
+    let late = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "late"}, "spec": {"ports": [{"port": 80}]}});
+    app.plan_and_converge(|_| _ = ns.apply(late));
     assert_eq!(app.message(), "a1");
 }
 

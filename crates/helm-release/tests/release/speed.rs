@@ -38,6 +38,24 @@ fn each_operation_takes_few_round_trips() {
     at_most(1);
     app.set("v: 2").converge();
     at_most(5);
+    // The plan reads the history and tries the objects unread, and the apply goes on from that history.
+    app.set("v: 3").plan_and_converge(|_| at_most(2));
+    at_most(4);
     app.uninstall().unwrap();
-    at_most(7);
+    at_most(5);
+}
+
+#[test]
+fn a_revision_made_between_the_plan_and_the_apply_is_not_overlooked() {
+    let ns = Namespace::new("overtaken");
+    let mut web = Caller::new(&ns, Chart::web());
+    web.converge();
+    web.set("message: ours").plan_and_converge(|web| {
+        web.clone().set("message: theirs").converge();
+    });
+    assert_eq!(
+        web.history(),
+        ["1 superseded", "2 superseded", "3 deployed"]
+    );
+    assert_eq!(web.message(), "ours");
 }

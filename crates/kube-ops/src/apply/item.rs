@@ -19,6 +19,7 @@ pub(super) struct Item {
     pub(super) is_marked_incomplete: bool,
     /// No secret goes into a mark, so only its content shows that a secret object is from these very arguments.
     pub(super) needs_proof: bool,
+    is_provisional: bool,
 }
 
 /// What is known of the live object.
@@ -57,6 +58,7 @@ impl Item {
             seen: Seen::Unread,
             is_marked_incomplete,
             needs_proof: rules.provisional && (rules.confidential || object.is_secret()),
+            is_provisional: rules.provisional,
         }
     }
 
@@ -79,11 +81,34 @@ impl Item {
             .filter(|entry| entry.digest.is_some() && entry.digest == self.digest)
     }
 
-    /// Metadata shows that an object is absent or untouched. Writing over one takes all of it.
-    pub(super) fn form_to_read(&self) -> Form {
-        let is_likely_skipped = self.unchanged().is_some_and(|entry| entry.stamp.is_some());
-        if self.previous.is_none() && !self.needs_proof || is_likely_skipped {
+    /// The object's UID, if it was last seen with all our fields as we left them.
+    pub(super) fn untouched_uid(&self) -> Option<&str> {
+        let entry = self.previous.as_ref()?;
+        entry.uid.as_deref().filter(|_| entry.stamp.is_some())
+    }
+
+    /// Whether a dry run has to read the object first. The others are read only if theirs is refused.
+    pub(super) fn is_read_to_rehearse(&self) -> bool {
+        match self.previous {
+            Some(_) => self.untouched_uid().is_none(),
+            // One object's marks may show that the others are abandoned, and a missing namespace spares its contents.
+            None => self.is_provisional || self.object.is("", "Namespace"),
+        }
+    }
+
+    pub(super) fn form_to_check(&self) -> Form {
+        if self.previous.is_none() && self.needs_proof {
+            Form::Whole
+        } else {
             Form::Metadata
+        }
+    }
+
+    /// Metadata shows that an object is absent or untouched. Writing over one takes all of it.
+    pub(super) fn form_to_write(&self) -> Form {
+        let is_likely_skipped = self.unchanged().is_some_and(|entry| entry.stamp.is_some());
+        if self.previous.is_none() || is_likely_skipped {
+            self.form_to_check()
         } else {
             Form::Whole
         }

@@ -43,9 +43,25 @@ impl Session {
         previous: &Inventory,
         rules: &Rules,
     ) -> Result<Prepared> {
+        self.vet(set, previous, rules, Item::form_to_write).await
+    }
+
+    /// The checks of [`Session::prepare`] alone, which need less of each object.
+    pub async fn check(&self, set: &ObjectSet, previous: &Inventory, rules: &Rules) -> Result<()> {
+        let vetted = self.vet(set, previous, rules, Item::form_to_check).await;
+        vetted.map(drop)
+    }
+
+    async fn vet(
+        &self,
+        set: &ObjectSet,
+        previous: &Inventory,
+        rules: &Rules,
+        form: fn(&Item) -> Form,
+    ) -> Result<Prepared> {
         let (mut prepared, unknown_kinds) = self.gather(set, previous, rules).await?;
         // A caller may yet bring the unknown kinds, so it has to hear of anything else first.
-        Error::gather(prepared.read(self).await)?;
+        Error::gather(prepared.read(self, |item| Some(form(item))).await)?;
         Error::gather(unknown_kinds)?;
         Ok(prepared)
     }
@@ -55,7 +71,7 @@ impl Session {
         let prepare = async {
             let (mut prepared, unknown_kinds) = self.gather(set, previous, rules).await?;
             Error::gather(unknown_kinds)?;
-            Error::gather(prepared.read_unless_single(self).await)?;
+            Error::gather(prepared.read_to_write(self, |_| true).await)?;
             Ok(prepared)
         };
         match Box::pin(prepare).await {
@@ -109,22 +125,28 @@ impl Session {
 
 impl Prepared {
     /// One object cannot be left half written, so its write checks for itself.
-    async fn read_unless_single(&mut self, session: &Session) -> Vec<Error> {
-        if self.items.len() == 1 {
-            Vec::new()
-        } else {
-            self.read(session).await
-        }
+    async fn read_to_write(&mut self, session: &Session, is_due: fn(&Item) -> bool) -> Vec<Error> {
+        let is_single = self.items.len() == 1;
+        let form = |item: &Item| (!is_single && is_due(item)).then(|| item.form_to_write());
+        self.read(session, form).await
     }
 
-    /// Reads every object, and sets those aside that cannot be read or are not ours.
-    async fn read(&mut self, session: &Session) -> Vec<Error> {
-        let forms: Vec<_> = self.items.iter().map(Item::form_to_read).collect();
-        let wanted: Vec<_> = self
-            .items
+    /// Reads the objects that `form` asks for, and sets those aside that cannot be read or are not ours.
+    async fn read(
+        &mut self,
+        session: &Session,
+        form: impl Fn(&Item) -> Option<Form>,
+    ) -> Vec<Error> {
+        let mut due = Vec::new();
+        for item in std::mem::take(&mut self.items) {
+            match form(&item) {
+                Some(form) => due.push((item, form)),
+                None => self.items.push(item),
+            }
+        }
+        let wanted: Vec<_> = due
             .iter()
-            .map(|item| &item.object)
-            .zip(forms.iter().copied())
+            .map(|(item, form)| (&item.object, *form))
             .collect();
         let states = session.read_all(&wanted, Purpose::Apply).await;
         if self.writer.rules.provisional {
@@ -137,11 +159,7 @@ impl Prepared {
         }
 
         let mut errors = Vec::new();
-        for ((mut item, state), form) in std::mem::take(&mut self.items)
-            .into_iter()
-            .zip(states)
-            .zip(forms)
-        {
+        for ((mut item, form), state) in due.into_iter().zip(states) {
             let checked = state.and_then(|live| {
                 live.as_ref()
                     .map(|live| self.writer.right_to(&item, live))

@@ -20,10 +20,7 @@ impl Writer {
         owner: &Owner,
         refusal: Error,
     ) -> Result<Written> {
-        let fields = refusal
-            .status()
-            .map(crate::Status::immutable_fields)
-            .unwrap_or_default();
+        let fields = refusal.immutable_fields();
         if fields.is_empty() {
             return Err(refusal);
         }

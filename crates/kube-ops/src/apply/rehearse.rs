@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 
-use super::item::Seen;
+use super::item::{Item, Seen};
 use crate::{
     Action, Error, Inventory, ObjectRef, ObjectSet, Result, Rules, Session, discovery::Resource,
     object::group_of,
@@ -35,7 +35,15 @@ impl Session {
         };
         let (mut prepared, mut errors) = Box::pin(self.gather(set, previous, &rules)).await?;
         prepared.writer.dry_run = true;
-        errors.extend(prepared.read_unless_single(self).await);
+        let is_renamed = prepared.writer.is_renamed;
+        prepared.items.retain(|item| {
+            is_renamed || item.unchanged().is_none() || item.untouched_uid().is_none()
+        });
+        errors.extend(
+            prepared
+                .read_to_write(self, Item::is_read_to_rehearse)
+                .await,
+        );
 
         // The cluster would judge a custom resource by the definition that it has, not the one that it is getting.
         let changing = prepared

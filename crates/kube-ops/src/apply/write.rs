@@ -108,6 +108,14 @@ impl Writer {
                 created => created.map(Some),
             };
         };
+        if let Some(uid) = item.untouched_uid().filter(|_| self.dry_run) {
+            // The fields left to others would keep values that the cluster has accepted before.
+            return match self.send(session, item, &item.body, ("uid", uid)).await {
+                Ok(live) => Ok(Some(self.sent(item, Action::Configured, live, true))),
+                Err(Error::Refused { .. }) => Ok(None),
+                Err(error) => Err(error),
+            };
+        }
         let may_cede = !item.body["spec"]["replicas"].is_null()
             || item.object.runs_pods()
             || self.rules.ignored_in(&item.object).next().is_some();
@@ -116,12 +124,7 @@ impl Writer {
             return Ok(None);
         };
         match self
-            .send(
-                session,
-                item,
-                item.body.clone(),
-                ("resourceVersion", version),
-            )
+            .send(session, item, &item.body, ("resourceVersion", version))
             .await
         {
             Ok(live) => {
@@ -170,12 +173,7 @@ impl Writer {
         body: &Value,
     ) -> Result<Written> {
         let live = self
-            .send(
-                session,
-                item,
-                body.clone(),
-                ("resourceVersion", NO_SUCH_VERSION),
-            )
+            .send(session, item, body, ("resourceVersion", NO_SUCH_VERSION))
             .await?;
         Ok(self.sent(item, action, live, *body == item.body))
     }
@@ -220,7 +218,10 @@ impl Writer {
         let mut result = self
             .overwrite(session, item, &body, live, &owner, insists)
             .await;
-        if built_in_scope(&item.object).is_some() && result.as_ref().is_err_and(Error::is_invalid) {
+        // An object that has to be recreated loses the other alternative anyway.
+        let may_be_cured =
+            |error: &Error| error.is_invalid() && error.immutable_fields().is_empty();
+        if built_in_scope(&item.object).is_some() && result.as_ref().is_err_and(may_be_cured) {
             match session
                 .switch_alternatives(&body, live, &owner, self.dry_run)
                 .await
@@ -280,24 +281,25 @@ impl Writer {
             "resourceVersion"
         };
         let guard = text(&folded.as_ref().unwrap_or(live)["metadata"][field]);
-        self.send(session, item, body.clone(), (field, guard)).await
+        self.send(session, item, body, (field, guard)).await
     }
 
     async fn send(
         &self,
         session: &Session,
         item: &Item,
-        mut body: Value,
+        body: &Value,
         (field, guard): (&str, &str),
     ) -> Result<Value> {
+        let mut body = body.clone();
         body["metadata"][field] = guard.into();
+        let mut patch = Patch::apply(body, &self.owner.manager)
+            .force(true)
+            .dry_run(self.dry_run)
+            .form(self.answer_form(item));
         loop {
-            let patch = Patch::apply(body.clone(), &self.owner.manager)
-                .force(true)
-                .dry_run(self.dry_run)
-                .form(self.answer_form(item));
             match session.patch(&item.object, &patch).await {
-                Err(error) if super::nulls::drop_refused(&mut body, &error) => {}
+                Err(error) if super::nulls::drop_refused(&mut patch.body, &error) => {}
                 result => return result,
             }
         }

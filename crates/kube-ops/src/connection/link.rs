@@ -37,7 +37,7 @@ pub(super) struct Link(Mutex<State>);
 enum State {
     #[default]
     Closed,
-    Failed(Instant, Error),
+    Failed(Instant, Error, Arc<Credential>),
     Http2(http2::SendRequest<Body>, Arc<Credential>),
     Http1(Vec<http1::SendRequest<Body>>),
 }
@@ -67,6 +67,11 @@ impl Link {
         response.map_err(|error| failure(config, &error))
     }
 
+    /// Connects as for a credential that is only a token. A request with a certificate connects again.
+    pub(super) async fn open_ahead(&self, config: &Config) {
+        self.sender(config, &Arc::default()).await.ok();
+    }
+
     async fn sender(&self, config: &Config, credential: &Arc<Credential>) -> Result<Sender> {
         let asked = Instant::now();
         let mut state = self.0.lock().await;
@@ -77,7 +82,11 @@ impl Link {
                 return Ok(Sender::Http2(sender.clone()));
             }
             // Everyone who waited for one attempt shares its failure.
-            State::Failed(at, error) if *at + FAILURE_SHARED > asked => return Err(error.clone()),
+            State::Failed(at, error, dialed_with)
+                if *at + FAILURE_SHARED > asked && dialed_with.identity == credential.identity =>
+            {
+                return Err(error.clone());
+            }
             State::Http1(pool) => {
                 pool.retain(|sender| !sender.is_closed());
                 if let Some(idle) = pool.iter().position(http1::SendRequest::is_ready) {
@@ -92,7 +101,7 @@ impl Link {
         *state = match &opened {
             Ok(Sender::Http2(sender)) => State::Http2(sender.clone(), credential.clone()),
             Ok(Sender::Http1(_)) => State::Http1(Vec::new()),
-            Err(error) => State::Failed(Instant::now(), error.clone()),
+            Err(error) => State::Failed(Instant::now(), error.clone(), credential.clone()),
         };
         opened
     }

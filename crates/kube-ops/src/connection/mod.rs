@@ -2,10 +2,11 @@
 
 mod credentials;
 mod dial;
+mod kubeconfig;
 mod link;
 mod settings;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 
 use bytes::Bytes;
 use http::{Request, Response};
@@ -34,6 +35,7 @@ pub(crate) struct Connection {
     urgent: Lane,
     /// The first lane shares the requests' connection; more are opened as watches fill them.
     watches: Mutex<Vec<Lane>>,
+    opening: Once,
 }
 
 #[derive(Clone)]
@@ -86,6 +88,7 @@ impl Connection {
             requests: Lane::new(link.clone(), REQUEST_STREAMS),
             urgent: Lane::new(Arc::default(), STREAMS),
             watches: Mutex::new(vec![Lane::new(link, STREAMS - REQUEST_STREAMS)]),
+            opening: Once::new(),
             config,
         })
     }
@@ -117,7 +120,17 @@ impl Connection {
         }
     }
 
+    /// Starts the handshakes in the background. They need no credential, and send no request.
+    pub(crate) fn open_ahead(&self) {
+        self.opening.call_once(|| {
+            let (link, config) = (self.requests.link.clone(), self.config.clone());
+            tokio::spawn(async move { link.open_ahead(&config).await });
+        });
+    }
+
     pub(crate) async fn credential(&self) -> Result<Arc<Credential>> {
+        // A credential command may take longer than the handshakes, which need not wait for it.
+        self.open_ahead();
         self.credentials.current().await
     }
 

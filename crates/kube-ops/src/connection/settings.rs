@@ -3,18 +3,19 @@
 use std::{
     collections::{BTreeMap, HashMap},
     net::IpAddr,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use kube::{
     Config,
     config::{
-        AuthInfo, Cluster, Context, ExecConfig, Kubeconfig, KubeconfigError, NamedAuthInfo,
-        NamedCluster, NamedContext,
+        AuthInfo, Cluster, Context, ExecConfig, Kubeconfig, NamedAuthInfo, NamedCluster,
+        NamedContext,
     },
 };
 
+use super::kubeconfig;
 use crate::{Error, Result};
 
 /// How to reach a cluster. The single settings override what a kubeconfig says.
@@ -95,7 +96,7 @@ impl Settings {
             current_context: Some(String::new()),
             ..Kubeconfig::default()
         })
-        .map_err(|error| unusable("the connection settings", error))?;
+        .map_err(|error| Error::Settings(format!("the connection settings: {error}")))?;
         if config.root_cert.as_ref().is_some_and(Vec::is_empty) {
             return Err(Error::Settings(
                 "the cluster's CA certificate is not PEM; if it is base64, decode it".into(),
@@ -110,7 +111,7 @@ impl Settings {
 
     /// The cluster, user and namespace of the chosen context.
     fn selected(&self) -> Result<(Cluster, AuthInfo, Option<String>)> {
-        let kubeconfig = self.kubeconfig()?;
+        let kubeconfig = kubeconfig::merged(self.config_raw.as_deref(), &self.config_paths)?;
         let current = kubeconfig.current_context.filter(|name| !name.is_empty());
         let chosen = self
             .config_context
@@ -118,9 +119,12 @@ impl Settings {
             .filter(|_| self.has_kubeconfig())
             .or(current);
         if chosen.is_none() && self.host.is_none() && self.config_context_cluster.is_none() {
-            return Err(Error::Settings(
-                "the kubeconfig has no current context; set config_context".into(),
-            ));
+            let problem = if kubeconfig.clusters.is_empty() {
+                "the kubeconfig is empty, or lists no cluster; check what writes it"
+            } else {
+                "the kubeconfig has no current context; set config_context"
+            };
+            return Err(Error::Settings(problem.into()));
         }
         let contexts = kubeconfig
             .contexts
@@ -148,26 +152,6 @@ impl Settings {
             users,
         )?;
         Ok((cluster, user, context.namespace))
-    }
-
-    fn kubeconfig(&self) -> Result<Kubeconfig> {
-        let raw = self.config_raw.iter().map(|text| {
-            (
-                Kubeconfig::from_yaml(text),
-                "the kubeconfig text".to_owned(),
-            )
-        });
-        let files = self.config_paths.iter().map(|path| {
-            (
-                Kubeconfig::read_from(expand_home(path)),
-                path.display().to_string(),
-            )
-        });
-        raw.chain(files)
-            .try_fold(Kubeconfig::default(), |merged, (next, origin)| {
-                next.and_then(|next| merged.merge(next))
-                    .map_err(|error| unusable(&origin, error))
-            })
     }
 
     fn override_cluster(&self, cluster: &mut Cluster) {
@@ -260,30 +244,6 @@ fn pick<T: Default>(
         })
 }
 
-fn unusable(origin: &str, error: KubeconfigError) -> Error {
-    Error::Settings(match error {
-        // The parser's own message quotes the lines around the fault, which hold credentials.
-        KubeconfigError::Parse(error) => {
-            let place = error
-                .location()
-                .map(|at| format!(" (line {})", at.line()))
-                .unwrap_or_default();
-            format!("{origin} is not a valid kubeconfig{place}")
-        }
-        KubeconfigError::ReadConfig(error, _) => {
-            format!("cannot read the kubeconfig {origin}: {error}")
-        }
-        error => format!("{origin}: {error}"),
-    })
-}
-
-fn expand_home(path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.to_owned(),
-    }
-}
-
 fn is_loopback(host: &str) -> bool {
     host == "localhost"
         || host
@@ -365,5 +325,20 @@ users: [{name: a, user: {token: hunter2}}]
             broken.contains("line 5") && !broken.contains("hunter2"),
             "{broken}"
         );
+        for (text, cause) in [
+            (KUBECONFIG.replace("users:", "users:\n\t"), "not tabs"),
+            (KUBECONFIG.replace("users: ", "users:\u{a0}"), "no-break"),
+            (format!("```yaml{KUBECONFIG}```"), "code fence"),
+            (String::new(), "is empty"),
+        ] {
+            let error = error(Settings {
+                config_raw: Some(text),
+                ..settings()
+            });
+            assert!(
+                error.contains(cause) && !error.contains("hunter2"),
+                "{error}"
+            );
+        }
     }
 }

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use crate::{
-    ObjectRef,
+    DEFAULT_NAMESPACE, ObjectRef,
     object::{group_of, items, text},
     request::escape,
 };
@@ -151,7 +151,9 @@ impl Resource {
     pub(crate) fn path(&self, object: &ObjectRef) -> String {
         format!(
             "{}/{}",
-            self.collection(Some(object.namespace.as_deref().unwrap_or("default"))),
+            self.collection(Some(
+                object.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE)
+            )),
             escape(&object.name)
         )
     }

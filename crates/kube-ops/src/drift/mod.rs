@@ -17,7 +17,8 @@ pub(crate) use compare::has_content;
 pub use declared::Declared;
 
 use crate::{
-    FieldPath, FieldSet, Inventory, Object, ObjectRef, ObjectSet, Owner, Result, Rules, Session,
+    FieldPath, FieldSet, Inventory, Manager, Object, ObjectRef, ObjectSet, Owner, Result, Rules,
+    Session,
     request::Form,
     set::{Claim, Entry, Purpose, payload, placed_offline},
 };
@@ -224,12 +225,10 @@ impl Inspection<'_> {
         live: &Value,
     ) -> Result<Vec<FieldPath>> {
         let owner = &self.set.owner;
-        let applied_at = FieldSet::managers(live)
-            .into_iter()
-            .find(|manager| owner.is(manager))
-            .map(|manager| manager.time);
+        let managers = FieldSet::managers(live);
         // An imported object gets its marks with its first apply, which their absence is no reason for.
-        let is_imported = entry.applied_at.is_none() && applied_at.is_none();
+        let is_imported =
+            entry.applied_at.is_none() && !managers.iter().any(|manager| owner.is(manager));
         let nobody = Owner::default();
         let body = payload(
             object,
@@ -240,8 +239,11 @@ impl Inspection<'_> {
             .cession
             .remainder(self.session, &body, live, owner, self.rules)
             .await?;
-        let trusts_holding =
-            entry.applied_at.is_none() || entry.applied_at.as_deref() == applied_at;
+        let ours = managers.iter().filter(|manager| owner.includes(manager));
+        let last_write = ours.filter_map(Manager::written).max();
+        let applied_at = entry.applied_at.as_ref().and_then(|time| time.parse().ok());
+        let last_known = applied_at.max(self.rules.complete_at);
+        let trusts_holding = last_known.is_none() || last_write <= last_known;
         let comparison = Comparison::of(&remainder, live, owner, trusts_holding);
         if comparison.differences.is_empty() {
             entry.observe(

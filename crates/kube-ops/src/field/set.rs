@@ -1,3 +1,4 @@
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{FieldPath, Step};
@@ -41,6 +42,10 @@ impl<'a> Manager<'a> {
             time: text(&entry["time"]),
             fields: FieldSet(&entry["fieldsV1"]),
         }
+    }
+
+    pub fn written(&self) -> Option<Timestamp> {
+        self.time.parse().ok()
     }
 
     /// Whether this is the manager of a Windlass patch.

@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use meaning::{parse_duration, same_meaning};
 pub use parse::{Document, ParseError, parse_documents, parse_objects};
 pub use quantity::{InvalidQuantity, Quantity};
-pub use reference::ObjectRef;
+pub use reference::{DEFAULT_NAMESPACE, ObjectRef};
 pub(crate) use reference::{Key, group_of};
 
 /// A JSON object that has an `apiVersion`, a `kind` and a name. Cloning it is cheap.

@@ -24,6 +24,8 @@ pub enum ParseError {
 
 /// Reads any number of YAML or JSON documents. Empty ones are skipped and `List`s are flattened.
 pub fn parse_documents(yaml: &str) -> Result<Vec<Document>, ParseError> {
+    // Each of several joined files may bring its byte-order mark.
+    let yaml = yaml.replace("\n\u{feff}", "\n");
     let mut documents = Vec::new();
     for (number, document) in (1..).zip(go_yaml::parse_all(yaml).map_err(ParseError::Yaml)?) {
         let line = document.line;
@@ -57,7 +59,7 @@ mod tests {
     fn flattens_lists_and_skips_empty_documents() {
         let yaml = "\u{feff}# header\r\n---\r\n---\r\napiVersion: v1\r\nkind: ConfigMapList\r\nitems:\r\n\
                     - metadata: {name: a}\r\n- metadata: {name: b}\r\n---\r\n\
-                    {\"apiVersion\": \"x.io/v1\", \"kind\": \"AllowList\", \"metadata\": {\"name\": \"c\"}}\r\n";
+                    \u{feff}{\"apiVersion\": \"x.io/v1\", \"kind\": \"AllowList\", \"metadata\": {\"name\": \"c\"}}\r\n";
         let names: Vec<_> = parse_objects(yaml)
             .unwrap()
             .iter()

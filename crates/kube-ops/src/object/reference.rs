@@ -5,6 +5,11 @@ use serde_json::Value;
 
 use super::text;
 
+use crate::discovery::built_in_scope;
+
+/// Where an object goes that needs a namespace and is given none.
+pub const DEFAULT_NAMESPACE: &str = "default";
+
 /// Names one object.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectRef {
@@ -25,6 +30,11 @@ pub(crate) struct Key {
 }
 
 impl ObjectRef {
+    /// Whether Kubernetes itself defines the kind, so that its scope is known without a cluster.
+    pub fn is_built_in(&self) -> bool {
+        built_in_scope(self).is_some()
+    }
+
     pub fn new(api_version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Self {
         Self {
             api_version: api_version.to_owned(),

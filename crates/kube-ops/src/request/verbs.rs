@@ -6,14 +6,14 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{Backoff, Form, JSON, Request, escape};
-use crate::{Error, ObjectRef, Result, Session, discovery::Resource};
+use crate::{DEFAULT_NAMESPACE, Error, ObjectRef, Result, Session, discovery::Resource};
 
 /// A change to an object.
 #[derive(Clone)]
 #[must_use]
 pub struct Patch {
     content_type: &'static str,
-    body: Value,
+    pub(crate) body: Value,
     manager: String,
     force: bool,
     dry_run: bool,
@@ -130,7 +130,9 @@ impl Session {
         let resource = self.resource(&object.api_version, &object.kind).await?;
         let (path, action) = if method == Method::POST {
             (
-                resource.collection(Some(object.namespace.as_deref().unwrap_or("default"))),
+                resource.collection(Some(
+                    object.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
+                )),
                 format!("create {object}"),
             )
         } else {

@@ -87,6 +87,11 @@ impl Inventory {
         self.entries.retain(|entry| keep(&entry.object));
     }
 
+    /// Whether an apply of the set has ever finished. That of an imported one has not.
+    pub fn was_applied(&self) -> bool {
+        self.manager.is_some()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

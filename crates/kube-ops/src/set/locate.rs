@@ -8,7 +8,7 @@ use std::{
 use futures::future::join_all;
 
 use crate::{
-    Error, Inventory, Object, ObjectRef, ObjectSet, Result, Session,
+    DEFAULT_NAMESPACE, Error, Inventory, Object, ObjectRef, ObjectSet, Result, Session,
     discovery::{Resource, built_in_scope, is_built_in_group},
     object::group_of,
     request::Backoff,
@@ -191,7 +191,7 @@ impl Session {
                             }) => self.resource(&served, &kind).await?,
                             resource => resource?,
                         };
-                        entry.object = place(entry.object, resource.namespaced, "default");
+                        entry.object = place(entry.object, resource.namespaced, DEFAULT_NAMESPACE);
                         entry.plural = Some(resource.plural);
                     }
                     Ok(entry)

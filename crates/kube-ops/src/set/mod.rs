@@ -10,6 +10,8 @@ mod stage;
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 pub(crate) use inventory::Entry;
 pub use inventory::Inventory;
 pub(crate) use locate::{Located, placed_offline};
@@ -55,6 +57,9 @@ pub struct Rules {
     pub provisional: bool,
     /// How long to wait for a kind or a namespace that something else may be creating.
     pub patience: Duration,
+    /// When the set was last known to be applied in full, by the server's clock, whoever applied it. A later write
+    /// under our manager's name that the inventory does not know is someone else's.
+    pub complete_at: Option<Timestamp>,
 }
 
 /// A field that is set when its object is created, and left to others from then on.

@@ -10,7 +10,7 @@ use super::{
     readiness::explanation,
 };
 use crate::{
-    ObjectRef, Query, Session,
+    DEFAULT_NAMESPACE, ObjectRef, Query, Session,
     object::{items, text},
 };
 
@@ -22,8 +22,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// Selects the events about an object.
 pub(super) fn events_of(object: &Value) -> Query {
     let metadata = &object["metadata"];
-    let events =
-        Query::new("v1", "Event").namespace(metadata["namespace"].as_str().unwrap_or("default"));
+    let events = Query::new("v1", "Event")
+        .namespace(metadata["namespace"].as_str().unwrap_or(DEFAULT_NAMESPACE));
     events.fields(&format!("involvedObject.uid={}", text(&metadata["uid"])))
 }
 

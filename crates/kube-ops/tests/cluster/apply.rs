@@ -166,6 +166,18 @@ async fn a_stateful_set_is_recreated_around_its_pods() {
 }
 
 #[tokio::test]
+async fn a_dry_run_sees_a_recreation_beside_a_switch_of_alternatives() {
+    let mut it = Fixture::new("both");
+    it.apply(&[&workload("Deployment", "", "image: app")]).await;
+    let changed = workload("Deployment", "strategy: {type: Recreate},", "image: app")
+        .replace("app: web", "app: other");
+    it.want(&[&changed]);
+    let rehearsal = it.session.rehearse(&it.set, &it.inventory, &it.rules);
+    assert_eq!(rehearsal.await.unwrap().recreated.len(), 1);
+    assert_eq!(it.apply(&[&changed]).await, ["Recreated web"]);
+}
+
+#[tokio::test]
 async fn a_dry_run_finds_mistakes_quotes_no_value_and_writes_nothing() {
     let mut it = Fixture::new("dry");
     it.want(&[

@@ -74,6 +74,27 @@ async fn a_clean_set_is_checked_in_one_wave_of_metadata_and_not_written() {
 }
 
 #[tokio::test]
+async fn a_dry_run_reads_only_what_the_cluster_refuses() {
+    let mut it = Fixture::new("unread");
+    let deployment = |image| workload("Deployment", "replicas: 1,", image);
+    let same = config_map("same", "x: one");
+    it.apply(&[&same, &deployment("image: one")]).await;
+    it.ns.apply_yaml(&config_map("theirs", "x: one"));
+
+    let spy = Spy::on(&it.ns);
+    it.reconnect(&spy.access());
+    let (new, theirs) = (config_map("new", "x: one"), config_map("theirs", "x: two"));
+    it.want(&[&same, &deployment("image: two"), &new, &theirs]);
+    let rehearsal = it.session.rehearse(&it.set, &it.inventory, &it.rules);
+    let refusals = rehearsal.await.unwrap().refusals;
+    assert!(matches!(&refusals[..], [kube_ops::Error::NotOurs { .. }]));
+    assert!(spy.writes().is_empty());
+    let mut methods = methods(&spy);
+    methods.sort();
+    assert_eq!(methods, ["GET", "PATCH", "PATCH", "PATCH"]);
+}
+
+#[tokio::test]
 async fn many_small_sets_share_a_list_when_refreshed() {
     let mut it = Fixture::new("many");
     let mut inventories = Vec::new();

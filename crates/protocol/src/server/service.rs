@@ -110,6 +110,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
     ) -> Answer<StateResponse> {
         let request = request.into_inner();
         let running = self.0.run("UpgradeResourceState", |session, _| async move {
+            session.anticipate();
             let json = request.raw_state.unwrap_or_default().json;
             session
                 .resource(&request.type_name)?

@@ -128,6 +128,12 @@ impl<P: Provider> Session<P> {
         Ok(call)
     }
 
+    pub(super) fn anticipate(&self) {
+        if let Some((provider, _)) = self.configured.get() {
+            provider.anticipate();
+        }
+    }
+
     pub(super) fn note_apply(&self) {
         self.has_applied.store(true, Ordering::Relaxed);
     }
