@@ -25,7 +25,7 @@ pub(super) async fn installation(session: &Session, id: &str) -> Result<ChallMan
     };
     let claim = bare.reference("PersistentVolumeClaim", &bare.claim_name());
     let (found, deployments, etcd, janitors, services, kubeconfig) = try_join!(
-        async { Ok(session.get(&claim).await?) },
+        async { Ok(session.glance(&claim).await?) },
         ours("apps/v1", "Deployment"),
         ours("apps/v1", "StatefulSet"),
         ours("batch/v1", "CronJob"),

@@ -57,7 +57,7 @@ fn parse_id(id: &str) -> Result<ObjectRef> {
 
 pub(super) async fn import(session: &Session, id: &str) -> Result<Adopted<Manifest>> {
     let targets: Vec<_> = id.split(',').map(parse_id).collect::<Result<_>>()?;
-    let found = try_join_all(targets.iter().map(|target| session.get(target))).await?;
+    let found = try_join_all(targets.iter().map(|target| session.glance(target))).await?;
     let (mut objects, mut managers) = (Vec::new(), Vec::new());
     for (target, live) in targets.iter().zip(found) {
         let declared = Declared::in_live(

@@ -45,7 +45,7 @@ impl Identity {
         objects: &[Object],
     ) -> Result<()> {
         for object in objects {
-            let live = session.get_metadata(&object.reference()).await;
+            let live = session.glance(&object.reference()).await;
             if let Some(live) = live.map_err(|error| failure(self.subject::<C>(), &error))? {
                 let mark = Owner::windlass_id(&live)
                     .filter(|mark| mark.split('/').next() == Some(C::NAME));

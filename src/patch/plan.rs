@@ -55,7 +55,7 @@ pub(super) async fn plan<F: Fields>(call: &Call, plan: &mut Plan<Patched<F>>) ->
     if call.provider().has_cluster() {
         let session = terms.oversight.session(call)?;
         // The same apply may yet start the cluster, or cure what it refuses.
-        live = session.get(&target).await.unwrap_or_else(|error| {
+        live = session.glance(&target).await.unwrap_or_else(|error| {
             warn(
                 call,
                 subject(&target),

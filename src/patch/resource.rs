@@ -94,7 +94,7 @@ impl<F: Fields> Resource for Patched<F> {
         let read = state
             .private
             .home
-            .confirm(&session, session.get(&target))
+            .confirm(&session, session.glance(&target))
             .await
             .flatten();
         let Some(live) = read.map_err(|error| failure_in_state(subject(&target), &error))? else {
@@ -143,7 +143,7 @@ impl<F: Fields> Resource for Patched<F> {
         let live = terms
             .oversight
             .session(call)?
-            .get(&target)
+            .glance(&target)
             .await
             .map_err(|error| failure(subject(&target), &error))?;
         let live = live.with_context(|| format!("{target} does not exist\nCheck the ID."))?;

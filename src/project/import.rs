@@ -21,7 +21,7 @@ pub(super) async fn project(session: &Session, id: &str) -> Result<Adopted<Proje
         inside("v1", "LimitRange", "default"),
     ];
     wanted.extend(ROLES.map(|role| inside("rbac.authorization.k8s.io/v1", "RoleBinding", role)));
-    let found = try_join_all(wanted.iter().map(|object| session.get(object))).await?;
+    let found = try_join_all(wanted.iter().map(|object| session.glance(object))).await?;
     let found: Value = found.into_iter().collect();
     ensure!(
         !found[0].is_null(),

@@ -11,7 +11,10 @@ use tokio::{sync::OnceCell, time::Instant};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Result, Session, Settings, connection::Connection, discovery::Discovery, set::ReadAhead,
+    Result, Session, Settings,
+    connection::Connection,
+    discovery::Discovery,
+    set::{Glances, ReadAhead},
 };
 
 /// One cluster. Clones share its connection, its credentials and what has been learnt about it.
@@ -24,6 +27,7 @@ pub(crate) struct Shared {
     connection: OnceLock<Connection>,
     pub(crate) discovery: Discovery,
     pub(crate) read_ahead: ReadAhead,
+    pub(crate) glances: Glances,
     pub(crate) identity: OnceCell<Option<String>>,
     /// The server's latest `Date` header, and when it arrived.
     pub(crate) clock: Mutex<Option<(Timestamp, Instant)>>,

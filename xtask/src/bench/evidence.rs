@@ -13,9 +13,12 @@ pub(super) enum Evidence {
     Releases(usize),
     /// Releases in the run's namespace, each with the stamp in one of its workloads.
     StampedReleases(usize),
-    ConfigMaps(usize),
-    /// The output `rendered` counts the renders that hold their own stamp.
-    Renders(usize),
+    /// Objects with the stamp in them, among those at a path of the API.
+    Stamped(&'static str, usize),
+    /// The output `found` counts the data sources that hold the stamp.
+    Found(usize),
+    /// The plan imports every resource.
+    Imported,
 }
 
 pub(super) fn check(
@@ -26,7 +29,8 @@ pub(super) fn check(
 ) -> anyhow::Result<()> {
     let resources = contender.resources;
     let summary = match (contender.evidence, command) {
-        (Evidence::Renders(count), _) => format!("rendered = {count} "),
+        (Evidence::Found(count), _) => format!("found = {count} "),
+        (Evidence::Imported, _) => format!("Plan: {resources} to import, 0 to add"),
         (_, Command::Create) => format!("Resources: {resources} added, 0 changed, 0 destroyed"),
         (_, Command::Plan) => "No changes.".to_owned(),
         (_, Command::Update) => format!("Resources: 0 added, {resources} changed, 0 destroyed"),
@@ -62,15 +66,13 @@ pub(super) fn check(
                 count,
             )
         }
-        Evidence::ConfigMaps(count) => {
-            let stamped = |object: &&Value| object["data"]["stamp"] == stamp;
-            expect(
-                "stamped ConfigMaps",
-                namespace.list("configmaps").iter().filter(stamped).count(),
-                count,
-            )
+        Evidence::Stamped(path, count) => {
+            let (_, list) = namespace.request("GET", path, None);
+            let stamped = |object: &&Value| object.to_string().contains(stamp);
+            let found = items(&list["items"]).iter().filter(stamped).count();
+            expect(&format!("stamped objects at {path}"), found, count)
         }
-        Evidence::Renders(_) => Ok(()),
+        Evidence::Found(_) | Evidence::Imported => Ok(()),
     }
 }
 

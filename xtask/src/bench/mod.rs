@@ -47,6 +47,9 @@ pub(crate) struct Options {
     /// Times nothing, and lists the requests that Windlass sends one after another
     #[arg(long, conflicts_with = "docs")]
     requests: bool,
+    /// Adds each command's timeline of calls and requests to a file in this folder
+    #[arg(long, conflicts_with = "docs")]
+    logs: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
@@ -55,7 +58,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     } else {
         Report::default()
     };
-    let mut rig = Rig::new(&options.provider);
+    let mut rig = Rig::new(options)?;
     for name in Name::selected(options) {
         let Some(scenario) = name.scenario(options, &mut rig)? else {
             report.handshakes = handshake::measure(&options.provider)?;

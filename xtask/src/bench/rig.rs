@@ -1,15 +1,16 @@
 //! Runs a contender's commands against a cluster and a repository that are 30 ms away.
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::Context;
-use testbed::{Access, Cli, Cluster, Output, Relay, Running, Spy};
+use testbed::{Access, Cli, Cluster, Output, Relay, Running, Spy, Workspace};
 
-use super::evidence;
 use super::figures::Command;
 use super::scenarios::{Contender, Scenario};
+use super::{Options, evidence};
 use crate::provider::Provider;
 
 const ROUND_TRIP: Duration = Duration::from_millis(30);
@@ -20,16 +21,31 @@ const SETTLE: Duration = Duration::from_millis(500);
 const MEMORY_SAMPLE: Duration = Duration::from_millis(1);
 
 pub(super) struct Rig {
-    windlass: PathBuf,
+    setup: Setup,
     clean_cluster: Option<Cluster>,
 }
 
+#[derive(Clone)]
+struct Setup {
+    windlass: PathBuf,
+    logs: Option<PathBuf>,
+}
+
 impl Rig {
-    pub(super) fn new(windlass: &Path) -> Self {
-        Self {
-            windlass: windlass.to_owned(),
+    pub(super) fn new(options: &Options) -> anyhow::Result<Self> {
+        let logs = options.logs.as_ref().map(|folder| {
+            fs::create_dir_all(folder)?;
+            fs::canonicalize(folder)
+        });
+        Ok(Self {
+            setup: Setup {
+                windlass: options.provider.clone(),
+                logs: logs
+                    .transpose()
+                    .context("cannot make the folder for --logs")?,
+            },
             clean_cluster: None,
-        }
+        })
     }
 
     pub(super) fn time(
@@ -64,7 +80,7 @@ impl Rig {
     }
 
     pub(super) fn list_requests(&mut self, scenario: &Scenario) -> anyhow::Result<()> {
-        let windlass = self.windlass.clone();
+        let setup = self.setup.clone();
         for contender in scenario
             .contenders
             .iter()
@@ -76,7 +92,7 @@ impl Rig {
                 let trial = Trial {
                     scenario,
                     contender,
-                    windlass: &windlass,
+                    setup: &setup,
                     namespace: &namespace,
                 };
                 trial.run(&spy.access(), |command, running| {
@@ -117,14 +133,14 @@ impl Rig {
         contender: &Contender,
         finish: impl FnMut(Command, Running) -> Output,
     ) -> anyhow::Result<()> {
-        let windlass = self.windlass.clone();
+        let setup = self.setup.clone();
         self.on_cluster(|cluster| {
             let namespace = cluster.namespace("bench");
             let relay = Relay::to(&namespace).round_trip(ROUND_TRIP);
             Trial {
                 scenario,
                 contender,
-                windlass: &windlass,
+                setup: &setup,
                 namespace: &namespace,
             }
             .run(&relay.access(), finish)
@@ -148,7 +164,7 @@ fn warm_cluster() -> Cluster {
 struct Trial<'a> {
     scenario: &'a Scenario,
     contender: &'a Contender,
-    windlass: &'a Path,
+    setup: &'a Setup,
     namespace: &'a Access,
 }
 
@@ -161,11 +177,15 @@ impl Trial<'_> {
         let Self {
             scenario,
             contender,
-            windlass,
+            setup,
             namespace,
         } = *self;
+        let grounds = contender.grounds.iter().map(|main| self.lay(main));
+        let grounds: Vec<_> = grounds.collect();
         let repository = Relay::to_address(scenario.repository.address()).round_trip(ROUND_TRIP);
-        let workspace = contender.provider.workspace(Cli::Tofu, windlass, route);
+        let workspace = contender
+            .provider
+            .workspace(Cli::Tofu, &setup.windlass, route);
         for (path, contents) in &contender.files {
             workspace.file(path, contents);
         }
@@ -174,8 +194,23 @@ impl Trial<'_> {
         workspace.env("GOGC", "100");
         workspace.init();
 
-        for &command in scenario.commands {
+        if contender.warms_cache {
+            workspace.set("stamp", Command::Plan.stamp());
+            workspace.run(&["plan"]).assert_success();
+        }
+
+        for &command in contender.commands {
             workspace.set("stamp", command.stamp());
+            if let Some(logs) = &setup.logs {
+                let name = format!(
+                    "{}, {}, {command}.log",
+                    contender.work,
+                    contender.provider.name()
+                );
+                workspace.env("TF_LOG_PATH", logs.join(name));
+                workspace.env("TF_LOG_CORE", "info");
+                workspace.env("TF_LOG_PROVIDER", "trace");
+            }
             sleep(SETTLE);
             let running = match command {
                 Command::Create | Command::Update => workspace.start_apply(),
@@ -191,6 +226,19 @@ impl Trial<'_> {
                     )
                 })?;
         }
+        for ground in grounds.iter().rev() {
+            ground.destroy();
+        }
         Ok(())
+    }
+
+    /// Applies what the contender expects to find, untimed and with no distance.
+    fn lay(&self, main: &str) -> Workspace {
+        let ground = Provider::Windlass.workspace(Cli::Tofu, &self.setup.windlass, self.namespace);
+        ground.set("repository", self.scenario.repository.url());
+        ground.set("stamp", Command::Create.stamp());
+        ground.write(main);
+        ground.apply();
+        ground
     }
 }

@@ -52,8 +52,8 @@ pub enum Difference {
 #[must_use]
 pub struct Survey {
     drift: Drift,
-    /// The entries whose fields may have changed.
-    suspects: Vec<usize>,
+    /// The entries whose fields may have changed, by index, with the version that showed it.
+    suspects: HashMap<usize, Value>,
 }
 
 impl Drift {
@@ -89,7 +89,7 @@ impl Session {
             .into_iter()
             .collect::<Result<_>>()?;
 
-        let (mut findings, mut suspects) = (Vec::new(), Vec::new());
+        let (mut findings, mut suspects) = (Vec::new(), HashMap::new());
         for (index, (entry, live)) in inventory.entries.iter_mut().zip(&states).enumerate() {
             let difference = match live {
                 None if entry.expires => continue,
@@ -107,8 +107,8 @@ impl Session {
                 Some(live) if matches!(owner.claim(live), Claim::Foreign) => {
                     Difference::Taken(Owner::describe(live))
                 }
-                Some(_) => {
-                    suspects.push(index);
+                Some(live) => {
+                    suspects.insert(index, live["metadata"]["resourceVersion"].clone());
                     continue;
                 }
             };
@@ -167,11 +167,10 @@ impl Survey {
         };
         let mut inspections = Vec::new();
         for (index, entry) in self.drift.inventory.entries.iter_mut().enumerate() {
-            if let (Ok(_), Some(object)) = (
-                self.suspects.binary_search(&index),
-                objects.get(&entry.object.key()),
-            ) {
-                inspections.push(inspection.inspect(entry, object));
+            if let (Some(version), Some(object)) =
+                (self.suspects.get(&index), objects.get(&entry.object.key()))
+            {
+                inspections.push(inspection.inspect(entry, object, version));
             }
         }
         for findings in join_all(inspections).await {
@@ -189,12 +188,17 @@ struct Inspection<'a> {
 }
 
 impl Inspection<'_> {
-    async fn inspect(&self, entry: &mut Entry, object: &Object) -> Result<Vec<Finding>> {
+    async fn inspect(
+        &self,
+        entry: &mut Entry,
+        object: &Object,
+        version: &Value,
+    ) -> Result<Vec<Finding>> {
         let place = ObjectRef {
             api_version: object.api_version().to_owned(),
             ..entry.object.clone()
         };
-        let differences = match self.session.get(&place).await? {
+        let differences = match self.session.get_seen(&place, version).await? {
             None if entry.expires => Vec::new(),
             None => vec![Difference::Missing],
             // The version that we applied is no longer served, and another's fields are not comparable.

@@ -108,6 +108,22 @@ impl Hold {
             .collect()
     }
 
+    /// Whether the fields of `wanted` are those that the patch holds in `live`, no more and no fewer.
+    pub(super) fn has_exactly(&self, wanted: &Value, live: &Value) -> bool {
+        let mut covered = ObjectRef::of(wanted).skeleton();
+        let held = held_in(live, &self.manager);
+        let overwritten = self.earlier.iter().map(|earlier| &earlier.place);
+        for place in held.iter().map(|(place, _)| place).chain(overwritten) {
+            match place.get(wanted) {
+                Some(value) if ownership::holds(live, &self.manager, place) => {
+                    place.put(&mut covered, value.clone());
+                }
+                _ => return false,
+            }
+        }
+        covered == *wanted
+    }
+
     /// Forgets what was known of an earlier object of this name, and learns what only the journal knows.
     pub(super) fn meet(&mut self, live: &Value) {
         let uid = text(&live["metadata"]["uid"]);

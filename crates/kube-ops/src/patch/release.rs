@@ -43,9 +43,11 @@ impl Session {
         parting: Parting,
     ) -> Result<(), PatchError> {
         let (mut hold, mut backoff) = (hold.clone(), Backoff::default());
-        while let Some(live) = self.get(target).await? {
+        while let Some(live) = self.glance(target).await? {
             match self.release_once(&mut hold, live, parting).await {
-                Err(error) if error.is_stale() && backoff.pause(self).await? => {}
+                Err(error) if error.is_stale() && backoff.pause(self).await? => {
+                    self.cluster.glances.forget(target);
+                }
                 Err(PatchError::Cluster(error)) if error.is_invalid() => {
                     return Err(PatchError::Indispensable(error));
                 }

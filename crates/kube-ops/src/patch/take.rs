@@ -28,10 +28,26 @@ struct Trial {
     resumed: bool,
 }
 
+impl Trial {
+    /// New values for the very fields that are held overwrite nobody's, which no dry run has to show.
+    fn of_new_values(patch: &FieldPatch, hold: &mut Hold, live: &Value) -> Option<Self> {
+        ownership::fields_of(live, &hold.manager)?;
+        hold.meet(live);
+        let mut body = patch.body();
+        keep_spellings(&mut body, live);
+        hold.has_exactly(&body, live).then(|| Self {
+            body,
+            after: live.clone(),
+            returning: Vec::new(),
+            resumed: false,
+        })
+    }
+}
+
 impl Session {
     /// Reads a patch's target, and waits for it if something else has yet to create it.
     pub async fn await_target(&self, target: &ObjectRef) -> Result<Value, PatchError> {
-        if let Some(live) = self.get(target).await? {
+        if let Some(live) = self.glance(target).await? {
             return Ok(live);
         }
         let found = |live: Option<&Value>| live.cloned();
@@ -56,7 +72,9 @@ impl Session {
                 Err(error) if error.is_stale() && backoff.pause(self).await? => {}
                 taken => return taken,
             }
-            live = self.await_target(&patch.object.reference()).await?;
+            let target = patch.object.reference();
+            self.cluster.glances.forget(&target);
+            live = self.await_target(&target).await?;
         }
     }
 
@@ -89,7 +107,10 @@ impl Session {
             after,
             returning,
             resumed,
-        } = self.try_out(patch, &mut next, &live).await?;
+        } = match Trial::of_new_values(patch, &mut next, &live) {
+            Some(trial) => trial,
+            None => self.try_out(patch, &mut next, &live).await?,
+        };
         next.note_overwritten(&live, &after);
         next.earlier
             .retain(|earlier| earlier.place.get(&wanted).is_some());

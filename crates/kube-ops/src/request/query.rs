@@ -79,10 +79,11 @@ impl Query {
     }
 
     pub fn metadata_only(self) -> Self {
-        Self {
-            form: Form::Metadata,
-            ..self
-        }
+        self.form(Form::Metadata)
+    }
+
+    pub(crate) fn form(self, form: Form) -> Self {
+        Self { form, ..self }
     }
 
     pub(crate) fn describe(&self) -> String {

@@ -148,6 +148,9 @@ impl Session {
     /// Patches an object. A field that its kind does not have is an error.
     pub async fn patch(&self, object: &ObjectRef, patch: &Patch) -> Result<Value> {
         let resource = self.resource(&object.api_version, &object.kind).await?;
+        if !patch.dry_run {
+            self.cluster.glances.forget(object);
+        }
         let is_apply = patch.content_type == Patch::APPLY;
         let action = format!("{} {object}", if is_apply { "apply" } else { "patch" });
         let mut request = Request::new(Method::PATCH, resource.path(object), action)
@@ -182,6 +185,7 @@ impl Session {
         preconditions: &Value,
         propagation: &str,
     ) -> Result<Option<Value>> {
+        self.cluster.glances.forget(object);
         let options = json!({"preconditions": preconditions, "propagationPolicy": propagation});
         let request = |path| {
             Request::new(Method::DELETE, path, format!("delete {object}"))

@@ -1,5 +1,6 @@
 //! What the verbs for sets of objects take, remember and return.
 
+mod glance;
 mod inventory;
 mod locate;
 mod outcome;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub(crate) use glance::Glances;
 pub(crate) use inventory::Entry;
 pub use inventory::Inventory;
 pub(crate) use locate::{Located, placed_offline};

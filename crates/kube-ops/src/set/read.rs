@@ -16,9 +16,9 @@ use crate::{ObjectRef, Query, Result, Session, cluster::lock, object::text, requ
 const WORTH_LISTING: usize = 4;
 const WORTH_LISTING_CLUSTER: usize = 32;
 /// A list ends after this many objects beyond the wanted ones. What it missed is read singly.
-const SPARE: usize = 500;
+pub(super) const SPARE: usize = 500;
 /// How long a list serves the refreshes of other sets.
-const SHELF_LIFE: Duration = Duration::from_secs(5);
+pub(super) const SHELF_LIFE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -30,11 +30,11 @@ pub(crate) enum Purpose {
 }
 
 /// An API version, a kind and a namespace.
-type Collection = (String, String, Option<String>);
+pub(super) type Collection = (String, String, Option<String>);
 
 #[derive(Default)]
-struct Listing {
-    metadata: HashMap<String, Value>,
+pub(super) struct Listing {
+    pub(super) objects: HashMap<String, Value>,
     is_complete: bool,
 }
 
@@ -70,7 +70,7 @@ impl ReadAhead {
     }
 }
 
-fn collection_of(object: &ObjectRef) -> Collection {
+pub(super) fn collection_of(object: &ObjectRef) -> Collection {
     (
         object.api_version.clone(),
         object.kind.clone(),
@@ -126,9 +126,9 @@ impl Session {
         };
         if let Some((count, listing)) = listing {
             let listing = listing
-                .get_or_init(|| self.list_beside(object, count + SPARE))
+                .get_or_init(|| self.list_beside(object, Form::Metadata, count + SPARE))
                 .await;
-            let found = listing.metadata.get(&object.name);
+            let found = listing.objects.get(&object.name);
             if found.is_some() || listing.is_complete && purpose == Purpose::Apply {
                 return Ok(found.cloned());
             }
@@ -137,12 +137,17 @@ impl Session {
     }
 
     /// Empty on any failure, which the single reads then report or get round: listing may be forbidden.
-    async fn list_beside(&self, object: &ObjectRef, limit: usize) -> Listing {
+    pub(super) async fn list_beside(
+        &self,
+        object: &ObjectRef,
+        form: Form,
+        limit: usize,
+    ) -> Listing {
         let hasty = self.with_timeout(Duration::ZERO);
         let page = async {
             let resource = hasty.resource(&object.api_version, &object.kind).await?;
             hasty
-                .page(&Query::beside(object).metadata_only(), &resource, limit, "")
+                .page(&Query::beside(object).form(form), &resource, limit, "")
                 .await
         };
         let Ok(page) = page.await else {
@@ -153,7 +158,7 @@ impl Session {
             .into_iter()
             .map(|item| (text(&item["metadata"]["name"]).to_owned(), item));
         Listing {
-            metadata: named.collect(),
+            objects: named.collect(),
             is_complete: page.next.is_empty(),
         }
     }

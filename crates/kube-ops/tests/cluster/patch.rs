@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use kube_ops::{
-    Cluster, FieldPatch, FieldSet, Hold, Object, Parting, PatchError, Session, Settings,
-};
+use kube_ops::{FieldPatch, FieldSet, Hold, Object, Parting, PatchError, Session};
 use serde_json::{Value, json};
-use testbed::Namespace;
-use tokio_util::sync::CancellationToken;
+use testbed::{Namespace, Spy};
+
+use crate::fixture::{connect, settings};
 
 /// An object that the manager `installer` has applied.
 struct Target {
@@ -19,14 +18,11 @@ struct Target {
 impl Target {
     fn new(api_version: &str, kind: &str, fields: Value) -> Self {
         let ns = Namespace::new("patch");
-        let cluster = Cluster::new(Settings {
-            config_raw: Some(ns.kubeconfig_text()),
-            ..Settings::default()
-        });
+        let session = connect(settings(&ns));
         let identity = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "it", "namespace": ns.name()}});
         let target = Self {
             ns,
-            session: cluster.session(CancellationToken::new(), Duration::from_mins(2)),
+            session,
             identity,
         };
         target.install(fields);
@@ -103,6 +99,26 @@ fn deployment(containers: &Value) -> Value {
 
 fn containers(containers: &Value) -> Value {
     json!({"spec": {"template": {"spec": {"containers": containers}}}})
+}
+
+#[tokio::test]
+async fn only_a_change_of_fields_needs_a_dry_run_and_both_restore() {
+    let mut target = Target::map(&json!({"a": "theirs", "b": "theirs"}));
+    let mut hold = target.hold(json!({"data": {"a": "one"}})).await;
+    let spy = Spy::on(&target.ns);
+    target.session = connect(settings(&spy.access()));
+    for (data, requests) in [
+        (json!({"a": "two"}), 1),
+        (json!({"a": "two", "b": "two"}), 2),
+    ] {
+        let patch = target.patch(json!({"data": data}));
+        target.take(&patch, &mut hold).await.unwrap();
+        assert_eq!(target.live()["data"]["a"], "two");
+        assert_eq!(spy.requests().len(), requests);
+        spy.reset();
+    }
+    target.release(&hold, Parting::Restore).await.unwrap();
+    assert_eq!(target.live()["data"], json!({"a": "theirs", "b": "theirs"}));
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kube_ops::{Inventory, Rules};
+use kube_ops::{Inventory, ObjectRef, Patch, Rules};
 use testbed::Spy;
 
 use crate::fixture::{DEFINITION, Fixture, WIDGET, config_map, workload};
@@ -92,6 +92,36 @@ async fn a_dry_run_reads_only_what_the_cluster_refuses() {
     let mut methods = methods(&spy);
     methods.sort();
     assert_eq!(methods, ["GET", "PATCH", "PATCH", "PATCH"]);
+}
+
+#[tokio::test]
+async fn glances_share_a_list_but_never_of_secrets_and_see_our_writes() {
+    let mut it = Fixture::new("glance");
+    let names: Vec<_> = (0..40).map(|index| format!("c{index}")).collect();
+    let documents: Vec<_> = (names.iter().map(|name| config_map(name, "")))
+        .flat_map(|map| [map.replace("ConfigMap", "Secret"), map])
+        .collect();
+    let documents: Vec<_> = documents.iter().map(String::as_str).collect();
+    it.apply(&documents).await;
+
+    let spy = Spy::on(&it.ns);
+    it.reconnect(&spy.access());
+    let reference = |kind, name: &str| ObjectRef::new("v1", kind, Some(it.ns.name()), name);
+    for (kind, requests) in [("ConfigMap", 20), ("Secret", 40)] {
+        for name in names.iter().chain(&names) {
+            let found = it.session.glance(&reference(kind, name)).await.unwrap();
+            assert_eq!(found.unwrap()["metadata"]["name"], *name);
+        }
+        assert_eq!(methods(&spy).len(), requests);
+    }
+
+    let (changed, deleted) = (reference("ConfigMap", "c0"), reference("ConfigMap", "c1"));
+    let patch = Patch::merge(serde_json::json!({"data": {"x": "two"}}));
+    it.session.patch(&changed, &patch).await.unwrap();
+    it.session.delete(&deleted).await.unwrap();
+    let found = it.session.glance(&changed).await.unwrap();
+    assert_eq!(found.unwrap()["data"]["x"], "two");
+    assert_eq!(it.session.glance(&deleted).await.unwrap(), None);
 }
 
 #[tokio::test]

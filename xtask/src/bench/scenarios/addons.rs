@@ -52,11 +52,10 @@ pub(super) fn whole_set(options: &Options, rig: &mut Rig) -> anyhow::Result<Scen
     let mut peer = Contender::new(&work, Provider::Helm, String::new(), count, evidence);
     peer.files
         .push(("chain.tf.json", chain(&releases).to_string()));
-    let commands = &[Command::Create, Command::Plan, Command::Destroy];
-    Ok(Scenario {
-        commands,
-        ..Scenario::new(repository, [ours, peer])
-    })
+    for contender in [&mut ours, &mut peer] {
+        contender.commands = &[Command::Create, Command::Plan, Command::Destroy];
+    }
+    Ok(Scenario::new(repository, [ours, peer]))
 }
 
 /// Installs the set once, to learn its releases and their values, in an order that works.

@@ -1,6 +1,7 @@
 //! What is measured, and against whom.
 
 mod addons;
+mod components;
 mod objects;
 mod public_charts;
 mod releases;
@@ -24,7 +25,13 @@ pub(super) enum Name {
     Objects,
     PublicCharts,
     Templates,
+    PublicTemplates,
     Addons,
+    Patches,
+    Lookups,
+    ImportReleases,
+    ImportObjects,
+    Components,
     ScaleReleases,
     ScaleManifest,
     ScaleValues,
@@ -34,7 +41,6 @@ pub(super) enum Name {
 pub(super) struct Scenario {
     /// The first is Windlass, and the first peer is the one to beat.
     pub(super) contenders: Vec<Contender>,
-    pub(super) commands: &'static [Command],
     pub(super) repository: Repository,
     pub(super) measure_memory: bool,
 }
@@ -44,6 +50,11 @@ pub(super) struct Contender {
     pub(super) provider: Provider,
     /// It may use `var.namespace`, `var.repository`, and `var.stamp`, which an update changes.
     pub(super) files: Vec<(&'static str, String)>,
+    /// Configurations for Windlass that are applied first, in order, and destroyed last.
+    pub(super) grounds: Vec<String>,
+    pub(super) commands: &'static [Command],
+    /// Whether an untimed plan comes first.
+    pub(super) warms_cache: bool,
     /// How many resources the CLI must say that it added, changed or destroyed.
     pub(super) resources: usize,
     pub(super) evidence: Evidence,
@@ -73,7 +84,9 @@ impl Name {
             return options.only.clone();
         }
         let possible = |name: &Self| match name {
-            Self::Prometheus | Self::PublicCharts => options.charts.is_some(),
+            Self::Prometheus | Self::PublicCharts | Self::PublicTemplates => {
+                options.charts.is_some()
+            }
             Self::Addons => options.addon_charts.is_some(),
             _ => true,
         };
@@ -103,7 +116,13 @@ impl Name {
             Self::Objects => objects::beside_peers(),
             Self::PublicCharts => public_charts::five(options)?,
             Self::Templates => templates::sixty(),
+            Self::PublicTemplates => public_charts::templates(options)?,
             Self::Addons => addons::whole_set(options, rig)?,
+            Self::Patches => objects::patches(),
+            Self::Lookups => objects::lookups(),
+            Self::ImportReleases => releases::imports(),
+            Self::ImportObjects => objects::imports(),
+            Self::Components => components::all()?,
             Self::ScaleReleases => releases::tenfold_releases(),
             Self::ScaleManifest => objects::tenfold(),
             Self::ScaleValues => releases::tenfold_values(),
@@ -116,7 +135,6 @@ impl Scenario {
     fn new(repository: Repository, contenders: impl Into<Vec<Contender>>) -> Self {
         Self {
             contenders: contenders.into(),
-            commands: &Command::ALL,
             repository,
             measure_memory: false,
         }
@@ -145,7 +163,49 @@ impl Contender {
             files,
             resources,
             evidence,
+            grounds: Vec::new(),
+            commands: &Command::ALL,
+            warms_cache: false,
             run_once: false,
         }
     }
+
+    /// A plan of data sources. `holding_stamp` is an HCL list with an element for each that has the stamp in it.
+    fn reading(
+        work: &str,
+        provider: Provider,
+        sources: &str,
+        holding_stamp: &str,
+        count: usize,
+    ) -> Self {
+        let main =
+            format!("{sources}\noutput \"found\" {{\n  value = length({holding_stamp})\n}}\n");
+        Self {
+            commands: &[Command::Plan],
+            ..Self::new(work, provider, main, 0, Evidence::Found(count))
+        }
+    }
+
+    fn upon(mut self, ground: String) -> Self {
+        self.grounds.push(ground);
+        self
+    }
+
+    /// A plan that imports what a ground has made. `imports` holds the `import` blocks.
+    fn importing(mut self, imports: String) -> Self {
+        self.files.push(("imports.tf", imports));
+        Self {
+            work: format!("Importing {}", self.work),
+            commands: &[Command::Plan],
+            evidence: Evidence::Imported,
+            ..self
+        }
+    }
+}
+
+/// Imports each instance of the resource `address`. `id` is the inside of an HCL string that may use `each.key`.
+fn import_block(address: &str, count: usize, id: &str) -> String {
+    format!(
+        "import {{\n  for_each = [for index in range({count}) : index]\n  to = {address}[each.key]\n  id = \"{id}\"\n}}\n"
+    )
 }

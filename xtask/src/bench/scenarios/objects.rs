@@ -2,11 +2,12 @@
 
 use testbed::Repository;
 
-use super::{Contender, Scenario};
+use super::{Contender, Scenario, import_block};
 use crate::bench::evidence::Evidence;
 use crate::provider::Provider;
 
 const COUNT: usize = 200;
+pub(super) const CONFIG_MAPS: &str = "/api/v1/configmaps";
 
 /// An HCL expression that needs `index`.
 const CONFIG_MAP: &str = r#"{
@@ -37,6 +38,84 @@ pub(super) fn tenfold() -> Scenario {
     .with_memory()
 }
 
+pub(super) fn imports() -> Scenario {
+    let contender = |(provider, id): (Provider, &str)| {
+        let address = format!("{}_manifest.object", provider.name());
+        resource_each(provider)
+            .upon(manifest_of(COUNT))
+            .importing(import_block(&address, COUNT, id))
+    };
+    let ids = [
+        (
+            Provider::Windlass,
+            "v1/ConfigMap/${var.namespace}/object-${each.key}",
+        ),
+        (
+            Provider::Kubectl,
+            "v1//ConfigMap//object-${each.key}//${var.namespace}",
+        ),
+    ];
+    Scenario::new(Repository::serve(&[]), ids.map(contender))
+}
+
+/// The ConfigMaps that [`PATCH`] needs.
+pub(super) fn unstamped() -> String {
+    manifest_of(COUNT).replace("var.stamp", "\"none\"")
+}
+
+/// The inside of a `windlass_patch` block with a `count`.
+pub(super) const PATCH: &str = r#"field_manager = "windlass-patch-bench"
+  object = {
+    apiVersion = "v1"
+    kind       = "ConfigMap"
+    metadata   = { name = "object-${count.index}", namespace = var.namespace }
+    data       = { patched = var.stamp }
+  }"#;
+
+const METADATA_BLOCK: &str = r#"metadata {
+    name      = "object-${count.index}"
+    namespace = var.namespace
+  }"#;
+
+pub(super) fn patches() -> Scenario {
+    let contender = |provider, resource: &str, body: &str| {
+        let main = format!("resource {resource:?} \"it\" {{\n  count = {COUNT}\n  {body}\n}}\n");
+        let evidence = Evidence::Stamped(CONFIG_MAPS, COUNT);
+        Contender::new(&format!("{COUNT} patches"), provider, main, COUNT, evidence)
+            .upon(unstamped())
+    };
+    let data = format!("{METADATA_BLOCK}\n  data = {{ patched = var.stamp }}");
+    let contenders = [
+        contender(Provider::Windlass, "windlass_patch", PATCH),
+        contender(Provider::Kubernetes, "kubernetes_config_map_v1_data", &data),
+    ];
+    Scenario::new(Repository::serve(&[]), contenders)
+}
+
+pub(super) fn lookups() -> Scenario {
+    let contender = |provider, source: &str, body: &str, data: &str| {
+        let sources = format!("data {source:?} \"it\" {{\n  count = {COUNT}\n  {body}\n}}\n");
+        let holding_stamp =
+            format!("[for it in data.{source}.it : 1 if it.{data}.stamp == var.stamp]");
+        let work = format!("{COUNT} object data sources");
+        Contender::reading(&work, provider, &sources, &holding_stamp, COUNT)
+            .upon(manifest_of(COUNT))
+    };
+    let ours = r#"api_version = "v1"
+  kind        = "ConfigMap"
+  metadata    = { name = "object-${count.index}", namespace = var.namespace }"#;
+    let contenders = [
+        contender(Provider::Windlass, "windlass_object", ours, "object.data"),
+        contender(
+            Provider::Kubernetes,
+            "kubernetes_config_map_v1",
+            METADATA_BLOCK,
+            "data",
+        ),
+    ];
+    Scenario::new(Repository::serve(&[]), contenders)
+}
+
 fn resource_each(provider: Provider) -> Contender {
     let object = CONFIG_MAP.replace("index", "count.index");
     let argument = match provider {
@@ -49,12 +128,30 @@ fn resource_each(provider: Provider) -> Contender {
         provider.name()
     );
     let work = format!("{COUNT} objects, a resource each");
-    Contender::new(&work, provider, main, COUNT, Evidence::ConfigMaps(COUNT))
+    Contender::new(
+        &work,
+        provider,
+        main,
+        COUNT,
+        Evidence::Stamped(CONFIG_MAPS, COUNT),
+    )
 }
 
 fn one_resource(count: usize) -> Contender {
+    let work = format!("{count} objects in one resource");
+    Contender::new(
+        &work,
+        Provider::Windlass,
+        manifest_of(count),
+        1,
+        Evidence::Stamped(CONFIG_MAPS, count),
+    )
+}
+
+/// `count` is a multiple of 100.
+fn manifest_of(count: usize) -> String {
     // `range` stops at 1024, so the indexes come from two of them.
-    let main = format!(
+    format!(
         r#"locals {{
   indexes = [for pair in setproduct(range({}), range(100)) : pair[0] * 100 + pair[1]]
 }}
@@ -64,13 +161,5 @@ resource "windlass_manifest" "objects" {{
 }}
 "#,
         count / 100
-    );
-    let work = format!("{count} objects in one resource");
-    Contender::new(
-        &work,
-        Provider::Windlass,
-        main,
-        1,
-        Evidence::ConfigMaps(count),
     )
 }

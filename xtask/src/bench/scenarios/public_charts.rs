@@ -8,6 +8,7 @@ use super::{Contender, Scenario};
 use crate::bench::Options;
 use crate::bench::evidence::Evidence;
 use crate::chart_folder::ChartFolder;
+use crate::provider::Provider;
 
 struct Wanted {
     name: &'static str,
@@ -59,11 +60,49 @@ pub(super) fn five(options: &Options) -> anyhow::Result<Scenario> {
     scenario("Five public charts", &FIVE, options)
 }
 
-fn scenario(work: &str, wanted: &[Wanted], options: &Options) -> anyhow::Result<Scenario> {
+pub(super) fn templates(options: &Options) -> anyhow::Result<Scenario> {
+    let (repository, charts) = publish(&FIVE, options)?;
+    let contender = |provider: Provider| {
+        let source = provider.helm_type("template");
+        let render = |(chart, values): &(ChartFolder, String)| {
+            let ChartFolder { name, version, .. } = chart;
+            format!(
+                "data {source:?} {name:?} {{
+  name         = {name:?}
+  repository   = var.repository
+  chart        = {name:?}
+  version      = {version:?}
+  kube_version = \"1.34.3\"
+  values       = [{values}]
+}}
+"
+            )
+        };
+        let manifest =
+            |(chart, _): &(ChartFolder, _)| format!("data.{source}.{}.manifest", chart.name);
+        let holding_stamp = format!(
+            "[for text in [{}] : 1 if nonsensitive(sensitive(strcontains(text, var.stamp)))]",
+            charts.iter().map(manifest).collect::<Vec<_>>().join(", ")
+        );
+        let sources: String = charts.iter().map(render).collect();
+        let work = "Five public charts as templates, cached";
+        Contender {
+            warms_cache: true,
+            ..Contender::reading(work, provider, &sources, &holding_stamp, charts.len())
+        }
+    };
+    Ok(Scenario::new(repository, RIVALS.map(contender)))
+}
+
+/// Each chart comes with an HCL expression for values that hold the stamp.
+fn publish(
+    wanted: &[Wanted],
+    options: &Options,
+) -> anyhow::Result<(Repository, Vec<(ChartFolder, String)>)> {
     let folder = options
         .charts
         .as_deref()
-        .with_context(|| format!("{work}: --charts is missing"))?;
+        .context("the public charts need --charts")?;
     let available = ChartFolder::all_in(folder)?;
     let repository = Repository::serve(&[]);
     let mut releases = Vec::new();
@@ -84,8 +123,13 @@ fn scenario(work: &str, wanted: &[Wanted], options: &Options) -> anyhow::Result<
             .fold("{ stamp = var.stamp }".to_owned(), |inner, key| {
                 format!("{{ {key} = {inner} }}")
             });
-        releases.push((chart, format!("yamlencode({values})")));
+        releases.push((chart.clone(), format!("yamlencode({values})")));
     }
+    Ok((repository, releases))
+}
+
+fn scenario(work: &str, wanted: &[Wanted], options: &Options) -> anyhow::Result<Scenario> {
+    let (repository, releases) = publish(wanted, options)?;
     let count = releases.len();
     let contender = |provider| {
         let main = releases

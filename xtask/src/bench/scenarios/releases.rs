@@ -23,6 +23,22 @@ pub(super) fn ten_charts() -> Scenario {
     Scenario::new(repository(10), contenders).with_memory()
 }
 
+pub(super) fn imports() -> Scenario {
+    const COUNT: usize = 10;
+    let contender = |provider: Provider| {
+        let resource = provider.helm_type("release");
+        let import = |index| {
+            format!(
+                "import {{\n  to = {resource}.web{index}\n  id = \"${{var.namespace}}/web{index}\"\n}}\n"
+            )
+        };
+        small("ten releases", provider, COUNT, STAMPED)
+            .upon(small_releases(Provider::Windlass, COUNT, STAMPED))
+            .importing((0..COUNT).map(import).collect())
+    };
+    Scenario::new(repository(COUNT), RIVALS.map(contender))
+}
+
 pub(super) fn tenfold_releases() -> Scenario {
     let contender = |count| {
         small(
@@ -72,14 +88,20 @@ pub(super) fn release(provider: Provider, chart: &str, version: &str, values: &s
 }
 
 fn small(work: &str, provider: Provider, count: usize, values: &str) -> Contender {
-    let main = (0..count).map(|index| release(provider, &format!("web{index}"), "1.0.0", values));
+    let main = small_releases(provider, count, values);
     Contender::new(
         work,
         provider,
-        main.collect(),
+        main,
         count,
         Evidence::StampedReleases(count),
     )
+}
+
+fn small_releases(provider: Provider, count: usize, values: &str) -> String {
+    let releases =
+        (0..count).map(|index| release(provider, &format!("web{index}"), "1.0.0", values));
+    releases.collect()
 }
 
 fn values_of_size(bytes: usize) -> String {

@@ -1,0 +1,116 @@
+//! Whole objects as they were a moment ago.
+//!
+//! Terraform works on ten resources at a time, so every request that each of them makes costs a round trip for every
+//! ten. An import, the refresh after it and the plan after that all want the same object, and many want its neighbours.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use serde_json::Value;
+use tokio::{sync::OnceCell, time::Instant};
+
+use super::read::{Collection, SHELF_LIFE, SPARE, collection_of};
+use crate::{DEFAULT_NAMESPACE, ObjectRef, Result, Session, cluster::lock, request::Form};
+
+/// Whole objects may be large, so they are listed later than their metadata is.
+const WORTH_LISTING: usize = 20;
+
+#[derive(Default)]
+pub(crate) struct Glances(Mutex<HashMap<Collection, Shelf>>);
+
+struct Shelf {
+    since: Instant,
+    objects: HashMap<String, Value>,
+    misses: usize,
+    listed: Arc<OnceCell<()>>,
+}
+
+impl Glances {
+    pub(crate) fn forget(&self, object: &ObjectRef) {
+        if let Some(shelf) = lock(&self.0).get_mut(&collection_of(&placed(object))) {
+            shelf.objects.remove(&object.name);
+        }
+    }
+
+    fn with_shelf<T>(&self, object: &ObjectRef, act: impl FnOnce(&mut Shelf) -> T) -> T {
+        let mut shelves = lock(&self.0);
+        let shelf = shelves.entry(collection_of(&placed(object)));
+        let shelf = shelf.or_insert_with(Shelf::new);
+        if shelf.since.elapsed() > SHELF_LIFE {
+            *shelf = Shelf::new();
+        }
+        act(shelf)
+    }
+
+    fn find(&self, object: &ObjectRef) -> Option<Value> {
+        self.with_shelf(object, |shelf| shelf.objects.get(&object.name).cloned())
+    }
+
+    /// The shared list, once enough objects have been missed. No Secret is read unasked.
+    fn miss(&self, object: &ObjectRef) -> Option<Arc<OnceCell<()>>> {
+        self.with_shelf(object, |shelf| {
+            shelf.misses += 1;
+            (shelf.misses >= WORTH_LISTING && !object.is("", "Secret"))
+                .then(|| shelf.listed.clone())
+        })
+    }
+}
+
+impl Shelf {
+    fn new() -> Self {
+        Self {
+            since: Instant::now(),
+            objects: HashMap::new(),
+            misses: 0,
+            listed: Arc::default(),
+        }
+    }
+}
+
+/// A list without a namespace would be of them all. A kind of the whole cluster disregards the one that it is given.
+fn placed(object: &ObjectRef) -> ObjectRef {
+    let mut placed = object.clone();
+    placed
+        .namespace
+        .get_or_insert_with(|| DEFAULT_NAMESPACE.to_owned());
+    placed
+}
+
+impl Session {
+    /// [`Session::get`] that may be a few seconds out of date: for a plan, or for a write that is guarded by the
+    /// object's version. Absence is always the server's latest word.
+    pub async fn glance(&self, object: &ObjectRef) -> Result<Option<Value>> {
+        let glances = &self.cluster.glances;
+        if let Some(found) = glances.find(object) {
+            return Ok(Some(found));
+        }
+        if let Some(listed) = glances.miss(object) {
+            let list = || async {
+                let listing = self.list_beside(&placed(object), Form::Whole, SPARE).await;
+                glances.with_shelf(object, |shelf| shelf.objects.extend(listing.objects));
+            };
+            listed.get_or_init(list).await;
+            if let Some(found) = glances.find(object) {
+                return Ok(Some(found));
+            }
+        }
+        let live = self.get(object).await?;
+        let named = live.clone().map(|live| (object.name.clone(), live));
+        glances.with_shelf(object, |shelf| shelf.objects.extend(named));
+        Ok(live)
+    }
+
+    /// [`Session::get`], which a glance spares if it shows the `version` that was just seen.
+    pub(crate) async fn get_seen(
+        &self,
+        object: &ObjectRef,
+        version: &Value,
+    ) -> Result<Option<Value>> {
+        match self.cluster.glances.find(object) {
+            Some(found) if found["metadata"]["resourceVersion"] == *version => Ok(Some(found)),
+            _ => self.get(object).await,
+        }
+    }
+}
