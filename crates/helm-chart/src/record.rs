@@ -42,7 +42,7 @@ pub fn record_digest(chart: &Value) -> String {
     let mut files: Vec<_> = files
         .map(|file| (text(&file["name"]), text(&file["data"])))
         .collect();
-    files.sort();
+    files.sort_unstable();
     let mut digest = Digest::new();
     let described = [&chart["metadata"], &chart["values"]].map(without_nulls);
     digest.add(serde_json::to_vec(&described.each_ref().map(AsGoWrites)).unwrap_or_default());

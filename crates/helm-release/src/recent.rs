@@ -17,6 +17,8 @@ const MOST_BYTES: usize = 8 << 20;
 pub struct Recent {
     /// By release. The lock finds out if one has gone stale.
     pub(crate) histories: Shelf<History>,
+    /// The releases whose dry run met no one else's object.
+    pub(crate) cleared: Shelf<()>,
     /// By the digest of all that went into them.
     pub(crate) renders: Shelf<Render>,
     pub(crate) crds: Shelf<Vec<Object>>,

@@ -1,15 +1,14 @@
 //! Installs or upgrades: makes the next revision and rolls it out.
 
-use futures::FutureExt;
-use futures::future::{join, try_join, try_join_all, try_join3};
+use futures::future::{join, try_join, try_join_all};
 use helm_chart::HookEvent;
-use kube_ops::{Inventory, Object, ObjectRef, ObjectSet, Outcome, Prepared, Rules};
-use serde_json::json;
+use kube_ops::{Inventory, ObjectSet, Outcome, Prepared, Rules};
 
 use super::assess::Assessment;
+use super::begin::Groundwork;
 use crate::draft::{Draft, Purpose};
 use crate::operation::Operation;
-use crate::storage::{Head, History, Lease, Record, Revision, Strings};
+use crate::storage::{Head, History, Lease, Record, Revision};
 use crate::{Error, Failure, Observation, Status};
 
 /// One revision on its way into the cluster.
@@ -69,29 +68,9 @@ impl Operation<'_> {
         let draft = self.draft(target, history, Purpose::Apply).await?;
         let mut rollout = self.rollout(assessment, &draft);
 
-        let [before, _] = Rollout::events(draft.record.info.status);
-        let has_hooks = !self.hooks_of(&draft.record.hooks, before).is_empty();
-        let checks = try_join3(
-            self.prepare(&rollout, has_hooks).map(Ok),
-            self.crds_due(&draft.crds, !draft.is_install()),
-            self.lacks_namespace(history),
-        );
-        let (prepared, crds, lacks_namespace) = checks.await?;
-        let has_prelude = has_hooks || !crds.is_empty();
-        let mut prepared = match prepared {
-            // crds/ or a hook may bring the kind.
-            Err(error) if error.is_unknown_kind() && has_prelude => None,
-            other => other.map_err(Error::from)?.filter(|_| !has_prelude),
-        };
-        if lacks_namespace && self.create_namespace(&rollout.set.objects).await? {
-            prepared = None;
-        }
-
         let labels = target.labels(history.last().map(|last| &last.head), *memo);
-        let Some(mut lease) = self
-            .lock(&rollout.record, labels.clone(), Strings::new())
-            .await?
-        else {
+        let begun = self.begin(&rollout, &draft, history, labels.clone());
+        let Some((mut lease, Groundwork { prepared, crds })) = Box::pin(begun).await? else {
             return Ok(None);
         };
         let work = async {
@@ -127,66 +106,6 @@ impl Operation<'_> {
             self.observation(Some(applied), seen, &revision, Vec::new())
                 .await?,
         ))
-    }
-
-    /// Checks kinds and ownership before anything is written. What it reads is of no use once hooks have run.
-    async fn prepare(
-        &self,
-        Rollout {
-            set,
-            previous,
-            rules,
-            ..
-        }: &Rollout,
-        has_hooks: bool,
-    ) -> Result<Option<Prepared>, kube_ops::Error> {
-        let session = self.session();
-        if has_hooks {
-            session.check(set, previous, rules).await.map(|()| None)
-        } else {
-            session.prepare(set, previous, rules).await.map(Some)
-        }
-    }
-
-    pub(super) async fn lock(
-        &self,
-        record: &Record,
-        labels: Strings,
-        annotations: Strings,
-    ) -> Result<Option<Lease>, Error> {
-        match Lease::take(
-            self.store,
-            &self.session(),
-            &self.call.cancel,
-            record,
-            labels,
-            annotations,
-        )
-        .await
-        {
-            Err(error) if error.cluster_is(kube_ops::Error::is_not_found) => {
-                Err(Error::NoNamespace(self.store.namespace.clone()))
-            }
-            Ok(None) if self.is_obstructed(record.version).await? => {
-                let problem = "it lacks the labels of a record".to_owned();
-                Err(Error::Unreadable {
-                    revision: record.version,
-                    problem,
-                    remedy: self.store.removal_command(record.version),
-                })
-            }
-            other => other,
-        }
-    }
-
-    /// Whether something that is no record has taken a record's name, so that trying again would be in vain.
-    async fn is_obstructed(&self, revision: u32) -> Result<bool, Error> {
-        let is_listed = self
-            .heads(None)
-            .await?
-            .iter()
-            .any(|head| head.revision == revision);
-        Ok(!is_listed && self.store.exists(&self.session(), revision).await?)
     }
 
     /// Hooks, objects, waiting and hooks again.
@@ -275,46 +194,5 @@ impl Operation<'_> {
             Ok::<_, Error>(())
         });
         try_join_all(superseding).await.map(drop)
-    }
-
-    async fn lacks_namespace(&self, history: &History) -> Result<bool, Error> {
-        if !self.options.create_namespace || !history.heads.is_empty() {
-            return Ok(false);
-        }
-        match self
-            .session()
-            .get_metadata(&ObjectRef::new(
-                "v1",
-                "Namespace",
-                None,
-                &self.store.namespace,
-            ))
-            .await
-        {
-            Ok(found) => Ok(found.is_none()),
-            // Whoever is confined to a namespace cannot see it, and has one.
-            Err(error) if error.is_forbidden() => Ok(false),
-            Err(error) => Err(error.into()),
-        }
-    }
-
-    /// Returns whether the chart holds the namespace too; then it is marked as the release's from the start.
-    async fn create_namespace(&self, objects: &[Object]) -> Result<bool, Error> {
-        let name = &self.store.namespace;
-        let mut namespace =
-            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
-        let in_chart = objects
-            .iter()
-            .any(|object| object.kind() == "Namespace" && object.name() == name);
-        if in_chart {
-            let owner = self.owner();
-            namespace["metadata"]["labels"] = json!(owner.labels);
-            namespace["metadata"]["annotations"] = json!(owner.annotations);
-        }
-        namespace["metadata"]["labels"]["name"] = name.as_str().into();
-        match self.session().create_quietly(&namespace).await {
-            Err(error) if !error.is_already_exists() => Err(error.into()),
-            _ => Ok(in_chart),
-        }
     }
 }

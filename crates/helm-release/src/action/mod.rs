@@ -1,6 +1,7 @@
 //! A file for each thing that is done to a release.
 
 mod assess;
+mod begin;
 mod converge;
 mod deploy;
 mod observe;

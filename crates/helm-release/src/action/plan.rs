@@ -8,6 +8,7 @@ use kube_ops::{Detail, Object, Preview, Rehearsal, listing};
 
 use super::assess::Assessment;
 use super::deploy::Rollout;
+use super::read::HISTORY_LIFE;
 use crate::draft::{Draft, Purpose, Setting};
 use crate::operation::Operation;
 use crate::state::{State, Target};
@@ -261,6 +262,9 @@ impl Operation<'_> {
             }
             for refusal in refusals.iter().chain(&doubts) {
                 self.warn(format!("The cluster refused a dry run, so the apply fails unless it cures this first: {refusal}"));
+            }
+            if refusals.is_empty() && doubts.is_empty() {
+                (self.call.recent.cleared).put(self.id(), (), 0, HISTORY_LIFE);
             }
             recreated = objects;
         }

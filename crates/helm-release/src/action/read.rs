@@ -13,7 +13,7 @@ use crate::storage::{Head, History, Record, Revision};
 use crate::{Error, Memo};
 
 /// A history that one call has read serves the next for no longer than a large chart takes to render and try out.
-const HISTORY_LIFE: Duration = Duration::from_secs(3);
+pub(super) const HISTORY_LIFE: Duration = Duration::from_secs(3);
 
 impl Operation<'_> {
     pub(super) async fn heads(&self, memo: Option<&Memo>) -> Result<Vec<Head>, Error> {

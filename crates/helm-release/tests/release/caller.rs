@@ -165,16 +165,24 @@ impl Caller {
         ))
     }
 
-    /// Plans and converges in one process, as Terraform's apply does.
     #[track_caller]
     pub(crate) fn plan_and_converge(&mut self, between: impl FnOnce(&Self)) {
+        self.try_plan_and_converge(between).unwrap();
+    }
+
+    /// Plans and converges in one process, as Terraform's apply does.
+    pub(crate) fn try_plan_and_converge(
+        &mut self,
+        between: impl FnOnce(&Self),
+    ) -> Result<(), String> {
         let (release, chart, call) = (self.release(), self.loaded(), self.fresh_call());
         let (memo, spec, options) = (self.memo.as_ref(), &self.spec, &self.options);
         block_on(release.plan(memo, &chart, spec, options, &call)).unwrap();
         between(self);
         let result = block_on(release.converge(memo, &chart, spec, options, &call));
-        let converged = result.map_err(|failure| failure.error.to_string()).unwrap();
+        let converged = result.map_err(|failure| failure.error.to_string())?;
         self.remember(&converged.observation);
+        Ok(())
     }
 
     pub(crate) fn uninstall(&self) -> Result<Vec<String>, Error> {

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use testbed::{Chart, Namespace, Spy};
+use serde_json::json;
+use testbed::{Chart, Namespace, Spy, image};
 
-use crate::caller::{Caller, config_map};
+use crate::caller::{Caller, assert_contains, config_map};
 
 #[test]
 fn each_operation_takes_few_round_trips() {
@@ -38,9 +39,10 @@ fn each_operation_takes_few_round_trips() {
     at_most(1);
     app.set("v: 2").converge();
     at_most(5);
-    // The plan reads the history and tries the objects unread, and the apply goes on from that history.
+    // The plan reads the history and tries the objects unread, and the apply goes on from that history. It
+    // reads the objects beside the lock.
     app.set("v: 3").plan_and_converge(|_| at_most(2));
-    at_most(4);
+    at_most(3);
     app.uninstall().unwrap();
     at_most(5);
 }
@@ -58,4 +60,48 @@ fn a_revision_made_between_the_plan_and_the_apply_is_not_overlooked() {
         ["1 superseded", "2 superseded", "3 deployed"]
     );
     assert_eq!(web.message(), "ours");
+}
+
+#[test]
+fn an_object_taken_between_the_plan_and_the_apply_leaves_no_record() {
+    let ns = Namespace::new("taken");
+    let mut web = Caller::new(&ns, Chart::web());
+    let theirs = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "web"}});
+    let failure = web.try_plan_and_converge(|_| _ = ns.apply(theirs));
+    assert_contains(&failure.unwrap_err(), &["ConfigMap", "take_ownership"]);
+    assert_eq!(web.history(), [""; 0]);
+    assert!(!ns.exists("service", "web"));
+}
+
+#[test]
+fn the_rights_of_a_hook_take_two_round_trips() {
+    let ns = Namespace::new("rights");
+    let spy = Spy::on(&ns).round_trip(Duration::from_millis(400));
+    let hook = |api_version: &str, kind: &str, rest: &str| {
+        format!(
+            "apiVersion: {api_version}\nkind: {kind}\n\
+             metadata: {{name: a, annotations: {{helm.sh/hook: pre-install}}}}\n{rest}\n---\n"
+        )
+    };
+    let rbac = "rbac.authorization.k8s.io/v1";
+    let hooks = [
+        hook("v1", "ServiceAccount", ""),
+        hook("v1", "ConfigMap", ""),
+        hook(rbac, "Role", ""),
+        hook(rbac, "RoleBinding", "roleRef: {kind: Role, name: a}"),
+    ];
+    let chart = Chart::new("app")
+        .template("rights.yaml", hooks.concat())
+        .hook("job", "pre-install", image::READY);
+    Caller::new(&spy.access(), chart).converge();
+
+    let chain = spy.longest_chain();
+    let applies = chain
+        .iter()
+        .filter(|request| request.query.contains("force"));
+    let paths: Vec<_> = applies.map(|request| &request.path).collect();
+    assert!(
+        matches!(paths[..], [_, binding, job] if binding.contains("rolebindings") && job.contains("jobs")),
+        "{paths:#?}"
+    );
 }

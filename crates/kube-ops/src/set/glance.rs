@@ -35,13 +35,14 @@ impl Glances {
     }
 
     fn with_shelf<T>(&self, object: &ObjectRef, act: impl FnOnce(&mut Shelf) -> T) -> T {
-        let mut shelves = lock(&self.0);
-        let shelf = shelves.entry(collection_of(&placed(object)));
-        let shelf = shelf.or_insert_with(Shelf::new);
-        if shelf.since.elapsed() > SHELF_LIFE {
-            *shelf = Shelf::new();
+        let mut all = lock(&self.0);
+        let slot = all
+            .entry(collection_of(&placed(object)))
+            .or_insert_with(Shelf::new);
+        if slot.since.elapsed() > SHELF_LIFE {
+            *slot = Shelf::new();
         }
-        act(shelf)
+        act(slot)
     }
 
     fn find(&self, object: &ObjectRef) -> Option<Value> {
