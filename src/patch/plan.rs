@@ -66,21 +66,21 @@ pub(super) async fn plan<F: Fields>(call: &Call, plan: &mut Plan<Patched<F>>) ->
         });
         if let Some(live) = &live {
             fields.check_target(live)?;
-            for secret in F::secrets_in(live) {
-                call.secret(secret);
-            }
             // A webhook that is away must not hold the plan up.
             match session
                 .with_timeout(Duration::ZERO)
                 .rehearse_fields(&patch, &hold, live)
                 .await
             {
-                Ok(Some(rehearsed)) => (before, after) = (live.clone(), rehearsed),
+                Ok(Some(rehearsed)) => (before, after) = rehearsed,
                 Ok(None) => {}
                 Err(PatchError::Cluster(error)) if error.is_cancelled() => return Ok(()),
                 Err(error) => warn(call, subject(&target), "was refused in a dry run", &[error]),
             }
         }
+    }
+    for secret in live.iter().chain([&before]).flat_map(F::secrets_in) {
+        call.secret(secret);
     }
     let (before, after) = ([content(before)?], [content(after)?]);
     before[0]

@@ -18,15 +18,6 @@ const HOOK_ANNOTATION: &str = "helm.sh/hook";
 const BEFORE_CREATION: &str = "before-hook-creation";
 const SUCCEEDED: &str = "hook-succeeded";
 const FAILED: &str = "hook-failed";
-/// Kinds that only lie ready for a later hook. A Secret is not among them, since a token needs its account first.
-const INERT: [&str; 6] = [
-    "ClusterRole",
-    "ClusterRoleBinding",
-    "ConfigMap",
-    "Role",
-    "RoleBinding",
-    "ServiceAccount",
-];
 const LOG_LINES: u32 = 100;
 /// The API server shortens a `generateName` to this before it adds five characters.
 const GENERATED_PREFIX: usize = 58;
@@ -50,12 +41,6 @@ impl StoredHook {
 
     fn rank(&self) -> (i64, &str) {
         (self.weight, &self.name)
-    }
-
-    /// Whether it makes no difference which of the two comes first, a binding and its role aside.
-    fn goes_with(&self, next: &Self) -> bool {
-        let is_inert = |hook: &Self| INERT.contains(&hook.kind.as_str());
-        self.weight == next.weight && is_inert(self) && is_inert(next)
     }
 
     fn runs_to_completion(&self) -> bool {
@@ -100,7 +85,7 @@ impl Operation<'_> {
         due
     }
 
-    /// Runs the hooks of `event`, noting each run in `hooks`.
+    /// Runs the hooks of `event` one at a time, noting each run in `hooks`.
     pub(crate) async fn run_hooks(
         &self,
         hooks: &mut [StoredHook],
@@ -140,39 +125,23 @@ impl Operation<'_> {
                 clearing.push(self.make_way(step, event));
             }
             try_join_all(clearing).await?;
-            for alike in stretch.chunk_by_mut(|a, b| a.hook.goes_with(b.hook)) {
-                // Whoever may not grant every right can bind only a role that exists.
-                let (bindings, others): (Vec<_>, _) =
-                    (alike.iter_mut()).partition(|step| step.hook.kind.ends_with("RoleBinding"));
-                for wave in [others, bindings] {
-                    let mut runs = Vec::new();
-                    for step in wave {
-                        runs.push(self.run_and_note(step, event));
-                    }
-                    join_all(runs)
-                        .await
-                        .into_iter()
-                        .collect::<Result<(), _>>()?;
-                }
+            for step in stretch {
+                let started_at = Timestamp::now().to_string();
+                let result = self.run_step(step).await;
+                let phase = match &result {
+                    Ok(()) => "Succeeded",
+                    Err(error) if error.is_cancelled() => "Unknown",
+                    Err(_) => "Failed",
+                };
+                step.hook.last_run = LastRun {
+                    started_at,
+                    completed_at: Timestamp::now().to_string(),
+                    phase: phase.to_owned(),
+                };
+                result.map_err(|source| failure(step.hook, event, source))?;
             }
         }
         Ok(())
-    }
-
-    async fn run_and_note(&self, step: &mut Step<'_>, event: HookEvent) -> Result<(), Error> {
-        let started_at = Timestamp::now().to_string();
-        let result = self.run_step(step).await;
-        let phase = match &result {
-            Ok(()) => "Succeeded",
-            Err(error) if error.is_cancelled() => "Unknown",
-            Err(_) => "Failed",
-        };
-        step.hook.last_run = LastRun {
-            started_at,
-            completed_at: Timestamp::now().to_string(),
-            phase: phase.to_owned(),
-        };
-        result.map_err(|source| failure(step.hook, event, source))
     }
 
     async fn make_way(&self, step: &Step<'_>, event: HookEvent) -> Result<(), Error> {

@@ -15,7 +15,7 @@ const MOST_BYTES: usize = 8 << 20;
 /// To be shared by the calls on one cluster.
 #[derive(Default)]
 pub struct Recent {
-    /// By release. The lock finds out if one has gone stale.
+    /// By release. A revision made since then is found when the lock is taken.
     pub(crate) histories: Shelf<History>,
     /// The releases whose dry run met no one else's object.
     pub(crate) cleared: Shelf<()>,

@@ -15,6 +15,8 @@ pub(super) enum Evidence {
     StampedReleases(usize),
     /// Objects with the stamp in them, among those at a path of the API.
     Stamped(&'static str, usize),
+    /// Users in `aws-auth` with the stamp in their ARN.
+    Admitted(usize),
     /// The output `found` counts the data sources that hold the stamp.
     Found(usize),
     /// The plan imports every resource.
@@ -71,6 +73,17 @@ pub(super) fn check(
             let stamped = |object: &&Value| object.to_string().contains(stamp);
             let found = items(&list["items"]).iter().filter(stamped).count();
             expect(&format!("stamped objects at {path}"), found, count)
+        }
+        Evidence::Admitted(count) => {
+            let map = namespace
+                .within("kube-system")
+                .find("configmap", "aws-auth");
+            let users = map.unwrap_or_default()["data"]["mapUsers"].to_string();
+            expect(
+                "stamped users",
+                users.matches(&format!("user/{stamp}")).count(),
+                count,
+            )
         }
         Evidence::Found(_) | Evidence::Imported => Ok(()),
     }

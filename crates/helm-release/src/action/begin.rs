@@ -45,7 +45,15 @@ impl Operation<'_> {
             match lease.hold(checked).await {
                 Ok(groundwork) => Ok(Some((lease, groundwork))),
                 Err(error @ Error::LockLost { .. }) => Err(error),
-                Err(error) => lease.discard().await.and(Err(error)),
+                Err(error) => {
+                    if let Err(second) = lease.discard().await {
+                        self.warn(format!(
+                            "Revision {} stays pending until the next apply closes it: {second}",
+                            rollout.record.version
+                        ));
+                    }
+                    Err(error)
+                }
             }
         };
         join(checks, holding).await.1

@@ -1,7 +1,5 @@
 //! Says what converging would do.
 
-use std::time::Instant;
-
 use futures::future::join;
 use helm_chart::{Chart, Values};
 use kube_ops::{Detail, Object, Preview, Rehearsal, listing};
@@ -107,7 +105,6 @@ impl Operation<'_> {
         chart: &Chart,
         spec: &Spec,
     ) -> Result<Plan, Error> {
-        let asked = Instant::now();
         let history = match self.beside_discovery(chart, self.history(memo)).await {
             // The same apply may start the cluster, or grant access to it.
             Err(error) if memo.is_none() && error.cluster_is(may_pass) => {
@@ -152,7 +149,9 @@ impl Operation<'_> {
             ),
             State::Absent | State::Foreign => {
                 // The install can only happen once the other release is gone.
-                assessment.history = History::default();
+                if assessment.state == State::Foreign {
+                    assessment.history = History::default();
+                }
                 (
                     Action::Install,
                     format!("Installs {}.", assessment.target.record.chart_title()),
@@ -164,9 +163,7 @@ impl Operation<'_> {
             Ok(draft) => self.rehearse(&assessment, &draft, reason).await?,
             Err(error) => return unrendered(action, error),
         };
-        if assessment.state != State::Foreign {
-            self.pass_on(assessment.history, asked);
-        }
+        self.pass_on(assessment.history);
         Ok(Plan {
             action,
             preview,

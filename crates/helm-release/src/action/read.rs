@@ -42,14 +42,16 @@ impl Operation<'_> {
 
     /// Reads the history for the call that is about to follow, which meets any error itself.
     pub(crate) async fn read_ahead(&self, memo: Option<&Memo>) {
-        let asked = Instant::now();
         if let Ok(history) = self.read_history(memo).await {
-            self.pass_on(history, asked);
+            self.pass_on(history);
         }
     }
 
-    pub(super) fn pass_on(&self, history: History, asked: Instant) {
-        let life = HISTORY_LIFE.saturating_sub(asked.elapsed());
+    pub(super) fn pass_on(&self, history: History) {
+        let Some(read_at) = history.read_at else {
+            return;
+        };
+        let life = HISTORY_LIFE.saturating_sub(read_at.elapsed());
         let manifests = history.standing.iter().map(|old| old.record.manifest.len());
         let bytes = manifests.sum();
         (self.call.recent.histories).put(self.id(), history, bytes, life);
@@ -97,7 +99,12 @@ impl Operation<'_> {
             );
             standing.sort_by_key(|revision| revision.head.revision);
             if standing.len() == wanted.len() {
-                return Ok(History { heads, standing });
+                let read_at = Some(Instant::now());
+                return Ok(History {
+                    heads,
+                    standing,
+                    read_at,
+                });
             }
             // Another operation moved on between the list and the reads.
             let listed = std::mem::replace(&mut heads, self.heads(memo).await?);

@@ -282,6 +282,7 @@ impl Operation<'_> {
         let history = History {
             heads: [history.heads.as_slice(), &[failed_head]].concat(),
             standing: history.standing.clone(),
+            read_at: None,
         };
         let head = self.commit(lease, &record, &history).await?;
         let story = format!(

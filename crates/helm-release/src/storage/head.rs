@@ -68,7 +68,7 @@ pub(crate) struct Head {
     pub uid: String,
     pub resource_version: String,
     pub created: Timestamp,
-    /// When it was last written, by the server's clock.
+    /// When its payload was last written, by the server's clock.
     pub written: Option<Timestamp>,
     pub labels: Strings,
     pub annotations: Strings,
@@ -95,10 +95,7 @@ impl Head {
             uid: metadata.uid,
             resource_version: metadata.resource_version,
             created: metadata.creation_timestamp,
-            written: FieldSet::managers(object)
-                .iter()
-                .filter_map(Manager::written)
-                .max(),
+            written: payload_written(object),
             labels: metadata.labels,
             annotations: metadata.annotations,
         })
@@ -117,4 +114,13 @@ impl Head {
     pub(super) fn heartbeat(&self) -> Option<Timestamp> {
         self.annotations.get(HEARTBEAT)?.parse().ok()
     }
+}
+
+fn payload_written(object: &Value) -> Option<Timestamp> {
+    let payload = "data.release".parse().ok()?;
+    let managers = FieldSet::managers(object);
+    let writers = managers
+        .iter()
+        .filter(|manager| manager.fields.owns(&payload, object));
+    writers.filter_map(Manager::written).max()
 }

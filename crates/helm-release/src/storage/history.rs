@@ -1,7 +1,7 @@
 //! A release's revisions, and what follows from their statuses.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use kube_ops::{Inventory, Object};
@@ -28,6 +28,8 @@ pub(crate) struct History {
     pub heads: Vec<Head>,
     /// Those whose objects may still exist, oldest first.
     pub standing: Vec<Revision>,
+    /// `None` for one that is not the cluster's word, but made up for a purpose.
+    pub read_at: Option<Instant>,
 }
 
 /// Whether an operation holds the release.

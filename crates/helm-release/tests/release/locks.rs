@@ -41,6 +41,8 @@ fn what_a_killed_helm_wrote_is_drift_once_its_lock_is_deleted() {
         web.observe();
 
         ns.delete("secret", SECOND_RECORD);
+        let label = json!({"metadata": {"labels": {"seen-by": format!("{helm:?}")}}});
+        ns.patch("secret", "sh.helm.release.v1.web.v1", label);
         for _ in 0..2 {
             assert_contains(&web.observe().drift.concat(), &["Deployment", "image"]);
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use testbed::{Chart, Namespace, Spy, image};
+use testbed::{Chart, Namespace, Spy};
 
 use crate::caller::{Caller, assert_contains, config_map};
 
@@ -65,43 +65,25 @@ fn a_revision_made_between_the_plan_and_the_apply_is_not_overlooked() {
 #[test]
 fn an_object_taken_between_the_plan_and_the_apply_leaves_no_record() {
     let ns = Namespace::new("taken");
-    let mut web = Caller::new(&ns, Chart::web());
+    let spy = Spy::on(&ns);
+    let mut web = Caller::new(&spy.access(), Chart::web());
     let theirs = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "web"}});
     let failure = web.try_plan_and_converge(|_| _ = ns.apply(theirs));
     assert_contains(&failure.unwrap_err(), &["ConfigMap", "take_ownership"]);
     assert_eq!(web.history(), [""; 0]);
-    assert!(!ns.exists("service", "web"));
+    let writes: Vec<_> = spy.writes().into_iter().map(|write| write.method).collect();
+    assert_eq!(writes, ["POST", "DELETE"]);
 }
 
 #[test]
-fn the_rights_of_a_hook_take_two_round_trips() {
-    let ns = Namespace::new("rights");
-    let spy = Spy::on(&ns).round_trip(Duration::from_millis(400));
-    let hook = |api_version: &str, kind: &str, rest: &str| {
-        format!(
-            "apiVersion: {api_version}\nkind: {kind}\n\
-             metadata: {{name: a, annotations: {{helm.sh/hook: pre-install}}}}\n{rest}\n---\n"
-        )
-    };
-    let rbac = "rbac.authorization.k8s.io/v1";
-    let hooks = [
-        hook("v1", "ServiceAccount", ""),
-        hook("v1", "ConfigMap", ""),
-        hook(rbac, "Role", ""),
-        hook(rbac, "RoleBinding", "roleRef: {kind: Role, name: a}"),
-    ];
-    let chart = Chart::new("app")
-        .template("rights.yaml", hooks.concat())
-        .hook("job", "pre-install", image::READY);
-    Caller::new(&spy.access(), chart).converge();
-
-    let chain = spy.longest_chain();
-    let applies = chain
-        .iter()
-        .filter(|request| request.query.contains("force"));
-    let paths: Vec<_> = applies.map(|request| &request.path).collect();
-    assert!(
-        matches!(paths[..], [_, binding, job] if binding.contains("rolebindings") && job.contains("jobs")),
-        "{paths:#?}"
-    );
+fn an_install_follows_the_history_that_an_uninstall_has_kept() {
+    let ns = Namespace::new("kept-history");
+    let mut web = Caller::new(&ns, Chart::web());
+    web.helm_upgrade(&[]);
+    web.helm_upgrade(&["--history-max", "1"]);
+    web.helm_upgrade(&["--history-max", "1"]);
+    ns.helm(&["uninstall", "web", "--keep-history"]);
+    assert!(!ns.exists("secret", "sh.helm.release.v1.web.v1"));
+    web.plan_and_converge(|_| {});
+    assert_eq!(web.observe().revision, 4);
 }

@@ -125,7 +125,11 @@ impl Session {
 
 impl Prepared {
     /// One object cannot be left half written, so its write checks for itself.
-    async fn read_to_write(&mut self, session: &Session, is_due: fn(&Item) -> bool) -> Vec<Error> {
+    async fn read_to_write(
+        &mut self,
+        session: &Session,
+        is_due: impl Fn(&Item) -> bool,
+    ) -> Vec<Error> {
         let is_single = self.items.len() == 1;
         let form = |item: &Item| (!is_single && is_due(item)).then(|| item.form_to_write());
         self.read(session, form).await

@@ -39,11 +39,6 @@ impl Session {
         prepared.items.retain(|item| {
             is_renamed || item.unchanged().is_none() || item.untouched_uid().is_none()
         });
-        errors.extend(
-            prepared
-                .read_to_write(self, Item::is_read_to_rehearse)
-                .await,
-        );
 
         // The cluster would judge a custom resource by the definition that it has, not the one that it is getting.
         let changing = prepared
@@ -53,17 +48,21 @@ impl Session {
         let redefined: Vec<_> = changing
             .flat_map(|item| Resource::defined_by(&item.body))
             .collect();
+        let is_redefined = |object: &ObjectRef| {
+            let mut kinds = redefined.iter();
+            kinds.any(|resource| object.is(resource.group(), &resource.kind))
+        };
+        // With no dry run, only a read shows whose it is.
+        let is_due = |item: &Item| item.is_read_to_rehearse() || is_redefined(&item.object);
+        errors.extend(prepared.read_to_write(self, is_due).await);
+
         let awaited = prepared
             .items
             .iter()
             .filter(|item| item.object.is("", "Namespace") && matches!(item.seen, Seen::Absent));
         let awaited: Vec<_> = awaited.map(|item| Some(item.object.name.clone())).collect();
-        prepared.items.retain(|item| {
-            let object = &item.object;
-            !awaited.contains(&object.namespace)
-                && !redefined
-                    .iter()
-                    .any(|resource| object.is(resource.group(), &resource.kind))
+        prepared.items.retain(|Item { object, .. }| {
+            !awaited.contains(&object.namespace) && !is_redefined(object)
         });
 
         // A webhook that is down is not waited for.

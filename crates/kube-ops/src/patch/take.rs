@@ -78,16 +78,23 @@ impl Session {
         }
     }
 
-    /// What the target would be after `patch`. It writes nothing. `None` if the target changed meanwhile.
+    /// The target before and after `patch`, if it keeps still for long enough to tell. It writes nothing.
     pub async fn rehearse_fields(
         &self,
         patch: &FieldPatch,
         hold: &Hold,
         live: &Value,
-    ) -> Result<Option<Value>, PatchError> {
-        match self.try_out(patch, &mut hold.clone(), live).await {
+    ) -> Result<Option<(Value, Value)>, PatchError> {
+        let try_on = async |live: Value| match self.try_out(patch, &mut hold.clone(), &live).await {
             Err(error) if error.is_stale() => Ok(None),
-            trial => Ok(Some(trial?.after)),
+            trial => trial.map(|trial| Some((live, trial.after))),
+        };
+        if let Some(tried) = try_on(live.clone()).await? {
+            return Ok(Some(tried));
+        }
+        match self.get(&patch.object.reference()).await? {
+            Some(live) => try_on(live).await,
+            None => Ok(None),
         }
     }
 

@@ -12,8 +12,8 @@ const PAGE: usize = 500;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Query {
-    pub(super) api_version: String,
-    pub(super) kind: String,
+    pub(crate) api_version: String,
+    pub(crate) kind: String,
     pub(super) namespace: Option<String>,
     pub(super) name: Option<String>,
     labels: String,
@@ -79,11 +79,10 @@ impl Query {
     }
 
     pub fn metadata_only(self) -> Self {
-        self.form(Form::Metadata)
-    }
-
-    pub(crate) fn form(self, form: Form) -> Self {
-        Self { form, ..self }
+        Self {
+            form: Form::Metadata,
+            ..self
+        }
     }
 
     pub(crate) fn describe(&self) -> String {

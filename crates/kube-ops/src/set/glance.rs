@@ -12,10 +12,12 @@ use serde_json::Value;
 use tokio::{sync::OnceCell, time::Instant};
 
 use super::read::{Collection, SHELF_LIFE, SPARE, collection_of};
-use crate::{DEFAULT_NAMESPACE, ObjectRef, Result, Session, cluster::lock, request::Form};
+use crate::{DEFAULT_NAMESPACE, ObjectRef, Query, Result, Session, cluster::lock};
 
 /// Whole objects may be large, so they are listed later than their metadata is.
 const WORTH_LISTING: usize = 20;
+/// Helm may keep them in ConfigMaps, of up to a megabyte each.
+const NO_RELEASE_RECORDS: &str = "owner!=helm";
 
 #[derive(Default)]
 pub(crate) struct Glances(Mutex<HashMap<Collection, Shelf>>);
@@ -36,25 +38,21 @@ impl Glances {
 
     fn with_shelf<T>(&self, object: &ObjectRef, act: impl FnOnce(&mut Shelf) -> T) -> T {
         let mut all = lock(&self.0);
-        let slot = all
-            .entry(collection_of(&placed(object)))
-            .or_insert_with(Shelf::new);
-        if slot.since.elapsed() > SHELF_LIFE {
-            *slot = Shelf::new();
-        }
-        act(slot)
+        all.retain(|_, other| other.since.elapsed() < SHELF_LIFE);
+        let slot = all.entry(collection_of(&placed(object)));
+        act(slot.or_insert_with(Shelf::new))
     }
 
     fn find(&self, object: &ObjectRef) -> Option<Value> {
         self.with_shelf(object, |shelf| shelf.objects.get(&object.name).cloned())
     }
 
-    /// The shared list, once enough objects have been missed. No Secret is read unasked.
+    /// The shared list, once enough objects have been missed. No Secret is read unasked, and no CRD, which may be huge.
     fn miss(&self, object: &ObjectRef) -> Option<Arc<OnceCell<()>>> {
         self.with_shelf(object, |shelf| {
             shelf.misses += 1;
-            (shelf.misses >= WORTH_LISTING && !object.is("", "Secret"))
-                .then(|| shelf.listed.clone())
+            let may_list = !object.is("", "Secret") && !object.is_definition();
+            (may_list && shelf.misses >= WORTH_LISTING).then(|| shelf.listed.clone())
         })
     }
 }
@@ -89,7 +87,8 @@ impl Session {
         }
         if let Some(listed) = glances.miss(object) {
             let list = || async {
-                let listing = self.list_beside(&placed(object), Form::Whole, SPARE).await;
+                let query = Query::beside(&placed(object)).labels(NO_RELEASE_RECORDS);
+                let listing = self.list_once(&query, SPARE).await;
                 glances.with_shelf(object, |shelf| shelf.objects.extend(listing.objects));
             };
             listed.get_or_init(list).await;

@@ -125,8 +125,9 @@ impl Session {
             _ => None,
         };
         if let Some((count, listing)) = listing {
+            let query = Query::beside(object).metadata_only();
             let listing = listing
-                .get_or_init(|| self.list_beside(object, Form::Metadata, count + SPARE))
+                .get_or_init(|| self.list_once(&query, count + SPARE))
                 .await;
             let found = listing.objects.get(&object.name);
             if found.is_some() || listing.is_complete && purpose == Purpose::Apply {
@@ -137,18 +138,11 @@ impl Session {
     }
 
     /// Empty on any failure, which the single reads then report or get round: listing may be forbidden.
-    pub(super) async fn list_beside(
-        &self,
-        object: &ObjectRef,
-        form: Form,
-        limit: usize,
-    ) -> Listing {
+    pub(super) async fn list_once(&self, query: &Query, limit: usize) -> Listing {
         let hasty = self.with_timeout(Duration::ZERO);
         let page = async {
-            let resource = hasty.resource(&object.api_version, &object.kind).await?;
-            hasty
-                .page(&Query::beside(object).form(form), &resource, limit, "")
-                .await
+            let resource = hasty.resource(&query.api_version, &query.kind).await?;
+            hasty.page(query, &resource, limit, "").await
         };
         let Ok(page) = page.await else {
             return Listing::default();

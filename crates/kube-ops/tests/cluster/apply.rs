@@ -178,6 +178,20 @@ async fn a_dry_run_sees_a_recreation_beside_a_switch_of_alternatives() {
 }
 
 #[tokio::test]
+async fn a_dry_run_finds_the_owner_of_an_object_whose_definition_changes() {
+    let mut it = Fixture::new("redefined");
+    it.apply(&[DEFINITION]).await;
+    it.ns.apply_yaml(&WIDGET.replace("NS", it.ns.name()));
+    let changed = DEFINITION.replace("names: {", "names: {categories: [toys], ");
+    assert_ne!(changed, DEFINITION);
+    it.want(&[&changed, WIDGET]);
+    let rehearsal = it.session.rehearse(&it.set, &it.inventory, &it.rules);
+    let refusals = rehearsal.await.unwrap().refusals;
+    assert!(matches!(&refusals[..], [kube_ops::Error::NotOurs { .. }]));
+    it.remove().await.unwrap();
+}
+
+#[tokio::test]
 async fn a_dry_run_finds_mistakes_quotes_no_value_and_writes_nothing() {
     let mut it = Fixture::new("dry");
     it.want(&[

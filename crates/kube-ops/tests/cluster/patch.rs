@@ -122,6 +122,20 @@ async fn only_a_change_of_fields_needs_a_dry_run_and_both_restore() {
 }
 
 #[tokio::test]
+async fn a_dry_run_reads_a_target_again_that_has_changed() {
+    let target = Target::map(&json!({"a": "old"}));
+    let stale = target.live();
+    target.install(json!({"data": {"a": "new"}}));
+    let (patch, hold) = (
+        target.patch(json!({"data": {"a": "ours"}})),
+        Hold::default(),
+    );
+    let rehearsed = target.session.rehearse_fields(&patch, &hold, &stale).await;
+    let (before, after) = rehearsed.unwrap().unwrap();
+    assert_eq!([&before["data"]["a"], &after["data"]["a"]], ["new", "ours"]);
+}
+
+#[tokio::test]
 async fn each_way_of_parting_leaves_what_it_promises() {
     for (parting, left) in [
         (Parting::Restore, json!({"mode": "slow", "same": "s"})),

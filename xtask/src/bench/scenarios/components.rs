@@ -19,8 +19,7 @@ struct Case {
     count: usize,
     /// The inside of its block.
     body: &'static str,
-    /// Where the API shows one stamped object for each instance.
-    stamped_at: &'static str,
+    evidence: Evidence,
     /// It may use `each.key`.
     import_id: &'static str,
     ground: Option<String>,
@@ -53,7 +52,7 @@ fn cases(certificates: &str) -> anyhow::Result<[Case; 6]> {
             resource: "windlass_chall_manager",
             count: 1,
             body: "name = var.namespace\n  etcd_replicas = 3\n  tag = var.stamp",
-            stamped_at: "/apis/apps/v1/deployments",
+            evidence: Evidence::Stamped("/apis/apps/v1/deployments", 1),
             import_id: "${var.namespace}",
             ground: None,
         },
@@ -63,7 +62,7 @@ fn cases(certificates: &str) -> anyhow::Result<[Case; 6]> {
             count: MANY,
             body: r#"name = "${var.namespace}-${count.index}"
   admin_user_arns = ["arn:aws:iam::123456789012:user/${var.stamp}"]"#,
-            stamped_at: "/apis/rbac.authorization.k8s.io/v1/rolebindings",
+            evidence: Evidence::Stamped("/apis/rbac.authorization.k8s.io/v1/rolebindings", MANY),
             import_id: "${var.namespace}-${each.key}",
             ground: None,
         },
@@ -73,7 +72,7 @@ fn cases(certificates: &str) -> anyhow::Result<[Case; 6]> {
             count: 1,
             body: r#"account_id = "123456789012"
   cluster_admins = [for index in range(500) : "${var.stamp}-${index}"]"#,
-            stamped_at: CONFIG_MAPS,
+            evidence: Evidence::Admitted(500),
             import_id: r#"${join(",", formatlist("arn:aws:iam::123456789012:user/${var.stamp}-%d", range(500)))}"#,
             ground: None,
         },
@@ -82,7 +81,7 @@ fn cases(certificates: &str) -> anyhow::Result<[Case; 6]> {
             resource: "windlass_patch",
             count: MANY,
             body: PATCH,
-            stamped_at: CONFIG_MAPS,
+            evidence: Evidence::Stamped(CONFIG_MAPS, MANY),
             import_id: "v1/ConfigMap/${var.namespace}/object-${each.key}/windlass-patch-bench",
             ground: Some(unstamped()),
         },
@@ -93,7 +92,7 @@ fn cases(certificates: &str) -> anyhow::Result<[Case; 6]> {
             body: r#"field_manager = "windlass-patch-bench"
   metadata = { name = "web-${count.index}", namespace = var.namespace }
   spec     = { common_name = var.stamp }"#,
-            stamped_at: "/apis/cert-manager.io/v1/certificates",
+            evidence: Evidence::Stamped("/apis/cert-manager.io/v1/certificates", MANY),
             import_id: "${var.namespace}/web-${each.key}/windlass-patch-bench",
             ground: Some(certificates.to_owned()),
         },
@@ -104,7 +103,10 @@ fn cases(certificates: &str) -> anyhow::Result<[Case; 6]> {
             body: r#"wait = false
   metadata = { name = "cnrm-controller-manager", namespace = var.namespace, labels = { stamp = var.stamp } }
   spec     = { containers = [{ name = "manager", resources = { limits = { memory = "1Gi" } } }] }"#,
-            stamped_at: "/apis/customize.core.cnrm.cloud.google.com/v1beta1/namespacedcontrollerresources",
+            evidence: Evidence::Stamped(
+                "/apis/customize.core.cnrm.cloud.google.com/v1beta1/namespacedcontrollerresources",
+                1,
+            ),
             import_id: "${var.namespace}/cnrm-controller-manager",
             ground: Some(definition(
                 "customize.core.cnrm.cloud.google.com_namespacedcontrollerresources",
@@ -125,7 +127,6 @@ impl Case {
     }
 
     fn lifecycle(&self) -> Contender {
-        let evidence = Evidence::Stamped(self.stamped_at, self.count);
         Contender {
             grounds: self.ground.iter().cloned().collect(),
             ..Contender::new(
@@ -133,7 +134,7 @@ impl Case {
                 Provider::Windlass,
                 self.main(),
                 self.count,
-                evidence,
+                self.evidence,
             )
         }
     }
