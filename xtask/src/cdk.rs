@@ -33,10 +33,12 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
     symlink(examples.join("demo"), workspace.path().join("demo"))?;
 
+    let cluster = Cluster::shared();
     for line in [
         "npm ci --ignore-scripts --no-audit --no-fund",
         "npx cdktn get",
         "npx cdktn synth",
+        "npx cdktn deploy shop --skip-synth --skip-provider-lock --auto-approve",
     ] {
         println!("\n$ {line}");
         let status = Command::new("sh")
@@ -45,6 +47,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
             .env("TERRAFORM_BINARY_NAME", Program::Tofu.path())
             .env("TF_CLI_CONFIG_FILE", workspace.cli_configuration())
             .env("CDKTF_HOME", workspace.home())
+            .env("TF_VAR_kubeconfig", cluster.kubeconfig())
             .envs([
                 ("CHECKPOINT_DISABLE", "1"),
                 ("DISABLE_VERSION_CHECK", "true"),
@@ -65,10 +68,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     tofu("platform", "init");
     tofu("platform", "validate");
 
-    let cluster = Cluster::shared();
     workspace.env("TF_VAR_kubeconfig", cluster.kubeconfig());
-    tofu("shop", "init");
-    tofu("shop", "apply -auto-approve");
     let outputs = tofu("shop", "output -json").json();
     ensure!(
         outputs["status"]["value"] == "deployed" && outputs["spec"]["value"]["replicas"] == 2,

@@ -24,7 +24,18 @@ pub(crate) struct ControlPlane {
 }
 
 impl ControlPlane {
+    /// Something else may take a port between its choice and its use, so a part that ends gets one more chance.
     pub(crate) fn start() -> (Self, Access) {
+        let second = |log| {
+            eprintln!("starting the control plane again, after:\n{log}");
+            Self::try_start()
+        };
+        let started = Self::try_start().or_else(second);
+        started.unwrap_or_else(|log| panic!("the control plane did not start:\n{log}"))
+    }
+
+    /// The error is the log of the part that did not start.
+    fn try_start() -> Result<(Self, Access), String> {
         let scratch = scratch();
         let folder = scratch.path();
         let authority = Authority::new();
@@ -41,15 +52,15 @@ impl ControlPlane {
         let mut etcd = etcd(folder, etcd_port);
         await_start(&mut etcd, || {
             std::net::TcpStream::connect(("127.0.0.1", etcd_port)).is_ok()
-        });
+        })?;
         let answers = |path| access.request("GET", path, None).0 == 200;
         let mut api_server = api_server(folder, api_port, etcd_port);
-        await_start(&mut api_server, || answers("/readyz"));
+        await_start(&mut api_server, || answers("/readyz"))?;
         let mut controllers = controller_manager(folder, &access);
         let node = Node::start(&access, authority, &folder.join(EGRESS_SOCKET));
         await_start(&mut controllers, || {
             answers("/api/v1/namespaces/default/serviceaccounts/default")
-        });
+        })?;
 
         let control_plane = Self {
             _node: node,
@@ -58,11 +69,11 @@ impl ControlPlane {
             _etcd: etcd,
             _folder: scratch,
         };
-        (control_plane, access)
+        Ok((control_plane, access))
     }
 }
 
-fn await_start(process: &mut Process, is_up: impl Fn() -> bool) {
+fn await_start(process: &mut Process, is_up: impl Fn() -> bool) -> Result<(), String> {
     let started = poll(|| {
         if process.is_running() {
             is_up().then_some(true)
@@ -70,11 +81,10 @@ fn await_start(process: &mut Process, is_up: impl Fn() -> bool) {
             Some(false)
         }
     });
-    assert!(
-        started == Some(true),
-        "the control plane did not start:\n{}",
-        process.log()
-    );
+    match started {
+        Some(true) => Ok(()),
+        _ => Err(process.log()),
+    }
 }
 
 fn write_settings(folder: &Path, identity: &Identity, token: &str) {
