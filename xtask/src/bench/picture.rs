@@ -2,10 +2,10 @@
 
 use super::report::Report;
 
-const WIDTH: f64 = 760.0;
+const WIDTH: f64 = 860.0;
 const ROW: f64 = 20.0;
 /// Where a ratio of 1 lies. A bar to its left means that Windlass is slower.
-const ORIGIN: f64 = 330.0;
+const ORIGIN: f64 = 420.0;
 const AXIS: f64 = 380.0;
 
 pub(super) fn svg(report: &Report) -> String {
