@@ -5,7 +5,7 @@ mod plan;
 mod resource;
 
 use anyhow::Result;
-use kube_ops::{DEFAULT_NAMESPACE, FieldPatch, Object, ObjectRef, Parting, Test};
+use kube_ops::{FieldPatch, Object, ObjectRef, Parting, Test};
 use protocol::{Model, Partial, Report};
 use serde_json::Value;
 
@@ -120,13 +120,7 @@ fn subject(target: &ObjectRef) -> String {
 
 /// Whether two references name one object, whichever version of its API they use.
 fn is_same_target(one: &ObjectRef, other: &ObjectRef) -> bool {
-    let namespace = |target: &ObjectRef| {
-        target
-            .namespace
-            .clone()
-            .unwrap_or_else(|| DEFAULT_NAMESPACE.into())
-    };
     one.is(other.group(), &other.kind)
         && one.name == other.name
-        && namespace(one) == namespace(other)
+        && one.namespace_or_default() == other.namespace_or_default()
 }

@@ -15,7 +15,7 @@ use crate::manifest::objects_in;
 use crate::operation::{
     FIELD_MANAGER, HASHICORP_MANAGERS, Operation, RELEASE_NAME, RELEASE_NAMESPACE,
 };
-use crate::render::SHELF_LIFE;
+use crate::recent::RENDER_LIFE;
 use crate::state::Target;
 use crate::{Call, Error};
 
@@ -41,7 +41,7 @@ pub(crate) async fn of(
         None => parse(files).await?,
     };
     if matches!(purpose, Purpose::Plan) && !crds.is_empty() {
-        call.recent.crds.put(key, crds.clone(), bytes, SHELF_LIFE);
+        call.recent.crds.put(key, crds.clone(), bytes, RENDER_LIFE);
     }
     Ok(crds)
 }

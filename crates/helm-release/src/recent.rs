@@ -9,6 +9,10 @@ use kube_ops::Object;
 use crate::render::Render;
 use crate::storage::History;
 
+/// A history that one call has read serves the next for no longer than a large chart takes to render and try out.
+pub(crate) const HISTORY_LIFE: Duration = Duration::from_secs(3);
+/// How long a plan's render waits for its apply, which among add-ons may wait for others.
+pub(crate) const RENDER_LIFE: Duration = Duration::from_mins(30);
 const MOST_ITEMS: usize = 24;
 const MOST_BYTES: usize = 8 << 20;
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use helm_chart::{Chart, ClusterError, KubeVersion, Offline, RenderError, RenderOptions, Values};
 use kube_ops::{Object, ObjectRef, Query, Session, digest};
@@ -10,12 +9,10 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 
 use crate::manifest::Manifest;
+use crate::recent::RENDER_LIFE;
 use crate::state::Target;
 use crate::storage::StoredHook;
 use crate::{Call, Error};
-
-/// How long a plan's render waits for its apply, which among add-ons may wait for others.
-pub(crate) const SHELF_LIFE: Duration = Duration::from_mins(30);
 
 #[derive(Clone)]
 pub(crate) struct Render {
@@ -85,7 +82,7 @@ impl Job {
         let key = self.session.is_some().then(|| self.key.clone());
         let render = self.perform(call).await?;
         if let Some(key) = key.filter(|_| !render.looked_up) {
-            (call.recent.renders).put(key, render.clone(), render.text.len(), SHELF_LIFE);
+            (call.recent.renders).put(key, render.clone(), render.text.len(), RENDER_LIFE);
         }
         Ok(render)
     }

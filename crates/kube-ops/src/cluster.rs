@@ -1,8 +1,5 @@
 use std::{
-    sync::{
-        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
-        atomic::{AtomicBool, AtomicUsize, Ordering},
-    },
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, atomic::AtomicBool},
     time::Duration,
 };
 
@@ -35,7 +32,6 @@ pub(crate) struct Shared {
     pub(crate) has_accepted: AtomicBool,
     /// When it was first tried.
     pub(crate) first_tried: OnceLock<Instant>,
-    pub(crate) requests: AtomicUsize,
 }
 
 impl Cluster {
@@ -66,11 +62,6 @@ impl Cluster {
         if let Ok(connection) = self.0.connection() {
             connection.open_ahead();
         }
-    }
-
-    /// How many requests have been sent, retries and watches included.
-    pub fn requests_sent(&self) -> usize {
-        self.0.requests.load(Ordering::Relaxed)
     }
 
     /// Starts an operation, which retries and waits for at most `timeout`.

@@ -6,9 +6,9 @@ use kube_ops::{Detail, Object, Preview, Rehearsal, listing};
 
 use super::assess::Assessment;
 use super::deploy::Rollout;
-use super::read::HISTORY_LIFE;
 use crate::draft::{Draft, Purpose, Setting};
 use crate::operation::Operation;
+use crate::recent::HISTORY_LIFE;
 use crate::state::{State, Target};
 use crate::storage::{History, Lock, Payload, Revision};
 use crate::{Call, Error, Memo, Options, Spec};

@@ -1,6 +1,6 @@
 //! Reads a release's history, and the values that only its records hold.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures::future::{OptionFuture, join, try_join_all};
 use helm_chart::{KeyPath, Values};
@@ -8,12 +8,10 @@ use kube_ops::Inventory;
 use serde_json::Value;
 
 use crate::operation::Operation;
+use crate::recent::HISTORY_LIFE;
 use crate::state::Applied;
 use crate::storage::{Head, History, Record, Revision};
 use crate::{Error, Memo};
-
-/// A history that one call has read serves the next for no longer than a large chart takes to render and try out.
-pub(super) const HISTORY_LIFE: Duration = Duration::from_secs(3);
 
 impl Operation<'_> {
     pub(super) async fn heads(&self, memo: Option<&Memo>) -> Result<Vec<Head>, Error> {

@@ -51,16 +51,7 @@ async fn one_releases_login_opens_nothing_for_another() {
 #[tokio::test]
 async fn repositories_that_helm_added_are_known_by_name_and_by_url() {
     let (machine, server) = (Machine::new(), private_repository());
-    machine.helm(&[
-        "repo",
-        "add",
-        "team",
-        &server.url,
-        "--username",
-        USERNAME,
-        "--password",
-        PASSWORD,
-    ]);
+    machine.add_private_repository("team", &server.url);
     let archive = chart(format!("{}/web-1.0.0.tgz", server.url));
     for reference in [
         chart("team/web"),

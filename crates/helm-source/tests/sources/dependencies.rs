@@ -4,7 +4,7 @@ use helm_source::{ChartRef, Resolved};
 use serde_json::{Value, json};
 use testbed::Chart;
 
-use crate::machine::{Machine, PASSWORD, USERNAME, chart, logged_in, web};
+use crate::machine::{Machine, chart, logged_in, web};
 use crate::registry::Registry;
 use crate::server::Server;
 
@@ -146,16 +146,7 @@ async fn a_dependencys_host_gets_the_login_only_on_request() {
     };
     machine.resolve(&passing).await;
 
-    machine.helm(&[
-        "repo",
-        "add",
-        "team",
-        &server.url,
-        "--username",
-        USERNAME,
-        "--password",
-        PASSWORD,
-    ]);
+    machine.add_private_repository("team", &server.url);
     machine
         .resolve(&ChartRef {
             username: Some("someone else".into()),

@@ -97,6 +97,11 @@ impl Machine {
         testbed::run(command).assert_success();
     }
 
+    pub(crate) fn add_private_repository(&self, name: &str, url: &str) {
+        let login = ["--username", USERNAME, "--password", PASSWORD];
+        self.helm(&[["repo", "add", name, url], login].concat());
+    }
+
     /// Runs the calling test again in a process of its own, with this machine's variables.
     pub(crate) fn run_alone(&self, task: &str) -> String {
         let test = std::thread::current().name().unwrap().to_owned();

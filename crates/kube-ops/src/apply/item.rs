@@ -19,7 +19,6 @@ pub(super) struct Item {
     pub(super) is_marked_incomplete: bool,
     /// No secret goes into a mark, so only its content shows that a secret object is from these very arguments.
     pub(super) needs_proof: bool,
-    is_provisional: bool,
 }
 
 /// What is known of the live object.
@@ -58,7 +57,6 @@ impl Item {
             seen: Seen::Unread,
             is_marked_incomplete,
             needs_proof: rules.provisional && (rules.confidential || object.is_secret()),
-            is_provisional: rules.provisional,
         }
     }
 
@@ -88,11 +86,11 @@ impl Item {
     }
 
     /// Whether a dry run has to read the object first. The others are read only if theirs is refused.
-    pub(super) fn is_read_to_rehearse(&self) -> bool {
+    pub(super) fn is_read_to_rehearse(&self, rules: &Rules) -> bool {
         match self.previous {
             Some(_) => self.untouched_uid().is_none(),
             // One object's marks may show that the others are abandoned, and a missing namespace spares its contents.
-            None => self.is_provisional || self.object.is("", "Namespace"),
+            None => rules.provisional || self.object.is("", "Namespace"),
         }
     }
 

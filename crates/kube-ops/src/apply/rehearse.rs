@@ -53,7 +53,7 @@ impl Session {
             kinds.any(|resource| object.is(resource.group(), &resource.kind))
         };
         // With no dry run, only a read shows whose it is.
-        let is_due = |item: &Item| item.is_read_to_rehearse() || is_redefined(&item.object);
+        let is_due = |item: &Item| item.is_read_to_rehearse(&rules) || is_redefined(&item.object);
         errors.extend(prepared.read_to_write(self, is_due).await);
 
         let awaited = prepared

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use crate::{
-    DEFAULT_NAMESPACE, ObjectRef,
+    ObjectRef,
     object::{group_of, items, text},
     request::escape,
 };
@@ -151,9 +151,7 @@ impl Resource {
     pub(crate) fn path(&self, object: &ObjectRef) -> String {
         format!(
             "{}/{}",
-            self.collection(Some(
-                object.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE)
-            )),
+            self.collection(Some(object.namespace_or_default())),
             escape(&object.name)
         )
     }

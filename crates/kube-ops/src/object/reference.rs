@@ -95,6 +95,11 @@ impl ObjectRef {
             && name.is_none_or(|name| name == self.name)
     }
 
+    /// Where the object is looked for. A kind of the whole cluster disregards it.
+    pub fn namespace_or_default(&self) -> &str {
+        self.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE)
+    }
+
     /// The same without a namespace, as it would be if its kind belonged to the whole cluster.
     pub(crate) fn unplaced(&self) -> Self {
         Self {

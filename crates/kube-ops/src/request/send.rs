@@ -81,7 +81,6 @@ impl Session {
             .map_err(|error| Error::Settings(format!("cannot {}: {error}", request.action)))?;
 
         let credential = connection.credential().await?;
-        self.cluster.requests.fetch_add(1, Ordering::Relaxed);
         let sent = Instant::now();
         let response = self
             .promptly(connection.send(slot, &credential, outgoing))

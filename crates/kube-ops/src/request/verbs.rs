@@ -6,7 +6,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{Backoff, Form, JSON, Request, escape};
-use crate::{DEFAULT_NAMESPACE, Error, ObjectRef, Result, Session, discovery::Resource};
+use crate::{Error, ObjectRef, Result, Session, discovery::Resource};
 
 /// A change to an object.
 #[derive(Clone)]
@@ -130,9 +130,7 @@ impl Session {
         let resource = self.resource(&object.api_version, &object.kind).await?;
         let (path, action) = if method == Method::POST {
             (
-                resource.collection(Some(
-                    object.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
-                )),
+                resource.collection(Some(object.namespace_or_default())),
                 format!("create {object}"),
             )
         } else {

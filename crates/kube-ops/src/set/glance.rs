@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::{sync::OnceCell, time::Instant};
 
 use super::read::{Collection, SHELF_LIFE, SPARE, collection_of};
-use crate::{DEFAULT_NAMESPACE, ObjectRef, Query, Result, Session, cluster::lock};
+use crate::{ObjectRef, Query, Result, Session, cluster::lock};
 
 /// Whole objects may be large, so they are listed later than their metadata is.
 const WORTH_LISTING: usize = 20;
@@ -31,7 +31,7 @@ struct Shelf {
 
 impl Glances {
     pub(crate) fn forget(&self, object: &ObjectRef) {
-        if let Some(shelf) = lock(&self.0).get_mut(&collection_of(&placed(object))) {
+        if let Some(shelf) = lock(&self.0).get_mut(&shelf_of(object)) {
             shelf.objects.remove(&object.name);
         }
     }
@@ -39,7 +39,7 @@ impl Glances {
     fn with_shelf<T>(&self, object: &ObjectRef, act: impl FnOnce(&mut Shelf) -> T) -> T {
         let mut all = lock(&self.0);
         all.retain(|_, other| other.since.elapsed() < SHELF_LIFE);
-        let slot = all.entry(collection_of(&placed(object)));
+        let slot = all.entry(shelf_of(object));
         act(slot.or_insert_with(Shelf::new))
     }
 
@@ -68,13 +68,13 @@ impl Shelf {
     }
 }
 
-/// A list without a namespace would be of them all. A kind of the whole cluster disregards the one that it is given.
-fn placed(object: &ObjectRef) -> ObjectRef {
-    let mut placed = object.clone();
-    placed
-        .namespace
-        .get_or_insert_with(|| DEFAULT_NAMESPACE.to_owned());
-    placed
+fn shelf_of(object: &ObjectRef) -> Collection {
+    let (api_version, kind, _) = collection_of(object);
+    (
+        api_version,
+        kind,
+        Some(object.namespace_or_default().to_owned()),
+    )
 }
 
 impl Session {
@@ -87,7 +87,10 @@ impl Session {
         }
         if let Some(listed) = glances.miss(object) {
             let list = || async {
-                let query = Query::beside(&placed(object)).labels(NO_RELEASE_RECORDS);
+                // A list without a namespace would be of them all.
+                let query = Query::beside(object)
+                    .namespace(object.namespace_or_default())
+                    .labels(NO_RELEASE_RECORDS);
                 let listing = self.list_once(&query, SPARE).await;
                 glances.with_shelf(object, |shelf| shelf.objects.extend(listing.objects));
             };

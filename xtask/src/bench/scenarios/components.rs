@@ -6,7 +6,7 @@ use serde_json::json;
 use testbed::{Repository, repository_root};
 
 use super::objects::{CONFIG_MAPS, PATCH, unstamped};
-use super::{Contender, Scenario, import_block};
+use super::{Contender, Scenario, counted_block, import_block};
 use crate::bench::evidence::Evidence;
 use crate::provider::Provider;
 
@@ -31,13 +31,8 @@ pub(super) fn all() -> anyhow::Result<Scenario> {
     for case in cases(&certificates)? {
         contenders.extend([case.lifecycle(), case.import()]);
     }
-    let sources = format!(
-        r#"data "windlass_certificate" "it" {{
-  count    = {MANY}
-  metadata = {{ name = "web-${{count.index}}", namespace = var.namespace }}
-}}
-"#
-    );
+    let name = r#"metadata = { name = "web-${count.index}", namespace = var.namespace }"#;
+    let sources = counted_block("data", "windlass_certificate", MANY, name);
     let found = r#"[for it in data.windlass_certificate.it : 1 if it.spec.secret_name == "tls"]"#;
     let work = format!("{MANY} Certificate data sources");
     let lookups = Contender::reading(&work, Provider::Windlass, &sources, found, MANY);
@@ -117,13 +112,7 @@ fn cases(certificates: &str) -> anyhow::Result<[Case; 6]> {
 
 impl Case {
     fn main(&self) -> String {
-        let Self {
-            resource,
-            count,
-            body,
-            ..
-        } = self;
-        format!("resource {resource:?} \"it\" {{\n  count = {count}\n  {body}\n}}\n")
+        counted_block("resource", self.resource, self.count, self.body)
     }
 
     fn lifecycle(&self) -> Contender {

@@ -203,6 +203,11 @@ impl Contender {
     }
 }
 
+/// A `resource` or `data` block named `it`, whose `body` may use `count.index`.
+fn counted_block(mode: &str, type_name: &str, count: usize, body: &str) -> String {
+    format!("{mode} {type_name:?} \"it\" {{\n  count = {count}\n  {body}\n}}\n")
+}
+
 /// Imports each instance of the resource `address`. `id` is the inside of an HCL string that may use `each.key`.
 fn import_block(address: &str, count: usize, id: &str) -> String {
     format!(

@@ -2,7 +2,7 @@
 
 use testbed::Repository;
 
-use super::{Contender, Scenario, import_block};
+use super::{Contender, Scenario, counted_block, import_block};
 use crate::bench::evidence::Evidence;
 use crate::provider::Provider;
 
@@ -79,7 +79,7 @@ const METADATA_BLOCK: &str = r#"metadata {
 
 pub(super) fn patches() -> Scenario {
     let contender = |provider, resource: &str, body: &str| {
-        let main = format!("resource {resource:?} \"it\" {{\n  count = {COUNT}\n  {body}\n}}\n");
+        let main = counted_block("resource", resource, COUNT, body);
         let evidence = Evidence::Stamped(CONFIG_MAPS, COUNT);
         Contender::new(&format!("{COUNT} patches"), provider, main, COUNT, evidence)
             .upon(unstamped())
@@ -94,7 +94,7 @@ pub(super) fn patches() -> Scenario {
 
 pub(super) fn lookups() -> Scenario {
     let contender = |provider, source: &str, body: &str, data: &str| {
-        let sources = format!("data {source:?} \"it\" {{\n  count = {COUNT}\n  {body}\n}}\n");
+        let sources = counted_block("data", source, COUNT, body);
         let holding_stamp =
             format!("[for it in data.{source}.it : 1 if it.{data}.stamp == var.stamp]");
         let work = format!("{COUNT} object data sources");
