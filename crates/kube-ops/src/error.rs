@@ -1,241 +1,117 @@
-use std::sync::Arc;
-
-use crate::{ObjectRef, Status};
+use kube_client::{ObjectRef, Status};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong, why, and what to do about it.
+/// Each message says what went wrong, why, and what to do about it.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    #[error(
-        "no cluster is configured\n\nName one in the provider block with config_path, config_raw, host or \
-         in_cluster, or set KUBE_CONFIG_PATH. Neither KUBECONFIG nor ~/.kube/config is read unless you name it."
-    )]
-    NoCluster,
-    #[error("the cluster's settings cannot be used: {0}")]
-    Settings(String),
-    #[error("the credential command `{command}` {problem}")]
-    Exec { command: String, problem: String },
-    #[error(
-        "cannot reach the cluster at {server}: {cause}\n\nCheck its address, and the network or proxy on the way."
-    )]
-    Unreachable { server: String, cause: String },
-    #[error(
-        "cannot set up TLS with the cluster at {server}: {cause}\n\nCheck cluster_ca_certificate, tls_server_name \
-         and the client certificate."
-    )]
-    Tls { server: String, cause: String },
-    #[error("the cluster at {server} does not accept the credentials (401)\n\n{remedy}")]
-    Unauthorized {
-        server: String,
-        remedy: &'static str,
-    },
-    #[error(
-        "cannot {action}: the answer (HTTP {code}) is not a Kubernetes API server's\n\nCheck the cluster's address, \
-         and any proxy or load balancer before it."
-    )]
-    NotKubernetes { action: String, code: u16 },
-    #[error("cannot {action}: {}{}", status.message, remedy_for(status))]
-    Refused { action: String, status: Arc<Status> },
-    #[error(
-        "this is not the cluster that the resource was created in: the UID of kube-system was {remembered} and is \
-         {found}\n\nCheck the provider's settings. If the cluster was replaced on purpose, set allow_cluster_change."
-    )]
-    OtherCluster { remembered: String, found: String },
-    #[error("the cluster has no kind {kind} in {api_version}\n\n{}", remedy_for_kind(served.as_deref()))]
-    UnknownKind {
-        api_version: String,
-        kind: String,
-        served: Option<String>,
-    },
-    #[error(
-        "{object} already exists and belongs to {owner}\n\nImport it, or set take_ownership = true to take it over."
-    )]
-    NotOurs {
-        object: Box<ObjectRef>,
-        owner: String,
-    },
+    #[error(transparent)]
+    Client(#[from] kube_client::Error),
+    #[error("{object} already exists and belongs to {owner}\n\nImport it, or set take_ownership = true to take it over.")]
+    NotOurs { object: Box<ObjectRef>, owner: String },
     #[error(
         "{object} would have to be deleted and created again, since {} cannot change, and it may hold data\n\n\
          Undo the change, or accept the loss by adding \"{}/{}\" to allow_recreate.",
         fields.join(", "), object.kind, object.name
     )]
-    HoldsData {
-        object: Box<ObjectRef>,
-        fields: Vec<String>,
-    },
+    HoldsData { object: Box<ObjectRef>, fields: Vec<String> },
     #[error("{report}")]
-    NotReady {
-        object: Box<ObjectRef>,
-        report: String,
-        timed_out: bool,
-    },
+    NotReady { object: Box<ObjectRef>, report: String, timed_out: bool },
     #[error(
         "{object} is still being deleted: {obstacle}\n\nCheck the controller that should finish this, then try again. \
          Removing a finalizer by hand skips the clean-up that it stands for."
     )]
-    Stuck {
-        object: Box<ObjectRef>,
-        obstacle: String,
-    },
-    #[error("timed out waiting for {0}")]
-    TimedOut(String),
-    #[error("the operation was cancelled")]
-    Cancelled,
+    Stuck { object: Box<ObjectRef>, obstacle: String },
+    #[error(
+        "{0} does not exist\n\nA patch waits for its target, and never creates it. Check its name and \
+         namespace, or raise timeout."
+    )]
+    NoTarget(Box<ObjectRef>),
+    #[error(
+        "other managers have set these fields of {target}\n\n{}\n\nRemove the fields from the patch, or set \
+         force = true to take them.",
+        conflicts.join("\n")
+    )]
+    FieldConflict { target: Box<ObjectRef>, conflicts: Vec<String> },
+    #[error(
+        "the field manager {manager} already holds other fields or values of {target}\n\nApplying under its \
+         name would remove them. Choose another field_manager, or import that manager's fields."
+    )]
+    ManagerInUse { target: Box<ObjectRef>, manager: String },
+    #[error("no manager named {manager} has applied fields to {target}\n\nThose that have are: {others}.")]
+    NoSuchManager { target: Box<ObjectRef>, manager: String, others: String },
+    #[error(
+        "{0}\n\nThe object is not valid without the patch's fields. Have their owner set them again, or \
+         apply the patch with on_destroy = \"keep\" and then destroy it."
+    )]
+    RequiredFields(kube_client::Error),
     #[error("{}", list(.0))]
     Several(Vec<Error>),
 }
 
 impl Error {
-    /// One error for all of `errors`, if there are any.
-    pub fn gather(mut errors: Vec<Self>) -> Result<()> {
-        // What keeps us from the cluster is the same for every object.
-        if let Some(general) = errors
-            .iter()
-            .position(|error| error.is_cancelled() || error.is_connection_failure())
-        {
-            return Err(errors.swap_remove(general));
-        }
-        if errors.len() > 1 {
-            Err(Self::Several(errors))
-        } else {
-            errors.pop().map_or(Ok(()), Err)
+    /// Combines `errors` into one, if there are any.
+    pub fn combine(mut errors: Vec<Self>) -> Result<()> {
+        // A failure to reach the cluster is the same for every object, so it is reported once.
+        let is_general = |error: &Self| error.is_cancelled() || error.is(kube_client::Error::is_connection_failure);
+        match errors.iter().position(is_general) {
+            Some(general) => Err(errors.swap_remove(general)),
+            None if errors.len() > 1 => Err(Self::Several(errors)),
+            None => errors.pop().map_or(Ok(()), Err),
         }
     }
 
-    /// Continues the name of what was being applied or destroyed, to make a headline.
+    /// The words that follow the name of what was being applied or destroyed, in a headline.
     pub fn summary(&self) -> &'static str {
         match self {
+            Self::Client(error) => error.summary(),
             Self::Several(errors) => errors.first().map_or("failed", Self::summary),
-            Self::Cancelled => "was interrupted",
-            Self::NoCluster => "has no cluster",
-            Self::OtherCluster { .. } => "belongs to another cluster",
             Self::NotReady { .. } => "did not become ready",
             Self::NotOurs { .. } => "needs an object that is not its own",
             Self::HoldsData { .. } => "would lose data",
             Self::Stuck { .. } => "cannot be deleted",
-            Self::Refused { .. } | Self::UnknownKind { .. } => "was refused by the cluster",
-            _ if self.is_access_failure() => "cannot be reached",
-            _ => "failed",
+            Self::NoTarget(_) => "has no target",
+            Self::FieldConflict { .. } | Self::ManagerInUse { .. } => "conflicts with another manager",
+            Self::NoSuchManager { .. } => "cannot be imported",
+            Self::RequiredFields(_) => "cannot let go of its fields",
+        }
+    }
+
+    /// Whether this is a failed request that passes `test`, or consists only of such.
+    pub fn is(&self, test: fn(&kube_client::Error) -> bool) -> bool {
+        match self {
+            Self::Client(error) => test(error),
+            Self::Several(errors) => errors.iter().all(|error| error.is(test)),
+            _ => false,
         }
     }
 
     pub fn status(&self) -> Option<&Status> {
         match self {
-            Self::Refused { status, .. } => Some(status),
+            Self::Client(error) => error.status(),
             _ => None,
         }
     }
 
     pub fn is_cancelled(&self) -> bool {
-        matches!(self, Self::Cancelled)
+        self.is(kube_client::Error::is_cancelled)
     }
 
     pub fn is_timeout(&self) -> bool {
         match self {
-            Self::TimedOut(_)
-            | Self::Stuck { .. }
-            | Self::NotReady {
-                timed_out: true, ..
-            } => true,
+            Self::Stuck { .. } | Self::NotReady { timed_out: true, .. } => true,
             Self::Several(errors) => errors.iter().all(Self::is_timeout),
-            _ => false,
+            _ => self.is(kube_client::Error::is_timeout),
         }
     }
 
-    pub fn is_not_found(&self) -> bool {
-        self.has_reason("NotFound")
-    }
-
-    pub fn is_already_exists(&self) -> bool {
-        self.has_reason("AlreadyExists")
-    }
-
-    pub fn is_conflict(&self) -> bool {
-        self.has_reason("Conflict")
-    }
-
-    pub fn is_forbidden(&self) -> bool {
-        self.has_reason("Forbidden")
-    }
-
-    pub(crate) fn immutable_fields(&self) -> Vec<String> {
-        let fields = self.status().map(Status::immutable_fields);
-        fields.unwrap_or_default()
-    }
-
-    pub fn is_invalid(&self) -> bool {
-        self.has_reason("Invalid")
-    }
-
-    pub fn is_unknown_kind(&self) -> bool {
-        match self {
-            Self::Several(errors) => errors.iter().all(Self::is_unknown_kind),
-            _ => matches!(self, Self::UnknownKind { .. }),
-        }
-    }
-
-    /// Whether the error says nothing about the objects, only that we could not look at them.
+    /// Whether some object could not be read at all, so that the error says nothing about it.
     pub fn is_access_failure(&self) -> bool {
         match self {
             Self::Several(errors) => errors.iter().any(Self::is_access_failure),
-            Self::NotKubernetes { .. } | Self::OtherCluster { .. } => true,
-            _ => self.is_connection_failure() || self.is_forbidden(),
+            _ => self.is(kube_client::Error::is_access_failure),
         }
     }
-
-    /// Whether the answer was a 404 for the URL itself, as opposed to one for an object.
-    pub(crate) fn is_unknown_path(&self) -> bool {
-        matches!(self, Self::NotKubernetes { code: 404, .. })
-            || self.status().is_some_and(Status::is_unknown_path)
-    }
-
-    fn is_connection_failure(&self) -> bool {
-        matches!(
-            self,
-            Self::NoCluster
-                | Self::Settings(_)
-                | Self::Exec { .. }
-                | Self::Unreachable { .. }
-                | Self::Tls { .. }
-                | Self::Unauthorized { .. }
-        )
-    }
-
-    fn has_reason(&self, reason: &str) -> bool {
-        self.status().is_some_and(|status| status.reason == reason)
-    }
-}
-
-/// An error's message followed by those of its causes.
-pub(crate) fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let mut messages: Vec<String> = Vec::new();
-    for cause in std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string)
-    {
-        if !messages.last().is_some_and(|last| last.contains(&cause)) {
-            messages.push(cause);
-        }
-    }
-    messages.join(": ")
-}
-
-fn remedy_for(status: &Status) -> &'static str {
-    if status.lacks_namespace() {
-        "\n\nCreate the namespace first, or wait until its deletion has ended."
-    } else if status.message.contains("failed calling webhook") {
-        "\n\nThe webhook did not answer in time. Check the pods behind it, or raise timeout."
-    } else if status.code == 403 && status.message.contains(" cannot ") {
-        "\n\nGrant this permission to the provider's user, or use other credentials."
-    } else {
-        ""
-    }
-}
-
-fn remedy_for_kind(served: Option<&str>) -> String {
-    served.map_or_else(
-        || "Check the spelling, or install its CustomResourceDefinition first.".to_owned(),
-        |served| format!("It is served as {served}: change the apiVersion."),
-    )
 }
 
 fn list(errors: &[Error]) -> String {

@@ -1,43 +1,45 @@
-//! Applies, compares, awaits and deletes sets of Kubernetes objects.
+//! Applies, compares, awaits and deletes sets of Kubernetes objects, and patches the objects of others.
 //!
-//! A [`Cluster`] is a lazy, shared connection, and a [`Session`] is one operation on it. The verbs for an
-//! [`ObjectSet`] are [`Session::apply`], [`Session::wait`], [`Session::survey`], [`Session::rehearse`] and
-//! [`Session::remove`]. Between operations the caller keeps an [`Inventory`].
+//! Each verb is a function that takes a [`kube_client::Session`]. Between calls, the caller keeps an [`Inventory`].
+//!
+//! ```no_run
+//! # async fn example(session: &kube_client::Session) -> Result<(), Box<dyn std::error::Error>> {
+//! use kube_ops::{Inventory, ObjectSet, Owner, Rules, Wait};
+//!
+//! let set = ObjectSet {
+//!     objects: kube_ops::parse_objects("{apiVersion: v1, kind: ConfigMap, metadata: {name: app}}")?,
+//!     namespace: "shop".to_owned(),
+//!     owner: Owner::unmarked("example"),
+//! };
+//! let outcome = kube_ops::apply(session, &set, &Inventory::default(), &Rules::default()).await;
+//! outcome.result()?;
+//! kube_ops::wait(session, &outcome, &Wait::default()).await?;
+//! # Ok(()) }
+//! ```
 
 mod apply;
-mod cluster;
-mod connection;
-mod discovery;
-mod drift;
+mod delete;
+mod diff;
+mod digest;
+mod dry_run;
 mod error;
-mod field;
+mod field_path;
 mod listing;
+mod managed_fields;
 mod object;
-mod patch;
-mod preview;
-mod remove;
-mod request;
-mod session;
+pub mod patch;
 mod set;
-mod status;
 mod wait;
 
-pub use apply::{Prepared, Rehearsal};
-pub use cluster::Cluster;
-pub use connection::{Exec, Settings};
-pub use discovery::Version;
-pub use drift::{Declared, Difference, Drift, Finding, Survey};
+pub use apply::{Prepared, apply, check, mark_finished, mark_unfinished, prepare};
+pub use delete::{delete, delete_and_wait};
+pub use diff::{Declared, Difference, Drift, Finding, PartialDrift, read_metadata};
+pub use digest::digest;
+pub use dry_run::{Detail, DryRun, Preview, dry_run};
 pub use error::{Error, Result};
-pub use field::{FieldPath, FieldSet, InvalidPath, Manager, PATCH_MANAGER_PREFIX, Step};
+pub use field_path::{FieldPath, InvalidPath, Step};
 pub use listing::listing;
-pub use object::{
-    DEFAULT_NAMESPACE, Document, InvalidObject, InvalidQuantity, Object, ObjectRef, ParseError,
-    Quantity, parse_documents, parse_duration, parse_objects, same_meaning,
-};
-pub use patch::{FieldPatch, Hold, Parting, PatchError, Taken};
-pub use preview::{Detail, Preview};
-pub use request::{Patch, Query};
-pub use session::Session;
-pub use set::{Action, Change, IgnoredField, Inventory, ObjectSet, Outcome, Owner, Rules, digest};
-pub use status::{Cause, Status};
-pub use wait::{Readiness, Test, Verdict, Wait, WaitFor, readiness};
+pub use managed_fields::{FieldSet, Manager, PATCH_MANAGER_PREFIX};
+pub use object::{Document, InvalidObject, InvalidQuantity, Object, ObjectIndex, ParseError, Quantity, parse_documents, parse_objects, references};
+pub use set::{Action, Change, IgnoredField, Inventory, Mark, ObjectSet, Outcome, Owner, Rules};
+pub use wait::{Condition, Readiness, Verdict, Wait, WaitFor, readiness, wait, wait_for};

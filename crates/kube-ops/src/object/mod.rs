@@ -1,21 +1,20 @@
-//! Kubernetes objects as JSON, and the values inside them that have more than one spelling.
+//! Kubernetes objects as their authors declare them.
 
-mod meaning;
+mod index;
 mod parse;
 mod quantity;
-mod reference;
 mod secret;
 
 use std::{fmt, sync::Arc};
 
+use kube_client::{ObjectRef, group_of, json::{entries, text}};
 use serde::Serialize;
 use serde_json::Value;
 
-pub use meaning::{parse_duration, same_meaning};
+pub use index::{ObjectIndex, references};
+pub(crate) use index::{Kind, defined_kinds, in_scope, kind_of};
 pub use parse::{Document, ParseError, parse_documents, parse_objects};
 pub use quantity::{InvalidQuantity, Quantity};
-pub use reference::{DEFAULT_NAMESPACE, ObjectRef};
-pub(crate) use reference::{Key, group_of};
 
 /// A JSON object that has an `apiVersion`, a `kind` and a name. Cloning it is cheap.
 #[derive(Clone, PartialEq)]
@@ -115,10 +114,6 @@ impl Object {
             .filter(|namespace| !namespace.is_empty())
     }
 
-    pub fn label(&self, key: &str) -> Option<&str> {
-        self.0["metadata"]["labels"][key].as_str()
-    }
-
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.0["metadata"]["annotations"][key].as_str()
     }
@@ -132,12 +127,7 @@ impl Object {
     }
 
     pub fn reference(&self) -> ObjectRef {
-        ObjectRef::new(
-            self.api_version(),
-            self.kind(),
-            self.namespace(),
-            self.name(),
-        )
+        ObjectRef::of(&self.0)
     }
 }
 
@@ -205,35 +195,3 @@ fn typed_as_item(mut item: Value, list: &Value) -> Value {
     item
 }
 
-/// A string's text; empty for anything else, as for a field that Go leaves out.
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// A list's items; none for anything else.
-pub(crate) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// A map's entries; none for anything else.
-pub(crate) fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten()
-}
-
-/// Whether a value is null, or an empty string, list or map.
-pub(crate) fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) => text.is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.is_empty(),
-        Value::Bool(_) | Value::Number(_) => false,
-    }
-}
-
-/// A scalar as a person would type it: a string without its quotes.
-pub(crate) fn spelling(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
-}

@@ -4,7 +4,7 @@ use super::{InvalidObject, Object};
 #[derive(Clone, Debug)]
 pub struct Document {
     pub object: Object,
-    /// Counted from 1.
+    /// The first document has the number 1.
     pub number: usize,
     pub line: usize,
 }
@@ -14,6 +14,8 @@ pub struct Document {
 pub enum ParseError {
     #[error("the YAML is broken at {0}")]
     Yaml(go_yaml::Error),
+    #[error("line {0} gives its document a second kind; put `---` between objects")]
+    Joined(usize),
     #[error("document {number}, at line {line}, is invalid")]
     Object {
         number: usize,
@@ -26,8 +28,12 @@ pub enum ParseError {
 pub fn parse_documents(yaml: &str) -> Result<Vec<Document>, ParseError> {
     // Each of several joined files may bring its byte-order mark.
     let yaml = yaml.replace("\n\u{feff}", "\n");
+    let parsed = go_yaml::parse_all(&yaml).map_err(ParseError::Yaml)?;
+    if let Some(line) = second_kind(&yaml) {
+        return Err(ParseError::Joined(line));
+    }
     let mut documents = Vec::new();
-    for (number, document) in (1..).zip(go_yaml::parse_all(yaml).map_err(ParseError::Yaml)?) {
+    for (number, document) in (1..).zip(parsed) {
         let line = document.line;
         let objects = Object::flatten(document.value).map_err(|source| ParseError::Object {
             number,
@@ -41,6 +47,16 @@ pub fn parse_documents(yaml: &str) -> Result<Vec<Document>, ParseError> {
         }));
     }
     Ok(documents)
+}
+
+/// Files that are joined without `---` are valid YAML, in which the later object silently replaces the earlier.
+fn second_kind(yaml: &str) -> Option<usize> {
+    let mut has_kind = false;
+    (1..).zip(yaml.lines()).find_map(|(number, line)| {
+        has_kind &= !line.starts_with("---");
+        let is_kind = ["kind:", "\"kind\":", "'kind':"].iter().any(|key| line.starts_with(key));
+        (is_kind && std::mem::replace(&mut has_kind, true)).then_some(number)
+    })
 }
 
 /// [`parse_documents`] without the positions.

@@ -1,14 +1,15 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
+use kube_client::json::{entries, text};
 use serde_json::{Map, Value};
 
-use super::{Object, entries, text};
+use super::Object;
 
 impl Object {
     pub fn is_secret(&self) -> bool {
         self.kind() == "Secret" && self.group().is_empty()
     }
 
-    /// The texts that a Secret holds; none for any other kind.
+    /// The texts that a Secret holds. Any other kind has none.
     pub fn secret_values(&self) -> Vec<String> {
         if !self.is_secret() {
             return Vec::new();

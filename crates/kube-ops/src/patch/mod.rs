@@ -1,45 +1,46 @@
 //! Holds some fields of an object that is someone else's, and gives them back.
 //!
-//! Every write names the target's UID and the version that was read, so a patch never creates its
-//! target, and what it remembers of overwritten values is what it really overwrote.
+//! Every write names the target's UID and the version that was read. So a patch never creates its target, and what it
+//! remembers of overwritten values is what it really overwrote.
 
-mod error;
-mod hold;
-mod ownership;
-mod place;
+mod apply;
+mod journal;
 mod release;
-mod take;
+mod state;
 
-use serde_json::{Value, json};
+use kube_client::{LiveObject, ObjectRef, Session, WriteOptions};
+use serde_json::Value;
 
-pub use error::PatchError;
-pub use hold::Hold;
-pub use take::Taken;
+pub use apply::{Applied, apply, dry_run};
+pub use journal::strip_journals;
+pub use release::release;
+pub use state::PatchState;
 
-use crate::{Object, ObjectRef, Owner, PATCH_MANAGER_PREFIX, Patch, Session, set::payload};
+use crate::{
+    apply::{Guard, is_stale, server_side_apply},
+    error::{Error, Result},
+    managed_fields::PATCH_MANAGER_PREFIX,
+    object::Object,
+    wait::wait_for,
+};
 
 /// Fields to hold on an existing object.
 #[derive(Clone, Debug)]
 pub struct FieldPatch {
     /// The target's identity, and the fields.
     pub object: Object,
-    /// What follows `windlass-patch-` in the manager's name. Without it, the present manager stays, or one is derived from the names of the fields.
+    /// What follows the prefix in the manager's name. Without it the present manager stays, and a new patch gets one
+    /// that is derived from the names of its fields.
     pub manager: Option<String>,
     /// Whether to take fields to which other managers have given other values.
     pub force: bool,
-    /// What becomes of a field that leaves the patch.
-    pub parting: Parting,
-}
-
-impl FieldPatch {
-    fn body(&self) -> Value {
-        payload(&self.object, &self.object.reference(), &Owner::default())
-    }
+    /// This also applies to a field that leaves the patch.
+    pub on_destroy: OnDestroy,
 }
 
 /// How a patch lets go of a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Parting {
+pub enum OnDestroy {
     /// An added field goes. An overwritten one gets its earlier value and owners back.
     Restore,
     /// The field goes, unless another manager holds it too.
@@ -48,60 +49,35 @@ pub enum Parting {
     Keep,
 }
 
-/// Releases and manifests know a patch's manager by its prefix, and leave its fields alone.
+/// Reads a patch's target, and waits for it if something else has yet to create it.
+pub async fn await_target(session: &Session, target: &ObjectRef) -> Result<LiveObject> {
+    match session.cache().get(target).await? {
+        Some(live) => Ok(live),
+        None => wait_for(session, target, &[]).await.map_err(|error| if error.is_timeout() { Error::NoTarget(target.clone().into()) } else { error }),
+    }
+}
+
+/// Sets of objects know a patch's manager by its prefix, and leave its fields alone.
 fn qualified(name: &str) -> String {
-    if name.starts_with(PATCH_MANAGER_PREFIX) {
-        name.to_owned()
-    } else {
-        format!("{PATCH_MANAGER_PREFIX}-{name}")
-    }
+    if name.starts_with(PATCH_MANAGER_PREFIX) { name.to_owned() } else { format!("{PATCH_MANAGER_PREFIX}-{name}") }
 }
 
-impl Session {
-    /// Applies `body` to exactly the version `live` of its target.
-    async fn apply_over(
-        &self,
-        live: &Value,
-        mut body: Value,
-        write: Write<'_>,
-    ) -> Result<Value, PatchError> {
-        let target = ObjectRef::of(&body);
-        for guard in ["uid", "resourceVersion"] {
-            body["metadata"][guard] = live["metadata"][guard].clone();
+/// Applies `body` to exactly the version `live` of its target.
+async fn send(session: &Session, live: &LiveObject, body: &Value, options: WriteOptions<'_>) -> Result<LiveObject> {
+    server_side_apply(session, body, Guard::Exactly(live), options).await.map_err(|error| {
+        let causes = error.status().into_iter().flat_map(|status| &status.causes);
+        let conflicts = causes.filter(|cause| cause.reason == "FieldManagerConflict").map(|cause| {
+            let manager = cause.message.split('"').nth(1).unwrap_or(&cause.message);
+            format!("  {}: {manager}", cause.field.trim_start_matches('.'))
+        });
+        match conflicts.collect::<Vec<_>>() {
+            conflicts if conflicts.is_empty() => error.into(),
+            conflicts => Error::FieldConflict { target: ObjectRef::of(body).into(), conflicts },
         }
-        let patch = Patch::apply(body, write.manager)
-            .force(write.force)
-            .dry_run(write.dry_run);
-        self.patch(&target, &patch)
-            .await
-            .map_err(|error| PatchError::explain(error, &target))
-    }
-
-    /// Replaces the record of who holds what, and merges `metadata` in with it.
-    async fn reassign(
-        &self,
-        live: &Value,
-        mut managers: Vec<Value>,
-        mut metadata: Value,
-    ) -> Result<Value, PatchError> {
-        if managers.is_empty() {
-            // The server takes an empty list for "no change".
-            managers.push(json!({}));
-        }
-        metadata["managedFields"] = managers.into();
-        metadata["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
-        Ok(self
-            .patch(
-                &ObjectRef::of(live),
-                &Patch::merge(json!({ "metadata": metadata })),
-            )
-            .await?)
-    }
+    })
 }
 
-#[derive(Clone, Copy)]
-struct Write<'a> {
-    manager: &'a str,
-    force: bool,
-    dry_run: bool,
+/// Whether the target changed or went between our read and our write.
+fn target_has_changed(error: &Error) -> bool {
+    error.is(|error| is_stale(error) || error.is_not_found() || error.is_unknown_kind())
 }

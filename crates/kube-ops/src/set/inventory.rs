@@ -5,11 +5,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use jiff::Timestamp;
+use kube_client::{LiveObject, ObjectKey, ObjectRef};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Claim, Owner, digest, placed_offline};
-use crate::{FieldSet, Object, ObjectRef, Rules, object::Key};
+use super::{Owner, Ownership, Rules};
+use crate::{digest::digest, managed_fields::Manager, object::{Object, references}};
 
 /// The objects that are ours, with fingerprints of how they were left. It holds no field's value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,27 +27,27 @@ pub struct Inventory {
 pub(crate) struct Entry {
     #[serde(flatten)]
     pub(crate) object: ObjectRef,
-    /// A custom kind's name in URLs, which spares a refresh the discovery.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// A custom kind's name in URLs, which saves a refresh from asking discovery.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) plural: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) uid: Option<String>,
-    /// Of what we applied.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The digest of the body of our last apply.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) digest: Option<String>,
-    /// Of our entry in `managedFields`, when it covered all that we applied.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) stamp: Option<String>,
-    /// That entry's time. Another time means that someone else has applied under our name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) applied_at: Option<String>,
+    /// The digest of our entry in `managedFields`, if that covered every field that we applied.
+    #[serde(rename = "stamp", skip_serializing_if = "Option::is_none")]
+    pub(crate) fingerprint: Option<String>,
+    /// The time of that entry. A later time means that someone else has applied under our name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) applied_at: Option<Timestamp>,
     /// A resource version at which the object was ours alone. A write guarded by it needs no read first.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) sole_version: Option<String>,
     /// Whether it is a Job that the cluster deletes once it has finished.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) expires: bool,
-    /// Whether we may never have written it, so that an object of its name is ours only with our mark.
+    /// Whether we may never have written it. An object of its name is then ours only if it has our mark.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_unconfirmed: bool,
 }
@@ -54,24 +56,22 @@ impl Inventory {
     /// Adds objects of which nothing is remembered, such as those of an imported set.
     pub fn assume(&mut self, objects: &[Object], namespace: &str) {
         let mut known: HashSet<_> = self.objects().map(ObjectRef::key).collect();
-        for (reference, object) in placed_offline(objects, namespace) {
-            // A custom kind's scope is unknown here, so a known object of the whole cluster counts too.
-            let global = reference.unplaced();
-            if !known.contains(&global.key()) && known.insert(reference.key()) {
-                self.entries
-                    .push(Entry::new(reference, None, object.value()));
+        for (reference, object) in references(objects, namespace).into_iter().zip(objects) {
+            // A custom kind's scope is unknown here, so a known cluster-scoped object counts too.
+            if !known.contains(&reference.without_namespace().key()) && known.insert(reference.key()) {
+                self.entries.push(Entry::new(reference, None, object.value()));
             }
         }
     }
 
-    /// [`Inventory::assume`] for objects that may never have been written, such as those of a failed apply.
+    /// Like [`Inventory::assume`], for objects that may never have been written, such as those of a failed apply.
     pub fn assume_if_marked(&mut self, objects: &[Object], namespace: &str) {
         let known = self.entries.len();
         self.assume(objects, namespace);
-        self.entries.iter_mut().skip(known).for_each(Entry::doubt);
+        self.entries.iter_mut().skip(known).for_each(Entry::mark_unconfirmed);
     }
 
-    /// Makes the next survey and apply look at every object in full.
+    /// Makes the next refresh and apply read every object in full.
     pub fn forget_fingerprints(&mut self) {
         for entry in &mut self.entries {
             entry.forget_fingerprints();
@@ -87,7 +87,7 @@ impl Inventory {
         self.entries.retain(|entry| keep(&entry.object));
     }
 
-    /// Whether an apply of the set has ever finished. That of an imported one has not.
+    /// Whether an apply of the set has ever finished. That of an imported set has not.
     pub fn was_applied(&self) -> bool {
         self.manager.is_some()
     }
@@ -96,81 +96,60 @@ impl Inventory {
         self.entries.is_empty()
     }
 
-    pub(crate) fn by_key(&self) -> HashMap<Key, &Entry> {
-        self.entries
-            .iter()
-            .map(|entry| (entry.object.key(), entry))
-            .collect()
+    pub(crate) fn by_key(&self) -> HashMap<ObjectKey, &Entry> {
+        self.entries.iter().map(|entry| (entry.object.key(), entry)).collect()
     }
 }
 
 impl Entry {
     pub(crate) fn new(object: ObjectRef, plural: Option<String>, content: &Value) -> Self {
-        let expires =
-            object.is("batch", "Job") && content["spec"]["ttlSecondsAfterFinished"].is_number();
         Self {
+            expires: object.is("batch", "Job") && content["spec"]["ttlSecondsAfterFinished"].is_number(),
             object,
             plural,
             uid: None,
             digest: None,
-            stamp: None,
+            fingerprint: None,
             applied_at: None,
             sole_version: None,
-            expires,
             is_unconfirmed: false,
         }
     }
 
     pub(crate) fn forget_fingerprints(&mut self) {
-        (self.digest, self.stamp, self.sole_version) = (None, None, None);
+        (self.digest, self.fingerprint, self.sole_version) = (None, None, None);
     }
 
-    /// A Job that may never have been created must not pass for one that has run, either.
-    pub(crate) fn doubt(&mut self) {
+    /// A Job that may never have been created must not be taken for one that has run and expired.
+    pub(crate) fn mark_unconfirmed(&mut self) {
         (self.is_unconfirmed, self.expires) = (true, false);
     }
 
-    /// Whether none of our fields has changed since the stamp was taken.
-    pub(crate) fn is_untouched(&self, live: &Value, owner: &Owner) -> bool {
-        self.stamp.is_some() && self.stamp == stamp(live, owner)
+    /// Whether none of our fields has changed since the fingerprint was taken.
+    pub(crate) fn is_untouched(&self, live: &LiveObject, owner: &Owner) -> bool {
+        self.fingerprint.is_some() && self.fingerprint == fingerprint(live, owner)
     }
 
-    /// Remembers a live object that agrees with what we applied. `is_covered` says that we hold every such field.
-    pub(crate) fn observe(&mut self, live: &Value, owner: &Owner, rules: &Rules, is_covered: bool) {
-        let managers = FieldSet::managers(live);
-        self.uid = live["metadata"]["uid"].as_str().map(str::to_owned);
-        self.applied_at = managers
-            .iter()
-            .find(|manager| owner.is(manager))
-            .map(|manager| manager.time.to_owned());
+    /// Remembers a live object that agrees with what we applied. `is_covered` says that we hold every applied field.
+    pub(crate) fn observe(&mut self, live: &LiveObject, owner: &Owner, rules: &Rules, is_covered: bool) {
+        self.uid = Some(live.uid().to_owned());
+        self.applied_at = Manager::applier(live, &owner.manager).and_then(|manager| manager.time);
         // The keys of list items are part of `managedFields`, and may be confidential.
-        self.stamp = stamp(live, owner).filter(|_| is_covered && !rules.confidential);
+        self.fingerprint = fingerprint(live, owner).filter(|_| is_covered && !rules.confidential);
         self.observe_version(live, owner);
     }
 
-    pub(crate) fn observe_version(&mut self, live: &Value, owner: &Owner) {
-        let managers = FieldSet::managers(live);
-        let is_sole = managers
-            .iter()
-            .all(|manager| owner.is(manager) || manager.subresource == Some("status"))
-            && matches!(owner.claim(live), Claim::Ours)
+    pub(crate) fn observe_version(&mut self, live: &LiveObject, owner: &Owner) {
+        let is_sole = Manager::all(live).all(|manager| manager.is_applier(&owner.manager) || manager.subresource == Some("status"))
+            && owner.ownership(live) == Ownership::Ours
             && !owner.keeps(live);
-        self.sole_version = live["metadata"]["resourceVersion"]
-            .as_str()
-            .filter(|_| is_sole)
-            .map(str::to_owned);
+        self.sole_version = is_sole.then(|| live.resource_version().to_owned());
     }
 }
 
-fn stamp(live: &Value, owner: &Owner) -> Option<String> {
-    let metadata = &live["metadata"];
-    let ours = FieldSet::managers(live)
-        .into_iter()
-        .filter(|manager| owner.includes(manager));
-    let ours: Vec<_> = ours
-        .map(|manager| json!([manager.name, manager.time, manager.fields.json()]))
-        .collect();
-    let is_sound =
-        metadata["deletionTimestamp"].is_null() && matches!(owner.claim(live), Claim::Ours);
-    (is_sound && !ours.is_empty()).then(|| digest(&json!([metadata["uid"], ours])))
+fn fingerprint(live: &LiveObject, owner: &Owner) -> Option<String> {
+    let ours = Manager::all(live).filter(|manager| owner.includes(manager));
+    let ours: Vec<_> = ours.map(|manager| json!([manager.name, manager.time, manager.fields.0])).collect();
+    let is_sound = !live.is_terminating() && owner.ownership(live) == Ownership::Ours;
+    (is_sound && !ours.is_empty()).then(|| digest(&json!([live.uid(), ours])))
 }

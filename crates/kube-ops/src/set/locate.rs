@@ -1,212 +1,92 @@
-//! Finds each object's kind in the cluster, and with it whether the object is in a namespace.
+//! Finds each object's kind in the cluster, and so whether the object is in a namespace.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
-    time::Duration,
-};
+use std::{collections::{BTreeMap, BTreeSet, HashSet}, time::Duration};
 
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
+use kube_client::{Backoff, DEFAULT_NAMESPACE, Error, ObjectRef, Resource, Result, Session, group_of, is_built_in_group};
 
-use crate::{
-    DEFAULT_NAMESPACE, Error, Inventory, Object, ObjectRef, ObjectSet, Result, Session,
-    discovery::{Resource, built_in_scope, is_built_in_group},
-    object::group_of,
-    request::Backoff,
-};
+use super::{Entry, Inventory, ObjectSet};
+use crate::object::{Kind, Object, defined_kinds, in_scope, kind_of};
 
 /// An object and where it goes.
 pub(crate) struct Located {
     pub(crate) object: Object,
-    pub(crate) place: ObjectRef,
-    /// Of a custom kind.
+    pub(crate) reference: ObjectRef,
+    /// Only a custom kind has one.
     pub(crate) plural: Option<String>,
 }
 
-type Kind = (String, String);
+/// Returns the objects whose kinds were found, and an error for each kind that was not.
+pub(crate) async fn locate(session: &Session, set: &ObjectSet, previous: &Inventory, timeout: Duration) -> (Vec<Located>, Vec<Error>) {
+    learn_kinds(session, previous);
+    let mut resources = defined_kinds(&set.objects);
+    let in_use: HashSet<_> = previous.objects().map(kind_of).collect();
+    let kinds = set.objects.iter().map(|object| kind_of(&object.reference()));
+    let kinds: BTreeSet<_> = kinds.filter(|kind| !resources.contains_key(kind)).collect();
+    let found = join_all(kinds.iter().map(|kind| find_kind(session, kind, in_use.contains(kind), timeout))).await;
+    let mut errors = Vec::new();
+    for (kind, found) in kinds.into_iter().zip(found) {
+        match found {
+            Ok(resource) => drop(resources.insert(kind, resource)),
+            Err(error) => errors.push(error),
+        }
+    }
 
-fn kind_of(object: &ObjectRef) -> Kind {
-    (object.api_version.clone(), object.kind.clone())
-}
-
-fn place(mut object: ObjectRef, namespaced: bool, namespace: &str) -> ObjectRef {
-    object.namespace = namespaced.then(|| {
-        object
-            .namespace
-            .take()
-            .unwrap_or_else(|| namespace.to_owned())
-    });
-    object
-}
-
-fn defined_in(objects: &[Object]) -> HashMap<Kind, Resource> {
-    let definitions = objects
-        .iter()
-        .filter(|object| object.reference().is_definition());
-    let resources = definitions.flat_map(|definition| Resource::defined_by(definition.value()));
-    resources
-        .map(|resource| {
-            (
-                (resource.api_version.clone(), resource.kind.clone()),
-                resource,
-            )
-        })
-        .collect()
-}
-
-/// Where objects go as far as can be told without a cluster: an unknown kind is taken to be namespaced.
-pub(crate) fn placed_offline<'a>(
-    objects: &'a [Object],
-    namespace: &str,
-) -> Vec<(ObjectRef, &'a Object)> {
-    let defined = defined_in(objects);
-    let placed = objects.iter().map(|object| {
+    let mut located = BTreeMap::new();
+    for object in set.objects.iter().cloned() {
         let reference = object.reference();
-        let scope = built_in_scope(&reference)
-            .or_else(|| Some(defined.get(&kind_of(&reference))?.namespaced));
-        (place(reference, scope.unwrap_or(true), namespace), object)
-    });
-    placed.collect()
+        if let Some(resource) = resources.get(&kind_of(&reference)) {
+            let plural = (!reference.is_built_in()).then(|| resource.plural.clone());
+            let reference = in_scope(reference, resource.namespaced, &set.namespace);
+            located.insert(reference.key(), Located { object, reference, plural });
+        }
+    }
+    (located.into_values().collect(), errors)
 }
 
-impl ObjectSet {
-    /// Each object's reference with its namespace filled in, as far as can be told without a cluster.
-    pub fn references(&self) -> Vec<ObjectRef> {
-        placed_offline(&self.objects, &self.namespace)
-            .into_iter()
-            .map(|(reference, _)| reference)
-            .collect()
+async fn find_kind(session: &Session, (api_version, kind): &Kind, is_in_use: bool, timeout: Duration) -> Result<Resource> {
+    let is_built_in = is_built_in_group(group_of(api_version));
+    // Only a stable version of a built-in API is sure to be served.
+    let is_stable = api_version == "autoscaling/v2" || api_version.rsplit('/').next() == Some("v1");
+    if is_built_in && !is_in_use && !is_stable {
+        return session.discovery().confirm_served(api_version, kind).await;
     }
-}
-
-impl Session {
-    /// The set's objects, less those whose kind cannot be found, and one error for each such kind.
-    pub(crate) async fn locate(
-        &self,
-        set: &ObjectSet,
-        previous: &Inventory,
-        patience: Duration,
-    ) -> (Vec<Located>, Vec<Error>) {
-        self.recall_kinds(previous);
-        let mut resources = defined_in(&set.objects);
-        let in_use: HashSet<_> = previous.objects().map(kind_of).collect();
-        let kinds: BTreeSet<_> = set
-            .objects
-            .iter()
-            .map(|object| kind_of(&object.reference()))
-            .collect();
-        let kinds: Vec<_> = kinds
-            .into_iter()
-            .filter(|kind| !resources.contains_key(kind))
-            .collect();
-        let patient = self.with_timeout(patience.min(self.remaining()));
-        let found = join_all(
-            kinds
-                .iter()
-                .map(|kind| self.find_kind(kind, in_use.contains(kind), &patient)),
-        )
-        .await;
-        let mut errors = Vec::new();
-        for (kind, found) in kinds.into_iter().zip(found) {
-            match found {
-                Ok(resource) => drop(resources.insert(kind, resource)),
-                Err(error) => errors.push(error),
-            }
+    let waiting = session.with_timeout(timeout.min(session.remaining()));
+    let mut backoff = Backoff::default();
+    loop {
+        match session.discovery().resource(api_version, kind).await {
+            Err(Error::UnknownKind { .. }) if !is_built_in && backoff.pause(&waiting).await? => {}
+            found => return found,
         }
-
-        let mut located = BTreeMap::new();
-        for object in &set.objects {
-            let reference = object.reference();
-            if let Some(resource) = resources.get(&kind_of(&reference)) {
-                let plural = built_in_scope(&reference)
-                    .is_none()
-                    .then(|| resource.plural.clone());
-                let place = place(reference, resource.namespaced, &set.namespace);
-                located.insert(
-                    place.key(),
-                    Located {
-                        object: object.clone(),
-                        place,
-                        plural,
-                    },
-                );
-            }
-        }
-        (located.into_values().collect(), errors)
-    }
-
-    async fn find_kind(
-        &self,
-        (api_version, kind): &Kind,
-        is_in_use: bool,
-        patient: &Session,
-    ) -> Result<Resource> {
-        let is_built_in = is_built_in_group(group_of(api_version));
-        // Only a stable version of a built-in API is sure to be served.
-        if is_built_in && !is_in_use && !is_stable(api_version) {
-            return self.confirm_served(api_version, kind).await;
-        }
-        let mut backoff = Backoff::default();
-        loop {
-            match self.resource(api_version, kind).await {
-                Err(Error::UnknownKind { .. })
-                    if !is_built_in && backoff.pause(patient).await? => {}
-                found => return found,
-            }
-        }
-    }
-
-    fn recall_kinds(&self, inventory: &Inventory) {
-        self.cluster
-            .discovery
-            .learn(inventory.entries.iter().filter_map(|entry| {
-                let (api_version, kind) = kind_of(&entry.object);
-                Some(Resource {
-                    api_version,
-                    kind,
-                    plural: entry.plural.clone()?,
-                    namespaced: entry.object.namespace.is_some(),
-                })
-            }));
-    }
-
-    /// The inventory with the scope of every assumed object checked.
-    pub(crate) async fn locate_inventory(&self, inventory: &Inventory) -> Result<Inventory> {
-        self.recall_kinds(inventory);
-        let entries = join_all(
-            inventory
-                .entries
-                .iter()
-                .cloned()
-                .map(|mut entry| async move {
-                    if entry.plural.is_none() && built_in_scope(&entry.object).is_none() {
-                        let resource = match self
-                            .resource(&entry.object.api_version, &entry.object.kind)
-                            .await
-                        {
-                            Err(Error::UnknownKind { served: None, .. }) => return Ok(entry),
-                            Err(Error::UnknownKind {
-                                served: Some(served),
-                                kind,
-                                ..
-                            }) => self.resource(&served, &kind).await?,
-                            resource => resource?,
-                        };
-                        entry.object = place(entry.object, resource.namespaced, DEFAULT_NAMESPACE);
-                        entry.plural = Some(resource.plural);
-                    }
-                    Ok(entry)
-                }),
-        );
-        let mut entries: Vec<_> = entries.await.into_iter().collect::<Result<_>>()?;
-        let mut seen = HashSet::new();
-        entries.retain(|entry| seen.insert(entry.object.key()));
-        Ok(Inventory {
-            manager: inventory.manager.clone(),
-            entries,
-        })
     }
 }
 
-fn is_stable(api_version: &str) -> bool {
-    api_version == "autoscaling/v2" || api_version.rsplit('/').next() == Some("v1")
+fn learn_kinds(session: &Session, inventory: &Inventory) {
+    session.discovery().learn(inventory.entries.iter().filter_map(|entry| {
+        let (api_version, kind) = kind_of(&entry.object);
+        Some(Resource { api_version, kind, plural: entry.plural.clone()?, namespaced: entry.object.namespace.is_some() })
+    }));
+}
+
+/// Returns the inventory with the scope of every assumed object checked.
+pub(crate) async fn locate_inventory(session: &Session, inventory: &Inventory) -> Result<Inventory> {
+    learn_kinds(session, inventory);
+    let mut entries = try_join_all(inventory.entries.iter().map(|entry| locate_entry(session, entry.clone()))).await?;
+    let mut seen = HashSet::new();
+    entries.retain(|entry| seen.insert(entry.object.key()));
+    Ok(Inventory { manager: inventory.manager.clone(), entries })
+}
+
+async fn locate_entry(session: &Session, mut entry: Entry) -> Result<Entry> {
+    if entry.plural.is_none() && !entry.object.is_built_in() {
+        let discovery = session.discovery();
+        let resource = match discovery.resource(&entry.object.api_version, &entry.object.kind).await {
+            Err(Error::UnknownKind { served: None, .. }) => return Ok(entry),
+            Err(Error::UnknownKind { served: Some(served), kind, .. }) => discovery.resource(&served, &kind).await?,
+            resource => resource?,
+        };
+        entry.object = in_scope(entry.object, resource.namespaced, DEFAULT_NAMESPACE);
+        entry.plural = Some(resource.plural);
+    }
+    Ok(entry)
 }

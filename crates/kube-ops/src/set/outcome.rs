@@ -1,11 +1,12 @@
 use std::collections::HashSet;
 
-use serde_json::Value;
+use kube_client::{LiveObject, ObjectRef};
 
-use crate::{Error, Inventory, ObjectRef, Result};
+use super::Inventory;
+use crate::error::{Error, Result};
 
-/// What an apply or a removal did, whether or not it succeeded.
-#[derive(Clone, Default)]
+/// What an apply or a deletion did, whether or not it succeeded.
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Outcome {
     pub changes: Vec<Change>,
@@ -26,26 +27,26 @@ pub enum Action {
     Created,
     Configured,
     Unchanged,
-    /// Deleted and created again, because a field that cannot change did.
+    /// It was deleted and created again, because an immutable field changed.
     Recreated,
-    /// Taken from another owner, or from none.
+    /// It was taken over from another owner, or from none.
     Adopted,
-    /// Left by an earlier attempt that nothing remembers.
+    /// It was left by an earlier attempt that nothing remembers.
     Resumed,
     Deleted,
-    /// Not deleted, because it is marked to be kept or is no longer ours.
+    /// It was not deleted, because it is marked to be kept or is no longer ours.
     Kept,
 }
 
 /// An object as the apply left it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Applied {
     pub(crate) object: ObjectRef,
     /// The whole object, if the apply saw it.
-    pub(crate) live: Option<Value>,
+    pub(crate) live: Option<LiveObject>,
     /// Whether there is no status to wait for.
     pub(crate) is_settled: bool,
-    pub(crate) is_marked_incomplete: bool,
+    pub(crate) is_marked_unfinished: bool,
 }
 
 impl Outcome {
@@ -78,12 +79,3 @@ impl Outcome {
     }
 }
 
-/// Leaves the objects' content out, since it may be secret.
-impl std::fmt::Debug for Outcome {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Outcome")
-            .field("changes", &self.changes)
-            .field("error", &self.error)
-            .finish_non_exhaustive()
-    }
-}

@@ -1,6 +1,6 @@
 //! The order of a set. Objects of one stage need nothing from each other, so they go at once.
 
-use crate::{ObjectRef, discovery::built_in_scope};
+use kube_client::ObjectRef;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
@@ -11,16 +11,16 @@ pub(crate) enum Stage {
     /// What is refused, deleted or left pending unless something of the stage before exists.
     Bindings,
     Workloads,
-    /// What intercepts requests. Any earlier, it would block the workloads that serve it.
+    /// What intercepts requests. If it came earlier, it would block the workloads that serve it.
     Admission,
-    /// Last, so that the set's own webhooks see them and its operators outlive them.
+    /// These come last, so that the set's own webhooks see them and its operators outlive them.
     CustomResources,
 }
 
 impl Stage {
     /// `is_token` marks a service account's token Secret, which is deleted if the account is missing.
     pub(crate) fn of(object: &ObjectRef, is_token: bool) -> Self {
-        if built_in_scope(object).is_none() {
+        if !object.is_built_in() {
             return Self::CustomResources;
         }
         match object.kind.as_str() {

@@ -1,22 +1,22 @@
-//! Waits for applied objects to become ready.
+//! Waits for objects to become ready.
 
+mod condition;
 mod pods;
 mod pull;
 mod readiness;
 mod report;
-mod test;
-mod vigil;
+mod watch;
 
 use futures::{StreamExt, stream};
+use kube_client::{LiveObject, ObjectRef, Session};
 
+pub use condition::{Condition, WaitFor};
 pub(crate) use readiness::has_readiness;
 pub use readiness::{Readiness, Verdict, readiness};
-pub use test::{Test, WaitFor};
+pub(crate) use watch::await_ready;
 
-use crate::{Error, Outcome, Result, Session};
+use crate::{delete::WATCHED_AT_ONCE, error::{Error, Result}, set::Outcome};
 
-/// The rest have their turn as these finish, and are mostly ready by then.
-pub(crate) const WATCHED_AT_ONCE: usize = 64;
 /// After a timeout, this many objects are explained.
 const REPORTED: usize = 5;
 
@@ -24,42 +24,38 @@ const REPORTED: usize = 5;
 #[derive(Clone, Debug, Default)]
 pub struct Wait {
     pub readiness: Readiness,
-    /// For a custom kind these stand in for `readiness`; for a built-in kind they add to it.
+    /// For a custom kind these replace `readiness`, and for a built-in kind they add to it.
     pub conditions: Vec<WaitFor>,
 }
 
-impl Session {
-    /// Waits until every object of an apply is ready, one of them never can be, or the deadline passes.
-    pub async fn wait(&self, outcome: &Outcome, wait: &Wait) -> Result<()> {
-        let mut waits = Vec::new();
-        for applied in &outcome.applied {
-            let object = &applied.object;
-            let tests: Vec<_> = wait
-                .conditions
-                .iter()
-                .filter(|wanted| wanted.concerns(object))
-                .map(|wanted| &wanted.test)
-                .collect();
-            let is_judged =
-                wait.readiness != Readiness::Skip && has_readiness(object) && !applied.is_settled;
-            if is_judged || !tests.is_empty() {
-                waits.push(Box::pin(async move {
-                    self.await_ready(object, applied.live.as_ref(), wait.readiness, &tests)
-                        .await
-                }));
-            }
+/// Waits until every object of an apply is ready, one of them never can be, or the deadline passes.
+pub async fn wait(session: &Session, outcome: &Outcome, wait: &Wait) -> Result<()> {
+    let mut waits = Vec::new();
+    for applied in &outcome.applied {
+        let object = &applied.object;
+        let conditions = wait.conditions.iter().filter(|wanted| wanted.concerns(object));
+        let conditions: Vec<_> = conditions.map(|wanted| wanted.condition.clone()).collect();
+        let readiness = if conditions.is_empty() || object.is_built_in() { wait.readiness } else { Readiness::Skip };
+        if readiness != Readiness::Skip && has_readiness(object) && !applied.is_settled || !conditions.is_empty() {
+            waits.push(Box::pin(async move { await_ready(session, object, applied.live.as_ref(), readiness, &conditions).await }));
         }
-        let mut results = stream::iter(waits).buffer_unordered(WATCHED_AT_ONCE);
-        let mut timeouts = Vec::new();
-        while timeouts.len() < REPORTED
-            && let Some(result) = results.next().await
-        {
-            match result {
-                Err(error) if error.is_timeout() => timeouts.push(error),
-                result => result?,
-            }
-        }
-        timeouts.sort_by_cached_key(Error::to_string);
-        Error::gather(timeouts)
     }
+    let mut results = stream::iter(waits).buffer_unordered(WATCHED_AT_ONCE);
+    let mut timeouts = Vec::new();
+    while timeouts.len() < REPORTED
+        && let Some(result) = results.next().await
+    {
+        match result {
+            Err(error) if error.is_timeout() => timeouts.push(error),
+            result => drop(result?),
+        }
+    }
+    timeouts.sort_by_cached_key(Error::to_string);
+    Error::combine(timeouts)
+}
+
+/// Waits until someone else's object exists and meets every condition. Its kind need not exist yet. It writes nothing.
+pub async fn wait_for(session: &Session, object: &ObjectRef, conditions: &[Condition]) -> Result<LiveObject> {
+    let live = await_ready(session, object, None, Readiness::Skip, conditions).await?;
+    live.ok_or_else(|| kube_client::Error::TimedOut(object.to_string()).into())
 }

@@ -1,16 +1,13 @@
 //! What a workload's pods say about its rollout.
 
+use kube_client::{LiveObject, Query, json::{entries, items, text}};
 use serde_json::Value;
 
 use super::readiness::{condition, explanation};
-use crate::{
-    ObjectRef, Query,
-    object::{entries, items, text},
-};
 
 /// Selects the pods of a live workload.
-pub(super) fn pods_of(workload: &Value) -> Option<Query> {
-    let object = ObjectRef::of(workload);
+pub(super) fn pods_of(workload: &LiveObject) -> Option<Query> {
+    let object = workload.reference();
     let pods = Query::new("v1", "Pod").namespace(object.namespace.as_deref()?);
     let selector = &workload["spec"]["selector"];
     let labels = match object.kind.as_str() {
@@ -43,41 +40,35 @@ pub(super) fn pods_of(workload: &Value) -> Option<Query> {
     Some(pods.labels(&terms.join(",")))
 }
 
-pub(super) fn statuses(pod: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn statuses(pod: &LiveObject) -> impl Iterator<Item = &Value> {
     items(&pod["status"]["initContainerStatuses"])
         .iter()
         .chain(items(&pod["status"]["containerStatuses"]))
 }
 
-pub(super) fn is_leaving(pod: &Value) -> bool {
-    pod["metadata"]["deletionTimestamp"].is_string()
-}
-
-pub(super) fn has_never_started(pod: &Value) -> bool {
+pub(super) fn has_never_started(pod: &LiveObject) -> bool {
     pod["status"]["phase"] == "Pending"
         && statuses(pod).all(|status| status["state"]["running"].is_null())
 }
 
 /// The broken pods of an earlier revision of a StatefulSet. Its controller waits for them to become ready before it
 /// replaces them, so the revision that would mend them never rolls out unless they are deleted.
-pub(super) fn blocking_rollout<'a>(workload: &Value, pods: &'a [Value]) -> Vec<&'a Value> {
+pub(super) fn blocking_rollout<'a>(workload: &LiveObject, pods: &'a [LiveObject]) -> Vec<&'a LiveObject> {
     let (status, strategy) = (&workload["status"], &workload["spec"]["updateStrategy"]);
     let replaces_all = workload["kind"] == "StatefulSet"
         && strategy["type"] == "RollingUpdate"
         && strategy["rollingUpdate"]["partition"].as_i64().unwrap_or(0) == 0
-        && status["observedGeneration"] == workload["metadata"]["generation"];
-    let is_blocking = |pod: &&Value| {
-        let metadata = &pod["metadata"];
-        let revision = &metadata["labels"]["controller-revision-hash"];
+        && status["observedGeneration"].as_i64() == workload.metadata().generation;
+    let is_blocking = |pod: &&LiveObject| {
         let is_broken = has_never_started(pod)
             || statuses(pod)
                 .any(|status| status["state"]["waiting"]["reason"] == "CrashLoopBackOff");
-        items(&metadata["ownerReferences"])
+        pod.owner_references()
             .iter()
-            .any(|parent| parent["uid"] == workload["metadata"]["uid"])
-            && *revision != status["updateRevision"]
+            .any(|parent| parent.uid == workload.uid())
+            && pod.label("controller-revision-hash") != status["updateRevision"].as_str()
             && is_broken
-            && !is_leaving(pod)
+            && !pod.is_terminating()
     };
     pods.iter()
         .filter(|_| replaces_all)
@@ -86,14 +77,14 @@ pub(super) fn blocking_rollout<'a>(workload: &Value, pods: &'a [Value]) -> Vec<&
 }
 
 /// Why a pod is not ready.
-pub(super) struct Trouble<'a> {
+pub(super) struct PodFault<'a> {
     pub(super) description: String,
     /// The container at fault, if it has run and so has a log.
     pub(super) log_of: Option<&'a str>,
 }
 
-pub(super) fn trouble(pod: &Value) -> Option<Trouble<'_>> {
-    let name = text(&pod["metadata"]["name"]);
+pub(super) fn fault_of(pod: &LiveObject) -> Option<PodFault<'_>> {
+    let name = &pod.reference().name;
     let is_fine =
         |status: &&Value| status["ready"] == true || status["state"]["terminated"]["exitCode"] == 0;
     if let Some(status) = statuses(pod).find(|status| !is_fine(status)) {
@@ -117,7 +108,7 @@ pub(super) fn trouble(pod: &Value) -> Option<Trouble<'_>> {
         let has_log = exit.is_some() || running.is_some();
         let states: Vec<_> = [running, waiting, exited].into_iter().flatten().collect();
         let description = format!("Pod {name}, container {container}: {}", states.join("; "));
-        return Some(Trouble {
+        return Some(PodFault {
             description,
             log_of: has_log.then_some(container),
         });
@@ -132,7 +123,7 @@ pub(super) fn trouble(pod: &Value) -> Option<Trouble<'_>> {
         (_, Some(unmet)) => explanation(unmet),
         (phase, None) => phase.to_owned(),
     };
-    Some(Trouble {
+    Some(PodFault {
         description: format!("Pod {name}: {reason}"),
         log_of: None,
     })

@@ -1,11 +1,11 @@
-//! Images that cannot be pulled: the one cause of a slow rollout that time is known not to cure.
+//! Recognises images that cannot be pulled, which is the one cause of a slow rollout that waiting does not fix.
 
 use std::time::Duration;
 
+use kube_client::{LiveObject, json::{items, text}};
 use serde_json::Value;
 
-use super::pods::{is_leaving, statuses};
-use crate::object::{items, text};
+use super::pods::statuses;
 
 /// The kubelet starts its second pull within 15 s of the first, so an image pushed a moment late still arrives.
 const SECOND_PULL: Duration = Duration::from_secs(16);
@@ -13,7 +13,7 @@ const SECOND_PULL: Duration = Duration::from_secs(16);
 const NEW_CREDENTIAL: Duration = Duration::from_mins(1);
 
 /// The waiting states of a pod's containers that cannot get an image which the workload asks for now.
-pub(super) fn failures<'a>(workload: &Value, pod: &'a Value) -> Vec<&'a Value> {
+pub(super) fn failures<'a>(workload: &Value, pod: &'a LiveObject) -> Vec<&'a Value> {
     let spec = if workload["kind"] == "Pod" {
         &workload["spec"]
     } else {
@@ -21,7 +21,7 @@ pub(super) fn failures<'a>(workload: &Value, pod: &'a Value) -> Vec<&'a Value> {
     };
     // New credentials or another pull policy may cure the same image, so an old pod's failure says nothing of them.
     let secrets = items(&pod["spec"]["imagePullSecrets"]);
-    if is_leaving(pod)
+    if pod.is_terminating()
         || !items(&spec["imagePullSecrets"])
             .iter()
             .all(|secret| secrets.contains(secret))
@@ -50,7 +50,7 @@ fn pull_of<'a>(pod_spec: &'a Value, name: &Value) -> Option<[&'a Value; 2]> {
         .map(|container| [&container["image"], &container["imagePullPolicy"]])
 }
 
-/// How long a failure may last before it is final; `None` if time may cure it, as with a rate limit.
+/// How long a failure may last before it is final. It is `None` if waiting may fix it, as with a rate limit.
 pub(super) fn grace_for(waiting: &Value) -> Option<Duration> {
     let message = text(&waiting["message"]).to_lowercase();
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
@@ -69,10 +69,9 @@ pub(super) fn grace_for(waiting: &Value) -> Option<Duration> {
 }
 
 /// Whether a pod's events show a pull that has not ended. Its status keeps the last failure all the while.
-pub(super) fn is_under_way(events: &[Value]) -> bool {
+pub(super) fn is_under_way<'a>(events: impl Iterator<Item = &'a Value> + Clone) -> bool {
     let count = |opening: &str| -> i64 {
-        let matching = events
-            .iter()
+        let matching = events.clone()
             .filter(|event| text(&event["message"]).starts_with(opening));
         matching
             .map(|event| event["count"].as_i64().unwrap_or(1))
@@ -108,7 +107,7 @@ mod tests {
     fn an_earlier_revisions_pod_does_not_count() {
         let spec = |image| json!({"containers": [{"name": "app", "image": image}]});
         let status = json!({"containerStatuses": [{"name": "app", "state": {"waiting": {"reason": "ErrImagePull"}}}]});
-        let pod = json!({"spec": spec("typo"), "status": status});
+        let pod = LiveObject::new(json!({"metadata": {}, "spec": spec("typo"), "status": status})).unwrap();
         let count =
             |image| failures(&json!({"spec": {"template": {"spec": spec(image)}}}), &pod).len();
         assert_eq!((count("typo"), count("mended")), (1, 0));
@@ -122,6 +121,6 @@ mod tests {
                 json!({"message": "Failed to pull image \"a\""}),
             ]
         };
-        assert!(is_under_way(&events(2)) && !is_under_way(&events(1)));
+        assert!(is_under_way(events(2).iter()) && !is_under_way(events(1).iter()));
     }
 }

@@ -1,12 +1,7 @@
 //! Whether an object is ready, from the object alone. The rules are those of Helm 4's watcher, which are kstatus's.
 
+use kube_client::{LiveObject, ObjectRef, json::{items, text}};
 use serde_json::Value;
-
-use crate::{
-    ObjectRef,
-    discovery::built_in_scope,
-    object::{items, text},
-};
 
 /// What counts as ready.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,20 +9,20 @@ pub enum Readiness {
     /// Workloads have rolled out and Jobs have started.
     #[default]
     Ready,
-    /// The same, and Jobs have finished.
+    /// Workloads have rolled out and Jobs have finished.
     JobsComplete,
     /// Jobs and Pods have finished; nothing else is waited for.
     Hook,
-    /// Anything.
+    /// Everything counts as ready.
     Skip,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Ready,
-    /// Not yet, for this reason.
+    /// It is not ready yet, for this reason.
     Pending(String),
-    /// Never, for this reason.
+    /// It will never be ready, for this reason.
     Failed(String),
 }
 
@@ -48,21 +43,21 @@ impl Verdict {
 
 /// Whether objects of this kind can be anything but ready.
 pub(crate) fn has_readiness(object: &ObjectRef) -> bool {
-    built_in_scope(object).is_none()
+    !object.is_built_in()
         || object.runs_pods()
-        || object.is_definition()
+        || object.is_crd()
         || object.is("", "PersistentVolumeClaim")
 }
 
 /// Judges a live object.
-pub fn readiness(live: &Value, wanted: Readiness) -> Verdict {
-    let object = ObjectRef::of(live);
+pub fn readiness(live: &LiveObject, wanted: Readiness) -> Verdict {
+    let object = live.reference();
     match (wanted, object.group(), object.kind.as_str()) {
         (Readiness::Hook | Readiness::JobsComplete, "batch", "Job") => job(live, true),
         (Readiness::Hook, "", "Pod") => pod(live, true),
         (Readiness::Hook | Readiness::Skip, ..) => Verdict::Ready,
-        _ if !has_readiness(&object) => Verdict::Ready,
-        _ if live["metadata"]["deletionTimestamp"].is_string() => {
+        _ if !has_readiness(object) => Verdict::Ready,
+        _ if live.is_terminating() => {
             Verdict::Pending("it is being deleted".into())
         }
         (_, "batch", "Job") => job(live, false),
@@ -77,18 +72,18 @@ pub fn readiness(live: &Value, wanted: Readiness) -> Verdict {
         _ if object.runs_pods() => {
             observed(live, true).and(|| replicas(live, &[AVAILABLE], wanted_replicas(live)))
         }
-        _ if object.is_definition() => definition(live),
+        _ if object.is_crd() => definition(live),
         _ => observed(live, false).and(|| custom(live)),
     }
 }
 
-pub(super) fn condition<'a>(live: &'a Value, name: &str) -> Option<&'a Value> {
+pub(super) fn condition<'a>(live: &'a LiveObject, name: &str) -> Option<&'a Value> {
     items(&live["status"]["conditions"])
         .iter()
         .find(|condition| text(&condition["type"]).eq_ignore_ascii_case(name))
 }
 
-fn condition_is<'a>(live: &'a Value, name: &str, status: &str) -> Option<&'a Value> {
+fn condition_is<'a>(live: &'a LiveObject, name: &str, status: &str) -> Option<&'a Value> {
     condition(live, name).filter(|condition| condition["status"] == status)
 }
 
@@ -115,14 +110,14 @@ pub(super) fn describe_condition(condition: &Value) -> String {
 }
 
 /// Whether a status or a condition describes an earlier spec.
-pub(super) fn is_outdated(status: &Value, live: &Value) -> bool {
+pub(super) fn is_outdated(status: &Value, live: &LiveObject) -> bool {
     let generations = status["observedGeneration"]
         .as_i64()
-        .zip(live["metadata"]["generation"].as_i64());
+        .zip(live.metadata().generation);
     generations.is_some_and(|(observed, current)| observed < current)
 }
 
-pub(super) fn observed(live: &Value, is_required: bool) -> Verdict {
+pub(super) fn observed(live: &LiveObject, is_required: bool) -> Verdict {
     let status = &live["status"];
     let is_unseen =
         is_outdated(status, live) || is_required && status["observedGeneration"].is_null();
@@ -134,15 +129,15 @@ pub(super) fn observed(live: &Value, is_required: bool) -> Verdict {
 const UPDATED: (&str, &str) = ("updatedReplicas", "updated");
 const AVAILABLE: (&str, &str) = ("availableReplicas", "available");
 
-fn count(live: &Value, field: &str) -> i64 {
+fn count(live: &LiveObject, field: &str) -> i64 {
     live["status"][field].as_i64().unwrap_or(0)
 }
 
-fn wanted_replicas(live: &Value) -> i64 {
+fn wanted_replicas(live: &LiveObject) -> i64 {
     live["spec"]["replicas"].as_i64().unwrap_or(1)
 }
 
-fn replicas(live: &Value, counters: &[(&str, &str)], wanted: i64) -> Verdict {
+fn replicas(live: &LiveObject, counters: &[(&str, &str)], wanted: i64) -> Verdict {
     let Some((field, word)) = counters
         .iter()
         .find(|(field, _)| count(live, field) < wanted)
@@ -158,7 +153,7 @@ fn replicas(live: &Value, counters: &[(&str, &str)], wanted: i64) -> Verdict {
     ))
 }
 
-fn no_extra_replicas(live: &Value) -> Verdict {
+fn no_extra_replicas(live: &LiveObject) -> Verdict {
     let extra = count(live, "replicas") - wanted_replicas(live);
     Verdict::unless(extra > 0, || {
         format!("the rollout has not finished: {extra} more replicas than wanted")
@@ -166,11 +161,11 @@ fn no_extra_replicas(live: &Value) -> Verdict {
 }
 
 /// A passed progress deadline is no failure: the pods may be waiting for a node, and the timeout is the user's.
-fn deployment(live: &Value) -> Verdict {
+fn deployment(live: &LiveObject) -> Verdict {
     replicas(live, &[AVAILABLE, UPDATED], wanted_replicas(live)).and(|| no_extra_replicas(live))
 }
 
-fn stateful_set(live: &Value) -> Verdict {
+fn stateful_set(live: &LiveObject) -> Verdict {
     let strategy = &live["spec"]["updateStrategy"];
     if strategy["type"] == "OnDelete" {
         return Verdict::Ready;
@@ -184,7 +179,7 @@ fn stateful_set(live: &Value) -> Verdict {
         .and(|| no_extra_replicas(live))
 }
 
-fn daemon_set(live: &Value) -> Verdict {
+fn daemon_set(live: &LiveObject) -> Verdict {
     let counters = [
         ("numberAvailable", "available"),
         ("updatedNumberScheduled", "updated"),
@@ -197,7 +192,7 @@ fn daemon_set(live: &Value) -> Verdict {
     )
 }
 
-fn job(live: &Value, must_finish: bool) -> Verdict {
+fn job(live: &LiveObject, must_finish: bool) -> Verdict {
     if let Some(failure) = condition_is(live, "Failed", "True").filter(|_| must_finish) {
         Verdict::Failed(explanation(failure))
     } else if condition_is(live, "Complete", "True").is_some()
@@ -213,7 +208,7 @@ fn job(live: &Value, must_finish: bool) -> Verdict {
     }
 }
 
-fn pod(live: &Value, must_finish: bool) -> Verdict {
+fn pod(live: &LiveObject, must_finish: bool) -> Verdict {
     match text(&live["status"]["phase"]) {
         "Succeeded" => Verdict::Ready,
         "Failed" => Verdict::Failed("it failed".into()),
@@ -224,7 +219,7 @@ fn pod(live: &Value, must_finish: bool) -> Verdict {
     }
 }
 
-fn definition(live: &Value) -> Verdict {
+fn definition(live: &LiveObject) -> Verdict {
     match condition_is(live, "NamesAccepted", "False") {
         Some(conflict) => Verdict::Failed(describe_condition(conflict)),
         None => Verdict::unless(condition_is(live, "Established", "True").is_none(), || {
@@ -233,7 +228,7 @@ fn definition(live: &Value) -> Verdict {
     }
 }
 
-fn custom(live: &Value) -> Verdict {
+fn custom(live: &LiveObject) -> Verdict {
     if let Some(stalled) =
         condition_is(live, "Stalled", "True").filter(|stalled| !is_outdated(stalled, live))
     {
@@ -258,7 +253,7 @@ mod tests {
 
     fn judge(api_version: &str, kind: &str, spec: &Value, status: &Value) -> Verdict {
         let live = json!({"apiVersion": api_version, "kind": kind, "metadata": {"generation": 2}, "spec": spec, "status": status});
-        readiness(&live, Readiness::Ready)
+        readiness(&LiveObject::new(live).unwrap(), Readiness::Ready)
     }
 
     #[test]

@@ -47,18 +47,16 @@ async fn creates_updates_prunes_and_removes_for_a_confined_user() {
 async fn a_definition_and_its_objects_go_together_and_vanish_together() {
     let mut it = Fixture::new("crd");
     it.want(&[WIDGET, DEFINITION]);
-    let rehearsal = it
-        .session
-        .rehearse(&it.set, &it.inventory, &it.rules)
+    let dry_run = kube_ops::dry_run(&it.session, &it.set, &it.inventory, &it.rules)
         .await
         .unwrap();
-    assert!(rehearsal.refusals.is_empty(), "{rehearsal:?}");
+    assert!(dry_run.refusals.is_empty(), "{dry_run:?}");
     assert!(it.refusal(&[WIDGET]).await.contains("has no kind Widget"));
 
     it.apply(&[WIDGET, DEFINITION]).await;
     assert!(
         it.session
-            .api_versions()
+            .discovery().api_versions(kube_client::Freshness::Cached)
             .await
             .unwrap()
             .contains(&format!("{}.example.com/v1/Widget", it.ns))
@@ -111,15 +109,13 @@ async fn an_immutable_field_recreates_unless_data_would_be_lost() {
         .clone();
 
     it.want(&[&job("two", ""), &claim("ReadWriteMany")]);
-    let rehearsal = it
-        .session
-        .rehearse(&it.set, &it.inventory, &it.rules)
+    let dry_run = kube_ops::dry_run(&it.session, &it.set, &it.inventory, &it.rules)
         .await
         .unwrap();
     assert_eq!(
-        (rehearsal.recreated.len(), rehearsal.blocked.len()),
+        (dry_run.recreated.len(), dry_run.blocked.len()),
         (1, 1),
-        "{rehearsal:?}"
+        "{dry_run:?}"
     );
     assert!(
         it.refusal(&[&job("two", ""), &claim("ReadWriteMany")])
@@ -172,8 +168,8 @@ async fn a_dry_run_sees_a_recreation_beside_a_switch_of_alternatives() {
     let changed = workload("Deployment", "strategy: {type: Recreate},", "image: app")
         .replace("app: web", "app: other");
     it.want(&[&changed]);
-    let rehearsal = it.session.rehearse(&it.set, &it.inventory, &it.rules);
-    assert_eq!(rehearsal.await.unwrap().recreated.len(), 1);
+    let dry_run = kube_ops::dry_run(&it.session, &it.set, &it.inventory, &it.rules);
+    assert_eq!(dry_run.await.unwrap().recreated.len(), 1);
     assert_eq!(it.apply(&[&changed]).await, ["Recreated web"]);
 }
 
@@ -185,8 +181,8 @@ async fn a_dry_run_finds_the_owner_of_an_object_whose_definition_changes() {
     let changed = DEFINITION.replace("names: {", "names: {categories: [toys], ");
     assert_ne!(changed, DEFINITION);
     it.want(&[&changed, WIDGET]);
-    let rehearsal = it.session.rehearse(&it.set, &it.inventory, &it.rules);
-    let refusals = rehearsal.await.unwrap().refusals;
+    let dry_run = kube_ops::dry_run(&it.session, &it.set, &it.inventory, &it.rules);
+    let refusals = dry_run.await.unwrap().refusals;
     assert!(matches!(&refusals[..], [kube_ops::Error::NotOurs { .. }]));
     it.remove().await.unwrap();
 }
@@ -201,18 +197,16 @@ async fn a_dry_run_finds_mistakes_quotes_no_value_and_writes_nothing() {
         "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {type: hunter2}}",
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: later, namespace: NS-later}}",
     ]);
-    let rehearsal = it
-        .session
-        .rehearse(&it.set, &it.inventory, &it.rules)
+    let dry_run = kube_ops::dry_run(&it.session, &it.set, &it.inventory, &it.rules)
         .await
         .unwrap();
-    let text = rehearsal
+    let text = dry_run
         .refusals
         .iter()
         .map(ToString::to_string)
         .collect::<Vec<_>>()
         .join("\n");
-    assert_eq!(rehearsal.refusals.len(), 3, "{text}");
+    assert_eq!(dry_run.refusals.len(), 3, "{text}");
     assert!(
         text.contains("replicaz") && text.contains(".data.pin") && text.contains("spec.type"),
         "{text}"
@@ -316,9 +310,7 @@ async fn a_custom_resource_waits_for_the_sets_own_webhook() {
     it.apply(&[webhook, DEFINITION]).await;
     it.want(&[WIDGET]);
     // The server takes a moment to learn of a webhook.
-    while it
-        .session
-        .rehearse(&it.set, &Inventory::default(), &it.rules)
+    while kube_ops::dry_run(&it.session, &it.set, &Inventory::default(), &it.rules)
         .await
         .unwrap()
         .refusals

@@ -297,8 +297,7 @@ async fn an_alternative_that_we_do_not_hold_gives_way() {
     let recreating = workload("Deployment", "strategy: {type: Recreate},", container);
     it.want(&[&recreating]);
     assert!(
-        it.session
-            .rehearse(&it.set, &it.inventory, &it.rules)
+        kube_ops::dry_run(&it.session, &it.set, &it.inventory, &it.rules)
             .await
             .unwrap()
             .refusals

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use kube_ops::{
-    Cluster, Inventory, ObjectSet, Outcome, Owner, Rules, Session, Settings, parse_objects,
-};
+use kube_client::{Cluster, Session, Settings};
+use kube_ops::{Inventory, Mark, ObjectSet, Outcome, Owner, Rules, parse_objects};
 use testbed::{Access, Namespace};
 use tokio_util::sync::CancellationToken;
 
@@ -21,6 +20,14 @@ pub(crate) fn connect(settings: Settings) -> Session {
     Cluster::new(settings).session(CancellationToken::new(), PATIENCE)
 }
 
+const OWNER: &str = "example.com/owner";
+
+pub(crate) fn owner(id: &str) -> Owner {
+    let own = Mark { annotations: &[OWNER], describe: |live| format!("another set ({})", live.annotation(OWNER).unwrap()) };
+    let other = Mark { annotations: &["example.com/tool"], describe: |live| format!("the tool {}", live.annotation("example.com/tool").unwrap()) };
+    Owner { annotations: [(OWNER.to_owned(), id.to_owned())].into(), known_marks: vec![other, own], ..Owner::unmarked("windlass") }
+}
+
 pub(crate) struct Fixture {
     pub(crate) ns: Namespace,
     pub(crate) session: Session,
@@ -35,7 +42,7 @@ impl Fixture {
         let set = ObjectSet {
             objects: Vec::new(),
             namespace: ns.name().to_owned(),
-            owner: Owner::windlass("windlass", "test"),
+            owner: owner("test"),
         };
         Self {
             session: connect(settings(&ns)),
@@ -59,9 +66,7 @@ impl Fixture {
 
     pub(crate) async fn attempt(&mut self, documents: &[&str]) -> Outcome {
         self.want(documents);
-        let outcome = self
-            .session
-            .apply(&self.set, &self.inventory, &self.rules)
+        let outcome = kube_ops::apply(&self.session, &self.set, &self.inventory, &self.rules)
             .await;
         self.inventory =
             serde_json::from_value(serde_json::to_value(&outcome.inventory).unwrap()).unwrap();
@@ -90,12 +95,10 @@ impl Fixture {
     }
 
     pub(crate) async fn drift(&mut self) -> Vec<String> {
-        let survey = self
-            .session
-            .survey(&self.inventory, &self.set.owner)
+        let partial = kube_ops::read_metadata(&self.session, &self.inventory, &self.set.owner)
             .await
             .unwrap();
-        let drift = survey
+        let drift = partial
             .compare(&self.session, &self.set, &self.rules)
             .await
             .unwrap();
@@ -116,7 +119,7 @@ impl Fixture {
     }
 
     pub(crate) async fn remove(&mut self) -> kube_ops::Result<()> {
-        let outcome = self.session.remove(&self.inventory, &self.set.owner).await;
+        let outcome = kube_ops::delete(&self.session, &self.inventory, &self.set.owner).await;
         self.inventory = outcome.inventory.clone();
         outcome.result()
     }

@@ -3,12 +3,11 @@
 #![cfg(test)]
 
 mod apply;
-mod connection;
 mod drift;
 mod fixture;
-mod interception;
 mod nulls;
 mod ownership;
 mod patch;
 mod round_trips;
 mod wait;
+mod webhook_order;

@@ -1,21 +1,21 @@
 //! Refusing, adopting, resuming and sparing objects.
 
-use kube_ops::{Inventory, Owner, parse_objects};
+use kube_ops::{Inventory, parse_objects};
 use serde_json::json;
 
-use crate::fixture::{Fixture, config_map, workload};
+use crate::fixture::{Fixture, config_map, owner, workload};
 
 #[tokio::test]
 async fn anothers_object_is_refused_before_anything_is_written() {
     let mut it = Fixture::new("foreign");
     let marks =
-        json!({"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": "prod"});
+        json!({"example.com/tool": "shop"});
     it.ns.apply_as("helm", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "b", "annotations": marks}}));
     let [a, b] = ["a", "b"].map(|name| config_map(name, "x: one"));
     assert!(
         it.refusal(&[&a, &b])
             .await
-            .contains("belongs to the Helm release prod/shop")
+            .contains("belongs to the tool shop")
     );
     assert!(it.refusal(&[&b]).await.contains("take_ownership"));
     assert!(!it.ns.exists("configmap", "a") && it.ns.get("configmap", "b")["data"].is_null());
@@ -24,47 +24,45 @@ async fn anothers_object_is_refused_before_anything_is_written() {
     assert_eq!(it.apply(&[&a, &b]).await, ["Adopted b", "Created a"]);
     assert_eq!(
         it.ns.get("configmap", "b")["metadata"]["annotations"],
-        json!({"windlass.dev/owner": "test"})
+        json!({"example.com/owner": "test"})
     );
 }
 
 #[tokio::test]
 async fn an_unfinished_first_apply_is_resumed_whatever_the_arguments() {
     let mut it = Fixture::new("resume");
-    it.rules.provisional = true;
+    it.rules.unfinished_label = Some("example.com/unfinished");
     let (settings, web) = (
         config_map("a", "x: one"),
         workload("Deployment", "", "image: app"),
     );
     it.apply(&[&settings, &web]).await;
 
-    (it.inventory, it.set.owner) = (Inventory::default(), Owner::windlass("windlass", "second"));
+    (it.inventory, it.set.owner) = (Inventory::default(), owner("second"));
     let mut outcome = it.attempt(&[&settings, &web]).await;
     assert_eq!(outcome.objects(kube_ops::Action::Resumed).count(), 2);
-    it.session
-        .mark_complete(&mut outcome, &it.set.owner, &it.rules)
+    kube_ops::mark_finished(&it.session, &mut outcome, &it.set.owner, &it.rules)
         .await
         .unwrap();
     assert!(
-        !it.session
-            .survey(&outcome.inventory, &it.set.owner)
+        !kube_ops::read_metadata(&it.session, &outcome.inventory, &it.set.owner)
             .await
             .unwrap()
             .needs_objects()
     );
 
-    (it.inventory, it.set.owner) = (Inventory::default(), Owner::windlass("windlass", "third"));
+    (it.inventory, it.set.owner) = (Inventory::default(), owner("third"));
     assert!(
         it.refusal(&[&settings, &web])
             .await
-            .contains("another Windlass resource (second)")
+            .contains("another set (second)")
     );
 }
 
 #[tokio::test]
 async fn a_secret_with_our_mark_is_resumed_only_if_it_holds_the_same() {
     let mut it = Fixture::new("twins");
-    it.rules.provisional = true;
+    it.rules.unfinished_label = Some("example.com/unfinished");
     let secret = |value| {
         format!(
             "{{apiVersion: v1, kind: Secret, metadata: {{name: s}}, stringData: {{a: {value}}}}}"
@@ -75,7 +73,7 @@ async fn a_secret_with_our_mark_is_resumed_only_if_it_holds_the_same() {
     assert!(
         it.refusal(&[&secret("two")])
             .await
-            .contains("another Windlass resource")
+            .contains("another set")
     );
     assert_eq!(it.apply(&[&secret("one")]).await, ["Resumed s"]);
 }
@@ -94,7 +92,7 @@ async fn only_what_is_still_ours_and_not_kept_is_deleted() {
     it.ns.patch(
         "configmap",
         "taken",
-        json!({"metadata": {"annotations": {"windlass.dev/owner": "other"}}}),
+        json!({"metadata": {"annotations": {"example.com/owner": "other"}}}),
     );
     it.ns.delete("configmap", "remade");
     for name in ["remade", "never-written", "once-pruned"] {

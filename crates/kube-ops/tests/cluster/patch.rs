@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use kube_ops::{FieldPatch, FieldSet, Hold, Object, Parting, PatchError, Session};
+use kube_client::{LiveObject, Session};
+use kube_ops::{Error, Manager, Object, patch::{FieldPatch, OnDestroy, PatchState}};
 use serde_json::{Value, json};
 use testbed::{Namespace, Spy};
 
@@ -46,8 +47,8 @@ impl Target {
             .apply_as("installer", self.object(fields).into_value());
     }
 
-    fn live(&self) -> Value {
-        self.ns.get(self.identity["kind"].as_str().unwrap(), "it")
+    fn live(&self) -> LiveObject {
+        LiveObject::new(self.ns.get(self.identity["kind"].as_str().unwrap(), "it")).unwrap()
     }
 
     fn patch(&self, fields: Value) -> FieldPatch {
@@ -55,37 +56,33 @@ impl Target {
             object: self.object(fields),
             manager: None,
             force: true,
-            parting: Parting::Restore,
+            on_destroy: OnDestroy::Restore,
         }
     }
 
-    async fn take(&self, patch: &FieldPatch, hold: &mut Hold) -> Result<bool, PatchError> {
-        Ok(self
-            .session
-            .take_fields(patch, hold, self.live())
+    async fn take(&self, patch: &FieldPatch, hold: &mut PatchState) -> Result<bool, Error> {
+        Ok(kube_ops::patch::apply(&self.session, patch, hold, self.live())
             .await?
             .resumed)
     }
 
-    async fn hold(&self, fields: Value) -> Hold {
-        let mut hold = Hold::default();
+    async fn hold(&self, fields: Value) -> PatchState {
+        let mut hold = PatchState::default();
         self.take(&self.patch(fields), &mut hold).await.unwrap();
         hold
     }
 
-    async fn release(&self, hold: &Hold, parting: Parting) -> Result<(), PatchError> {
-        self.session
-            .release_fields(&self.object(json!({})).reference(), hold, parting)
+    async fn release(&self, hold: &PatchState, on_destroy: OnDestroy) -> Result<(), Error> {
+        kube_ops::patch::release(&self.session, &self.object(json!({})).reference(), hold, parting)
             .await
     }
 
     fn fields_of(&self, manager: &str) -> Vec<String> {
         let live = self.live();
-        let named = FieldSet::managers(&live)
-            .into_iter()
+        let named = Manager::all(&live)
             .filter(|found| found.name == manager);
         named
-            .flat_map(|found| found.fields.leaves())
+            .flat_map(|found| found.fields.paths())
             .map(String::from)
             .collect()
     }
@@ -117,7 +114,7 @@ async fn only_a_change_of_fields_needs_a_dry_run_and_both_restore() {
         assert_eq!(spy.requests().len(), requests);
         spy.reset();
     }
-    target.release(&hold, Parting::Restore).await.unwrap();
+    target.release(&hold, OnDestroy::Restore).await.unwrap();
     assert_eq!(target.live()["data"], json!({"a": "theirs", "b": "theirs"}));
 }
 
@@ -128,20 +125,20 @@ async fn a_dry_run_reads_a_target_again_that_has_changed() {
     target.install(json!({"data": {"a": "new"}}));
     let (patch, hold) = (
         target.patch(json!({"data": {"a": "ours"}})),
-        Hold::default(),
+        PatchState::default(),
     );
-    let rehearsed = target.session.rehearse_fields(&patch, &hold, &stale).await;
-    let (before, after) = rehearsed.unwrap().unwrap();
+    let tried = kube_ops::patch::dry_run(&target.session, &patch, &hold, &stale).await;
+    let (before, after) = tried.unwrap().unwrap();
     assert_eq!([&before["data"]["a"], &after["data"]["a"]], ["new", "ours"]);
 }
 
 #[tokio::test]
 async fn each_way_of_parting_leaves_what_it_promises() {
     for (parting, left) in [
-        (Parting::Restore, json!({"mode": "slow", "same": "s"})),
-        (Parting::Release, json!({"same": "s"})),
+        (OnDestroy::Restore, json!({"mode": "slow", "same": "s"})),
+        (OnDestroy::Release, json!({"same": "s"})),
         (
-            Parting::Keep,
+            OnDestroy::Keep,
             json!({"mode": "fast", "same": "s", "added": "a"}),
         ),
     ] {
@@ -150,8 +147,8 @@ async fn each_way_of_parting_leaves_what_it_promises() {
             .hold(json!({"data": {"mode": "fast", "same": "s", "added": "a"}}))
             .await;
         target.release(&hold, parting).await.unwrap();
-        let live = target.live();
-        assert_eq!(live["data"], left, "{parting:?}");
+        let live = target.live().into_json();
+        assert_eq!(live["data"], left, "{on_destroy:?}");
         assert!(!live["metadata"].to_string().contains("windlass"), "{live}");
     }
 }
@@ -188,7 +185,7 @@ async fn fields_within_list_items_return_to_their_owner() {
             .any(|path| path.ends_with("].image"))
     );
 
-    target.release(&hold, Parting::Restore).await.unwrap();
+    target.release(&hold, OnDestroy::Restore).await.unwrap();
     assert_eq!(
         (&target.live()["spec"], target.fields_of("installer")),
         (&before, owned)
@@ -215,7 +212,7 @@ async fn a_later_change_by_someone_else_is_drift_and_is_not_undone() {
         .map(String::from)
         .collect();
     assert_eq!(drift, ["data.lost", "data.mode", "data.period"]);
-    target.release(&hold, Parting::Restore).await.unwrap();
+    target.release(&hold, OnDestroy::Restore).await.unwrap();
     assert_eq!(target.live()["data"]["mode"], "theirs");
 }
 
@@ -228,7 +225,7 @@ async fn two_patches_of_one_field_conflict_unless_they_are_the_same() {
         ..target.patch(json!({"data": {"mode": mode}}))
     };
     let refusal = target
-        .take(&unforced("slow"), &mut Hold::default())
+        .take(&unforced("slow"), &mut PatchState::default())
         .await
         .unwrap_err();
     assert!(
@@ -238,7 +235,7 @@ async fn two_patches_of_one_field_conflict_unless_they_are_the_same() {
         "{refusal}"
     );
 
-    let mut resumed = Hold::default();
+    let mut resumed = PatchState::default();
     assert!(target.take(&unforced("fast"), &mut resumed).await.unwrap());
     assert_eq!(resumed.manager(), first.manager());
 }
@@ -259,13 +256,13 @@ async fn a_manager_is_renamed_but_never_shared() {
         .unwrap();
     assert!(target.fields_of(&old).is_empty());
     let second = target
-        .take(&named(json!({"other": "x"})), &mut Hold::default())
+        .take(&named(json!({"other": "x"})), &mut PatchState::default())
         .await;
-    assert!(matches!(second, Err(PatchError::ManagerInUse { .. })));
+    assert!(matches!(second, Err(Error::ManagerInUse { .. })));
 
     // The name is all that is left of a tainted resource.
     target
-        .release(&Hold::of("tuning"), Parting::Restore)
+        .release(&PatchState::of("tuning"), OnDestroy::Restore)
         .await
         .unwrap();
     assert_eq!(target.live()["data"], json!({"mode": "slow"}));
@@ -281,7 +278,7 @@ async fn a_secrets_earlier_value_stays_out_of_its_metadata() {
         (&json!("bmV3"), None)
     );
     assert_eq!(hold.drift(&live), []);
-    target.release(&hold, Parting::Restore).await.unwrap();
+    target.release(&hold, OnDestroy::Restore).await.unwrap();
     assert_eq!(target.live()["data"]["token"], "b2xk");
 }
 
@@ -296,8 +293,8 @@ async fn a_required_field_cannot_simply_be_released() {
         .hold(containers(&json!([{"name": "app", "image": "app:2"}])))
         .await;
     assert!(matches!(
-        target.release(&hold, Parting::Release).await,
-        Err(PatchError::Indispensable(_))
+        target.release(&hold, OnDestroy::Release).await,
+        Err(Error::RequiredFields(_))
     ));
 }
 
@@ -307,10 +304,9 @@ async fn a_target_that_went_after_it_was_read_is_not_created() {
     let read = target.live();
     target.ns.delete("configmap", "it");
     let session = target.session.with_timeout(Duration::from_secs(2));
-    let taken = session
-        .take_fields(
+    let taken = kube_ops::patch::apply(&session, 
             &target.patch(json!({"data": {"a": "b"}})),
-            &mut Hold::default(),
+            &mut PatchState::default(),
             read,
         )
         .await;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use kube_ops::{Inventory, ObjectRef, Patch, Rules};
+use kube_client::{DeleteParams, ObjectRef, Patch, WriteOptions};
+use kube_ops::{Inventory, Rules};
 use testbed::Spy;
 
 use crate::fixture::{DEFINITION, Fixture, WIDGET, config_map, workload};
@@ -25,8 +26,7 @@ async fn one_object_takes_one_request_for_each_operation() {
     it.apply(&[&config_map("a", "x: one")]).await;
     it.drift().await;
     it.want(&[&config_map("a", "x: two")]);
-    it.session
-        .rehearse(&it.set, &it.inventory, &it.rules)
+    kube_ops::dry_run(&it.session, &it.set, &it.inventory, &it.rules)
         .await
         .unwrap();
     it.apply(&[&config_map("a", "x: two")]).await;
@@ -54,8 +54,7 @@ async fn a_clean_set_is_checked_in_one_wave_of_metadata_and_not_written() {
     let spy = Spy::on(&it.ns).round_trip(Duration::from_millis(500));
     it.reconnect(&spy.access());
     assert!(
-        !it.session
-            .survey(&it.inventory, &it.set.owner)
+        !kube_ops::read_metadata(&it.session, &it.inventory, &it.set.owner)
             .await
             .unwrap()
             .needs_objects()
@@ -85,8 +84,8 @@ async fn a_dry_run_reads_only_what_the_cluster_refuses() {
     it.reconnect(&spy.access());
     let (new, theirs) = (config_map("new", "x: one"), config_map("theirs", "x: two"));
     it.want(&[&same, &deployment("image: two"), &new, &theirs]);
-    let rehearsal = it.session.rehearse(&it.set, &it.inventory, &it.rules);
-    let refusals = rehearsal.await.unwrap().refusals;
+    let dry_run = kube_ops::dry_run(&it.session, &it.set, &it.inventory, &it.rules);
+    let refusals = dry_run.await.unwrap().refusals;
     assert!(matches!(&refusals[..], [kube_ops::Error::NotOurs { .. }]));
     assert!(spy.writes().is_empty());
     let mut methods = methods(&spy);
@@ -95,7 +94,7 @@ async fn a_dry_run_reads_only_what_the_cluster_refuses() {
 }
 
 #[tokio::test]
-async fn glances_share_a_list_but_never_of_secrets_and_see_our_writes() {
+async fn cached_reads_share_a_list_but_never_of_secrets_and_see_our_writes() {
     let mut it = Fixture::new("glance");
     let names: Vec<_> = (0..40).map(|index| format!("c{index}")).collect();
     let documents: Vec<_> = (names.iter().map(|name| config_map(name, "")))
@@ -109,19 +108,19 @@ async fn glances_share_a_list_but_never_of_secrets_and_see_our_writes() {
     let reference = |kind, name: &str| ObjectRef::new("v1", kind, Some(it.ns.name()), name);
     for (kind, requests) in [("ConfigMap", 20), ("Secret", 40)] {
         for name in names.iter().chain(&names) {
-            let found = it.session.glance(&reference(kind, name)).await.unwrap();
+            let found = it.session.cache().get(&reference(kind, name)).await.unwrap();
             assert_eq!(found.unwrap()["metadata"]["name"], *name);
         }
         assert_eq!(methods(&spy).len(), requests);
     }
 
     let (changed, deleted) = (reference("ConfigMap", "c0"), reference("ConfigMap", "c1"));
-    let patch = Patch::merge(serde_json::json!({"data": {"x": "two"}}));
-    it.session.patch(&changed, &patch).await.unwrap();
-    it.session.delete(&deleted).await.unwrap();
-    let found = it.session.glance(&changed).await.unwrap();
+    let patch = serde_json::json!({"data": {"x": "two"}});
+    it.session.patch(&changed, Patch::Merge(&patch), WriteOptions::default()).await.unwrap();
+    it.session.delete(&deleted, &DeleteParams::default()).await.unwrap();
+    let found = it.session.cache().get(&changed).await.unwrap();
     assert_eq!(found.unwrap()["data"]["x"], "two");
-    assert_eq!(it.session.glance(&deleted).await.unwrap(), None);
+    assert!(it.session.cache().get(&deleted).await.unwrap().is_none());
 }
 
 #[tokio::test]
@@ -131,8 +130,7 @@ async fn many_small_sets_share_a_list_when_refreshed() {
     for index in 0..20 {
         it.want(&[&config_map(&format!("c{index}"), "x: one")]);
         inventories.push(
-            it.session
-                .apply(&it.set, &Inventory::default(), &Rules::default())
+            kube_ops::apply(&it.session, &it.set, &Inventory::default(), &Rules::default())
                 .await
                 .inventory,
         );
@@ -145,19 +143,19 @@ async fn many_small_sets_share_a_list_when_refreshed() {
 
     let spy = Spy::on(&it.ns);
     it.reconnect(&spy.access());
-    let surveys = futures::future::try_join_all(
+    let partials = futures::future::try_join_all(
         inventories
             .iter()
-            .map(|inventory| it.session.survey(inventory, &it.set.owner)),
+            .map(|inventory| kube_ops::read_metadata(&it.session, inventory, &it.set.owner)),
     );
-    let suspect: Vec<_> = surveys
+    let maybe_changed: Vec<_> = partials
         .await
         .unwrap()
         .iter()
-        .map(kube_ops::Survey::needs_objects)
+        .map(kube_ops::PartialDrift::needs_objects)
         .collect();
     assert_eq!(
-        suspect,
+        maybe_changed,
         (0..20).map(|index| index == 10).collect::<Vec<_>>()
     );
     assert_eq!(methods(&spy), ["GET"; 4]);

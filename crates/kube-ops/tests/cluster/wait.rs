@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kube_ops::{Error, Readiness, Test, Wait, WaitFor};
+use kube_ops::{Error, Readiness, Condition, Wait, WaitFor};
 use serde_json::json;
 use testbed::image;
 
@@ -11,8 +11,7 @@ use crate::fixture::{DEFINITION, Fixture, PATIENCE, WIDGET, job, workload};
 async fn roll_out(it: &mut Fixture, document: &str, readiness: Readiness) -> kube_ops::Result<()> {
     let outcome = it.attempt(&[document]).await;
     outcome.result()?;
-    it.session
-        .wait(
+    kube_ops::wait(&it.session, 
             &outcome,
             &Wait {
                 readiness,
@@ -114,10 +113,7 @@ async fn a_timeout_shows_the_log() {
     it.ns.wait_for("pod", "web-0", |pod| {
         pod.to_string().contains("CrashLoopBackOff")
     });
-    let error = it
-        .session
-        .with_timeout(Duration::from_secs(1))
-        .wait(&outcome, &Wait::default())
+    let error = kube_ops::wait(&it.session.with_timeout(Duration::from_secs(1)), &outcome, &Wait::default())
         .await
         .unwrap_err();
     assert!(
@@ -152,11 +148,11 @@ async fn conditions_and_fields_are_awaited() {
     let mut it = Fixture::new("conditions");
     let outcome = it.attempt(&[DEFINITION, WIDGET]).await;
     let tests = [
-        Test::Condition {
+        Condition::Status {
             name: "Synced".into(),
             status: "True".into(),
         },
-        Test::Field {
+        Condition::Field {
             path: "status.size".parse().unwrap(),
             value: Some("1".into()),
         },
@@ -165,17 +161,14 @@ async fn conditions_and_fields_are_awaited() {
         .map(|test| WaitFor {
             kind: Some("Widget".into()),
             name: None,
-            test,
+            condition: test,
         })
         .into();
     let wait = Wait {
         conditions,
         ..Wait::default()
     };
-    let error = it
-        .session
-        .with_timeout(Duration::from_millis(300))
-        .wait(&outcome, &wait)
+    let error = kube_ops::wait(&it.session.with_timeout(Duration::from_millis(300)), &outcome, &wait)
         .await
         .unwrap_err();
     assert!(error.to_string().contains("no condition Synced"), "{error}");
@@ -184,9 +177,7 @@ async fn conditions_and_fields_are_awaited() {
         json!({"status": {"size": 1, "conditions": [{"type": "Synced", "status": "True"}]}});
     it.ns
         .patch_status(&format!("widgets.{}.example.com", it.ns), "w", status);
-    it.session
-        .with_timeout(PATIENCE)
-        .wait(&outcome, &wait)
+    kube_ops::wait(&it.session.with_timeout(PATIENCE), &outcome, &wait)
         .await
         .unwrap();
     it.remove().await.unwrap();
