@@ -29,7 +29,6 @@ use std::sync::LazyLock;
 pub use error::{Error, ErrorKind, Frame};
 pub use function::{Function, Functions, Param};
 pub use go::regexp::regex_source;
-pub use go::time::parse_duration;
 pub use json::Integers;
 pub use render::{Host, MissingKey, Renderer};
 pub use template::{Template, Templates};

@@ -2,8 +2,8 @@
 
 use super::cast::parse_decimal;
 use crate::Param::{self, Any, String};
-use crate::go::time::{Duration, NANOS_PER_SECOND, TIME, Time, Zone, parse_duration, time};
-use crate::{Function, Result, Value, limits};
+use crate::go::time::{Duration, NANOS_PER_SECOND, TIME, Time, Zone, time};
+use crate::{Error, Function, Result, Value, limits};
 
 const HTML_DATE: &[u8] = b"2006-01-02";
 const STEPS_TO_LOAD_ZONE: usize = 200;
@@ -69,7 +69,10 @@ fn parse(args: &[Value]) -> Result<Value> {
 
 fn modify(args: &[Value]) -> Result<Value> {
     Ok(Value::object(
-        time(&args[1])?.plus(parse_duration(&args[0].to_text())?),
+        time(&args[1])?.plus(
+            go_duration::parse(&args[0].to_text())
+                .map_err(|error| Error::new(format!("time: {error}")))?,
+        ),
     ))
 }
 
@@ -94,7 +97,7 @@ fn in_largest_unit(value: &Value) -> Value {
         (1, "s"),
     ];
     let nanos = match value {
-        Value::String(text) => parse_duration(&text.to_text()).unwrap_or(0),
+        Value::String(text) => go_duration::parse(&text.to_text()).unwrap_or(0),
         Value::Int64(nanos) => *nanos,
         _ => value.downcast().map_or(0, |time| Time::now().since(time).0),
     };

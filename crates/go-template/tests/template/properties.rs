@@ -1,5 +1,5 @@
 use go_template::json::{self, Style};
-use go_template::{Integers, Value, parse_duration};
+use go_template::{Integers, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value as Json, json};
@@ -77,6 +77,6 @@ proptest! {
     #[test]
     fn a_printed_duration_reads_back(nanos in any::<i64>(), shift in 0..63) {
         let text = "{{$t := toDate `2006` `2000`}}{{(dateModify (print . `ns`) $t).Sub $t}}";
-        prop_assert_eq!(parse_duration(&render(text, nanos >> shift))?, nanos >> shift);
+        prop_assert_eq!(go_duration::parse(&render(text, nanos >> shift))?, nanos >> shift);
     }
 }

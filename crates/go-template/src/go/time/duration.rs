@@ -1,10 +1,5 @@
 use std::fmt;
 
-use super::quoted;
-use crate::go::number::{to_float, truncate};
-
-use crate::{Error, Result};
-
 pub(crate) const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
 /// Nanoseconds.
@@ -53,53 +48,4 @@ impl fmt::Display for Duration {
             fraction.trim_end_matches('0').trim_end_matches('.')
         )
     }
-}
-
-/// The nanoseconds in a text such as `1h30m` or `-1.5s`, as Go's `time.ParseDuration` reads it.
-pub fn parse_duration(text: &str) -> Result<i64> {
-    let fault = |problem: &str| Error::new(format!("time: {problem} duration {}", quoted(text)));
-    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
-    if rest == "0" {
-        return Ok(0);
-    }
-    let mut total = 0;
-    loop {
-        let whole = take_while(&mut rest, |c| c.is_ascii_digit());
-        let fraction = rest.strip_prefix('.').map_or("", |after| {
-            rest = after;
-            take_while(&mut rest, |c| c.is_ascii_digit())
-        });
-        let count: u64 = match (whole, fraction) {
-            ("", "") => return Err(fault("invalid")),
-            ("", _) => 0,
-            _ => whole.parse().map_err(|_| fault("invalid"))?,
-        };
-        let unit = match take_while(&mut rest, |c| c != '.' && !c.is_ascii_digit()) {
-            "ns" => 1,
-            "us" | "\u{b5}s" | "\u{3bc}s" => 1_000,
-            "ms" => 1_000_000,
-            "s" => NANOS_PER_SECOND,
-            "m" => 60 * NANOS_PER_SECOND,
-            "h" => 3600 * NANOS_PER_SECOND,
-            "" => return Err(fault("missing unit in")),
-            unit => return Err(fault(&format!("unknown unit {} in", quoted(unit)))),
-        };
-        let (numerator, scale) = (fraction.bytes().take(18))
-            .fold((0_i64, 1.0), |(number, scale), digit| {
-                (number * 10 + i64::from(digit - b'0'), scale * 10.0)
-            });
-        let part = i128::from(count) * i128::from(unit)
-            + i128::from(truncate(to_float(numerator) * (to_float(unit) / scale)));
-        total += if text.starts_with('-') { -part } else { part };
-        let total = i64::try_from(total).map_err(|_| fault("invalid"))?;
-        if rest.is_empty() {
-            return Ok(total);
-        }
-    }
-}
-
-fn take_while<'a>(text: &mut &'a str, accept: fn(char) -> bool) -> &'a str {
-    let taken;
-    (taken, *text) = text.split_at(text.len() - text.trim_start_matches(accept).len());
-    taken
 }

@@ -7,7 +7,6 @@ mod methods;
 mod parse;
 mod zone;
 
-pub use duration::parse_duration;
 pub(crate) use duration::{Duration, NANOS_PER_SECOND};
 use jiff::SignedDuration;
 use jiff::civil::{Date, date};
