@@ -1,31 +1,22 @@
 //! Windlass: Helm charts, Kubernetes objects and platform components for Terraform and OpenTofu.
 
-mod certificate;
-mod chall_manager;
-mod cluster_addons;
-mod cluster_auth;
-mod controller_resource;
-#[cfg(test)]
-mod crd_fixture;
-mod expectation;
-mod helm;
-mod helm_release;
-mod helm_template;
-mod manifest;
-mod metadata;
-mod object;
-mod object_set;
-mod patch;
-mod project;
+mod arguments;
+mod data_sources;
+mod kinds;
 mod provider;
+mod resources;
 mod validated;
 
 use std::process::ExitCode;
 
 use protocol::Server;
 
-use crate::object_set::Deployed;
-use crate::patch::Patched;
+use crate::kinds::field_patch::Patched;
+use crate::kinds::object_set::Deployed;
+use crate::resources::{
+    certificate_patch, chall_manager, cluster_addons, cluster_auth, controller_resource,
+    helm_release, manifest, patch, project,
+};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -35,14 +26,14 @@ fn main() -> ExitCode {
         .resource::<cluster_addons::ClusterAddons>()
         .resource::<helm_release::HelmRelease>()
         .resource::<Deployed<manifest::Manifest>>()
-        .data_source::<helm_template::HelmTemplate>()
+        .data_source::<data_sources::HelmTemplate>()
         .resource::<Patched<patch::AnyObject>>()
-        .resource::<Patched<certificate::CertificateFields>>()
+        .resource::<Patched<certificate_patch::CertificateFields>>()
         .resource::<Deployed<controller_resource::ControllerResource>>()
         .resource::<Deployed<chall_manager::ChallManager>>()
         .resource::<Deployed<project::Project>>()
         .resource::<cluster_auth::ClusterAuth>()
-        .data_source::<object::AnyKind>()
-        .data_source::<certificate::Certificate>()
+        .data_source::<data_sources::AnyKind>()
+        .data_source::<data_sources::Certificate>()
         .serve()
 }

@@ -1,0 +1,113 @@
+//! `windlass_project`.
+
+mod amounts;
+mod import;
+mod objects;
+
+use anyhow::Result;
+use kube_ops::{Object, Session};
+use protocol::{Diagnostic, Model, Partial, Plan, Report};
+
+use self::amounts::Amounts;
+use crate::kinds::object_set::{Adopted, Arguments, Component, Deployed, Outputs};
+use crate::validated::{Arn, DnsLabel};
+
+/// Gives a team a namespace with a quota, and rights in it by IAM ARN. Each ARN is taken as a
+/// Kubernetes user name, which is what EKS gives a principal that has no other.
+#[derive(Model)]
+pub(crate) struct Project {
+    /// The project's name, and that of the cluster role which lets its members see namespaces and nodes.
+    name: DnsLabel,
+    /// The namespace to create. Without it, `name`. A destroy deletes it with all that it holds.
+    /// Another namespace replaces the resource.
+    namespace: Option<DnsLabel>,
+    /// The most that all pods in the namespace may ask for together.
+    #[attribute(optional)]
+    resources: Amounts,
+    /// What a container gets if it states nothing itself. A quota refuses such containers otherwise.
+    #[attribute(optional)]
+    container_defaults: Amounts,
+    /// Users with the `admin` role in the namespace.
+    #[attribute(optional)]
+    admin_user_arns: Vec<Arn>,
+    /// Users with the `edit` role in the namespace.
+    #[attribute(optional)]
+    edit_user_arns: Vec<Arn>,
+    /// Users with the `view` role in the namespace.
+    #[attribute(optional)]
+    view_user_arns: Vec<Arn>,
+}
+
+#[derive(Model, Default)]
+pub(crate) struct Place {
+    /// The project's namespace.
+    namespace: String,
+}
+
+impl Component for Project {
+    const NAME: &'static str = "windlass_project";
+    const NOUN: &'static str = "Project";
+
+    type Outputs = Place;
+    type Facts = ();
+
+    fn id(&self) -> Result<String> {
+        Ok(format!("{}/{}", self.namespace(), self.name))
+    }
+
+    fn objects(&self, (): &()) -> Result<Vec<Object>> {
+        let mut objects = vec![self.own_namespace()?, self.quota()?];
+        objects.extend(self.limit_range()?);
+        objects.extend(self.cluster_reader()?);
+        objects.extend(self.bindings()?);
+        Ok(objects)
+    }
+
+    async fn outputs(&self, _: &Session, (): &()) -> Result<Place> {
+        Ok(Place {
+            namespace: self.namespace().to_owned(),
+        })
+    }
+
+    fn namespace(&self) -> &str {
+        self.namespace.as_ref().unwrap_or(&self.name)
+    }
+
+    fn plan(plan: &mut Plan<Deployed<Self>>, report: &Report) -> Result<()> {
+        let config: Partial<Self> = plan.config().part(Arguments::OWN);
+        let namespace = Outputs::OWN.then(Place::NAMESPACE);
+        if let Some(name) = config.get(Project::NAME)
+            && config.is_set(Self::NAMESPACE) == Some(false)
+        {
+            plan.set(namespace, name.to_string());
+        }
+        if let Some(prior) = plan.prior() {
+            let wanted = config
+                .get(Self::NAMESPACE)
+                .and_then(|given| given.or_else(|| config.get(Project::NAME)));
+            if wanted.is_none_or(|wanted| *wanted != *prior.arguments.own.namespace()) {
+                plan.replace(Self::NAMESPACE);
+            }
+        }
+        let unmet = config
+            .get(Self::RESOURCES)
+            .zip(config.get(Self::CONTAINER_DEFAULTS));
+        let unmet = unmet
+            .map(|(quota, defaults)| quota.without_default_in(&defaults))
+            .unwrap_or_default();
+        if plan.is_changed() && !plan.is_replacement() && !unmet.is_empty() {
+            let caution =
+                Diagnostic::new("The quota refuses containers that do not state their resources");
+            let remedy = format!(
+                "To admit them, set `{}` in `container_defaults`.",
+                unmet.join("`, `")
+            );
+            report.warn(caution.detail(remedy).at(Self::RESOURCES));
+        }
+        Ok(())
+    }
+
+    async fn import(session: &Session, id: &str) -> Result<Adopted<Self>> {
+        import::project(session, id).await
+    }
+}
