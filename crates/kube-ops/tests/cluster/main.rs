@@ -3,7 +3,6 @@
 #![cfg(test)]
 
 mod apply;
-mod connection;
 mod drift;
 mod fixture;
 mod interception;

@@ -1,0 +1,130 @@
+//! Everything that the cluster serves.
+//!
+//! The documents are read as plain JSON. kube's types refuse the `"verbs": null` that an aggregated API may cause, and
+//! lose the answer of a server that has no aggregated discovery.
+
+use std::collections::BTreeSet;
+
+use futures::future::{join_all, try_join};
+use kube::core::discovery::v2::ACCEPT_AGGREGATED_DISCOVERY_V2;
+use serde_json::Value;
+
+use super::resource::{Resource, path_of};
+use crate::{
+    Error, Result,
+    json::{items, text},
+    request::{Request, Requester},
+};
+
+#[derive(Default)]
+pub(super) struct Catalog {
+    /// Each group's preferred version comes first.
+    pub(super) resources: Vec<Resource>,
+    pub(super) api_versions: BTreeSet<String>,
+    /// The API versions whose own server does not answer, so that their kinds are unknown.
+    pub(super) unavailable: BTreeSet<String>,
+}
+
+impl Catalog {
+    pub(super) async fn fetch(requester: &Requester) -> Result<Self> {
+        let (core, groups) = try_join(index(requester, "/api"), index(requester, "/apis")).await?;
+        let mut catalog = Self::default();
+        for group in items(&core["items"]).iter().chain(items(&groups["items"])) {
+            catalog.add_group(group);
+        }
+
+        // Servers before 1.27 list only the versions, and each has to be asked for its kinds.
+        let versions = items(&groups["groups"])
+            .iter()
+            .flat_map(|group| items(&group["versions"]));
+        let versions = versions.map(|version| &version["groupVersion"]);
+        let listed: Vec<_> = items(&core["versions"])
+            .iter()
+            .chain(versions)
+            .map(text)
+            .collect();
+        let once = requester.without_retries();
+        let answers = join_all(listed.iter().map(|version| resources_of(&once, version))).await;
+        for (api_version, answer) in listed.into_iter().zip(answers) {
+            catalog.api_versions.insert(api_version.to_owned());
+            match answer {
+                Ok(resources) => catalog.resources.extend(resources),
+                Err(Error::Refused { .. } | Error::NotKubernetes { .. }) => {
+                    catalog.unavailable.insert(api_version.to_owned());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(catalog)
+    }
+
+    fn add_group(&mut self, group: &Value) {
+        for version in items(&group["versions"]) {
+            let api_version = match text(&group["metadata"]["name"]) {
+                "" => text(&version["version"]).to_owned(),
+                group => format!("{group}/{}", text(&version["version"])),
+            };
+            for resource in items(&version["resources"]) {
+                self.resources.push(Resource {
+                    api_version: api_version.clone(),
+                    kind: text(&resource["responseKind"]["kind"]).to_owned(),
+                    plural: text(&resource["resource"]).to_owned(),
+                    namespaced: resource["scope"] == "Namespaced",
+                });
+            }
+            if version["freshness"] == "Stale" {
+                self.unavailable.insert(api_version.clone());
+            }
+            self.api_versions.insert(api_version);
+        }
+    }
+}
+
+async fn index(requester: &Requester, path: &str) -> Result<Value> {
+    let action = "list the cluster's APIs";
+    let code = match get(
+        requester,
+        action.into(),
+        ACCEPT_AGGREGATED_DISCOVERY_V2,
+        path,
+    )
+    .await
+    {
+        Ok(index) if text(&index["kind"]).starts_with("API") => return Ok(index),
+        Ok(_) => 200,
+        Err(error) if error.is_not_found() => 404,
+        Err(error) => return Err(error),
+    };
+    Err(Error::NotKubernetes {
+        action: action.into(),
+        code,
+    })
+}
+
+/// The kinds of one API version, without subresources.
+pub(super) async fn resources_of(
+    requester: &Requester,
+    api_version: &str,
+) -> Result<Vec<Resource>> {
+    let action = format!("list the kinds of {api_version}");
+    let list = get(requester, action, "application/json", &path_of(api_version)).await?;
+    let resources = items(&list["resources"]).iter().map(|resource| Resource {
+        api_version: api_version.to_owned(),
+        kind: text(&resource["kind"]).to_owned(),
+        plural: text(&resource["name"]).to_owned(),
+        namespaced: resource["namespaced"] == true,
+    });
+    Ok(resources
+        .filter(|resource| !resource.plural.contains('/'))
+        .collect())
+}
+
+async fn get(
+    requester: &Requester,
+    action: String,
+    accept: &'static str,
+    path: &str,
+) -> Result<Value> {
+    let built = http::Request::get(path).body(Vec::new());
+    requester.json(&Request::new(action, accept, built)).await
+}

@@ -1,0 +1,175 @@
+//! The API server's reason for a refusal, without the values that it quotes.
+
+use kube::core::response::StatusDetails;
+
+/// Why the API server refused a request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Status {
+    pub code: u16,
+    /// A word such as `NotFound` or `Conflict`.
+    pub reason: String,
+    pub message: String,
+    pub causes: Vec<Cause>,
+    details: Option<StatusDetails>,
+}
+
+/// One field's part in a refusal.
+pub type Cause = kube::core::response::StatusCause;
+
+/// These refusals have the code of a server error, but a retry would only repeat them.
+const PERMANENT: [&str; 4] = [
+    "failed to create typed",
+    "denied the request",
+    "request is too large",
+    "larger than max",
+];
+
+/// Admission gives these refusals until a controller has set up a new namespace or quota.
+const TRANSIENT: [&str; 2] = [
+    "status unknown for quota",
+    "serviceaccount \"default\" not found",
+];
+
+impl Status {
+    /// Reads a `Status` object. Anything else, such as a proxy's error page, gives `None`.
+    pub(crate) fn parse(body: &[u8]) -> Option<Self> {
+        let body: serde_json::Value = serde_json::from_slice(body).ok()?;
+        let status = (body["kind"] == "Status").then(|| serde_json::from_value(body).ok());
+        status?.map(Self::new)
+    }
+
+    pub(crate) fn new(status: kube::core::Status) -> Self {
+        let kube::core::Status {
+            code,
+            reason,
+            message,
+            mut details,
+            ..
+        } = status;
+        let mut causes = details
+            .as_mut()
+            .map(|details| std::mem::take(&mut details.causes))
+            .unwrap_or_default();
+        for cause in &mut causes {
+            cause.message = without_values(cause.message.lines().next().unwrap_or_default());
+        }
+        let message = if reason == "Invalid" && causes.iter().any(|cause| !cause.field.is_empty()) {
+            causes
+                .iter()
+                .map(|cause| format!("{}: {}", cause.field, cause.message))
+                .collect::<Vec<_>>()
+                .join("; ")
+        } else {
+            without_values(&message)
+        };
+        Self {
+            code: if code == 0 { 500 } else { code },
+            reason,
+            message,
+            causes,
+            details,
+        }
+    }
+
+    /// Whether the same request may succeed later.
+    pub(crate) fn is_transient(&self) -> bool {
+        let mentions =
+            |phrases: &[&str]| phrases.iter().any(|phrase| self.message.contains(phrase));
+        match self.code {
+            429 | 500 | 502..=504 => !mentions(&PERMANENT),
+            403 => mentions(&TRANSIENT),
+            _ => false,
+        }
+    }
+
+    /// Whether the server does not know the URL, as opposed to the object that it names.
+    pub(crate) fn is_unknown_path(&self) -> bool {
+        self.code == 404
+            && self
+                .details
+                .as_ref()
+                .is_none_or(|details| details.name.is_empty())
+    }
+
+    /// Whether the object's namespace does not exist, or is being deleted.
+    pub fn lacks_namespace(&self) -> bool {
+        self.code == 404
+            && self
+                .details
+                .as_ref()
+                .is_some_and(|details| details.kind == "namespaces")
+            || self
+                .causes
+                .iter()
+                .any(|cause| cause.reason == "NamespaceTerminating")
+    }
+}
+
+/// The server quotes what it refuses, be it a password or a whole pod template.
+fn without_values(message: &str) -> String {
+    const MARKERS: [(&str, &str); 4] = [
+        ("Invalid value: ", "invalid value"),
+        ("Unsupported value: ", "unsupported value"),
+        ("Duplicate value: ", "duplicate value"),
+        (", got ", ""),
+    ];
+    let mut cleared = String::new();
+    let mut rest = message;
+    while let Some((start, marker, replacement)) = MARKERS
+        .iter()
+        .filter_map(|(marker, replacement)| Some((rest.find(marker)?, marker, replacement)))
+        .min()
+    {
+        cleared.extend([&rest[..start], replacement]);
+        rest = after_value(&rest[start + marker.len()..]);
+    }
+    cleared + rest
+}
+
+/// Skips a value in JSON or Go notation.
+fn after_value(text: &str) -> &str {
+    let (mut depth, mut quoted, mut escaped) = (0usize, false, false);
+    for (position, c) in text.char_indices() {
+        match c {
+            _ if escaped => escaped = false,
+            '\\' if quoted => escaped = true,
+            '"' => quoted = !quoted,
+            _ if quoted => {}
+            '{' | '[' | '(' => depth += 1,
+            '}' | ']' | ')' => depth = depth.saturating_sub(1),
+            ':' | ',' | '\n' if depth == 0 => return &text[position..],
+            _ => {}
+        }
+    }
+    ""
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drops_quoted_values() {
+        let cases = [
+            (
+                r#"Invalid value: "a\": b": must be short"#,
+                "invalid value: must be short",
+            ),
+            (
+                r#"Invalid value: core.Pod{Env:[]string{"p}w"}}: field is immutable"#,
+                "invalid value: field is immutable",
+            ),
+            (
+                ".data.pin: expected string, got &value.valueUnstructured{Value:1234}",
+                ".data.pin: expected string",
+            ),
+            (
+                r#"Unsupported value: "x": supported values: "A""#,
+                r#"unsupported value: supported values: "A""#,
+            ),
+        ];
+        for (message, cleared) in cases {
+            assert_eq!(without_values(message), cleared);
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The crate against a real API server.
+
+#![cfg(test)]
+
+mod connection;
+mod fixture;
+mod objects;
