@@ -7,21 +7,36 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Client(#[from] kube_client::Error),
-    #[error("{object} already exists and belongs to {owner}\n\nImport it, or set take_ownership = true to take it over.")]
-    NotOurs { object: Box<ObjectRef>, owner: String },
+    #[error(
+        "{object} already exists and belongs to {owner}\n\nImport it, or set take_ownership = true to take it over."
+    )]
+    NotOurs {
+        object: Box<ObjectRef>,
+        owner: String,
+    },
     #[error(
         "{object} would have to be deleted and created again, since {} cannot change, and it may hold data\n\n\
          Undo the change, or accept the loss by adding \"{}/{}\" to allow_recreate.",
         fields.join(", "), object.kind, object.name
     )]
-    HoldsData { object: Box<ObjectRef>, fields: Vec<String> },
+    HoldsData {
+        object: Box<ObjectRef>,
+        fields: Vec<String>,
+    },
     #[error("{report}")]
-    NotReady { object: Box<ObjectRef>, report: String, timed_out: bool },
+    NotReady {
+        object: Box<ObjectRef>,
+        report: String,
+        timed_out: bool,
+    },
     #[error(
         "{object} is still being deleted: {obstacle}\n\nCheck the controller that should finish this, then try again. \
          Removing a finalizer by hand skips the clean-up that it stands for."
     )]
-    Stuck { object: Box<ObjectRef>, obstacle: String },
+    Stuck {
+        object: Box<ObjectRef>,
+        obstacle: String,
+    },
     #[error(
         "{0} does not exist\n\nA patch waits for its target, and never creates it. Check its name and \
          namespace, or raise timeout."
@@ -32,14 +47,26 @@ pub enum Error {
          force = true to take them.",
         conflicts.join("\n")
     )]
-    FieldConflict { target: Box<ObjectRef>, conflicts: Vec<String> },
+    FieldConflict {
+        target: Box<ObjectRef>,
+        conflicts: Vec<String>,
+    },
     #[error(
         "the field manager {manager} already holds other fields or values of {target}\n\nApplying under its \
          name would remove them. Choose another field_manager, or import that manager's fields."
     )]
-    ManagerInUse { target: Box<ObjectRef>, manager: String },
-    #[error("no manager named {manager} has applied fields to {target}\n\nThose that have are: {others}.")]
-    NoSuchManager { target: Box<ObjectRef>, manager: String, others: String },
+    ManagerInUse {
+        target: Box<ObjectRef>,
+        manager: String,
+    },
+    #[error(
+        "no manager named {manager} has applied fields to {target}\n\nThose that have are: {others}."
+    )]
+    NoSuchManager {
+        target: Box<ObjectRef>,
+        manager: String,
+        others: String,
+    },
     #[error(
         "{0}\n\nThe object is not valid without the patch's fields. Have their owner set them again, or \
          apply the patch with on_destroy = \"keep\" and then destroy it."
@@ -53,7 +80,9 @@ impl Error {
     /// Combines `errors` into one, if there are any.
     pub fn combine(mut errors: Vec<Self>) -> Result<()> {
         // A failure to reach the cluster is the same for every object, so it is reported once.
-        let is_general = |error: &Self| error.is_cancelled() || error.is(kube_client::Error::is_connection_failure);
+        let is_general = |error: &Self| {
+            error.is_cancelled() || error.is(kube_client::Error::is_connection_failure)
+        };
         match errors.iter().position(is_general) {
             Some(general) => Err(errors.swap_remove(general)),
             None if errors.len() > 1 => Err(Self::Several(errors)),
@@ -71,7 +100,9 @@ impl Error {
             Self::HoldsData { .. } => "would lose data",
             Self::Stuck { .. } => "cannot be deleted",
             Self::NoTarget(_) => "has no target",
-            Self::FieldConflict { .. } | Self::ManagerInUse { .. } => "conflicts with another manager",
+            Self::FieldConflict { .. } | Self::ManagerInUse { .. } => {
+                "conflicts with another manager"
+            }
             Self::NoSuchManager { .. } => "cannot be imported",
             Self::RequiredFields(_) => "cannot let go of its fields",
         }
@@ -99,7 +130,10 @@ impl Error {
 
     pub fn is_timeout(&self) -> bool {
         match self {
-            Self::Stuck { .. } | Self::NotReady { timed_out: true, .. } => true,
+            Self::Stuck { .. }
+            | Self::NotReady {
+                timed_out: true, ..
+            } => true,
             Self::Several(errors) => errors.iter().all(Self::is_timeout),
             _ => self.is(kube_client::Error::is_timeout),
         }

@@ -47,7 +47,9 @@ impl Step {
     /// The first item of `list` that this step leads to.
     pub(crate) fn find<'a>(&self, list: &'a Value) -> Option<&'a Value> {
         let mut items = items(list).iter().enumerate();
-        items.find(|(index, item)| self.selects(*index, item)).map(|(_, item)| item)
+        items
+            .find(|(index, item)| self.selects(*index, item))
+            .map(|(_, item)| item)
     }
 
     /// What this step leads to from `parent`.

@@ -40,6 +40,9 @@ pub use error::{Error, Result};
 pub use field_path::{FieldPath, InvalidPath, Step};
 pub use listing::listing;
 pub use managed_fields::{FieldSet, Manager, PATCH_MANAGER_PREFIX};
-pub use object::{Document, InvalidObject, InvalidQuantity, Object, ObjectIndex, ParseError, Quantity, parse_documents, parse_objects, references};
+pub use object::{
+    Document, InvalidObject, InvalidQuantity, Object, ObjectIndex, ParseError, Quantity,
+    parse_documents, parse_objects, references,
+};
 pub use set::{Action, Change, IgnoredField, Inventory, Mark, ObjectSet, Outcome, Owner, Rules};
 pub use wait::{Condition, Readiness, Verdict, Wait, WaitFor, readiness, wait, wait_for};

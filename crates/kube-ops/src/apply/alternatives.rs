@@ -3,20 +3,37 @@
 //! An apply removes only what we hold. An alternative that the server defaulted or someone else chose would stay
 //! beside ours, and every apply from then on would be refused.
 
-use kube_client::{LiveObject, Patch, Result, Session, WriteOptions, json::{entries, items}};
+use kube_client::{
+    LiveObject, Patch, Result, Session, WriteOptions,
+    json::{entries, items},
+};
 use serde_json::{Value, json};
 
 const HANDLERS: &[&str] = &["exec", "grpc", "httpGet", "sleep", "tcpSocket"];
 
 /// Gives the live object our choice wherever it has another. Returns the result, unless there was nothing to do.
-pub(super) async fn switch(session: &Session, body: &Value, live: &LiveObject, options: WriteOptions<'_>) -> Result<Option<LiveObject>> {
+pub(super) async fn switch(
+    session: &Session,
+    body: &Value,
+    live: &LiveObject,
+    options: WriteOptions<'_>,
+) -> Result<Option<LiveObject>> {
     let mut operations = Vec::new();
-    collect("/spec", "spec", &body["spec"], &live["spec"], &mut operations);
+    collect(
+        "/spec",
+        "spec",
+        &body["spec"],
+        &live["spec"],
+        &mut operations,
+    );
     if operations.is_empty() {
         return Ok(None);
     }
     operations.push(json!({"op": "replace", "path": "/metadata/resourceVersion", "value": live.resource_version()}));
-    session.patch(live.reference(), Patch::Json(&operations.into()), options).await.map(Some)
+    session
+        .patch(live.reference(), Patch::Json(&operations.into()), options)
+        .await
+        .map(Some)
 }
 
 /// `field` is the name of the value at `pointer`, or that of the list around it.

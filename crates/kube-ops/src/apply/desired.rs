@@ -1,7 +1,10 @@
 use kube_client::{Form, LiveObject, ObjectRef};
 use serde_json::Value;
 
-use crate::{digest::digest, set::{Entry, Located, Owner, Rules, Stage, apply_body}};
+use crate::{
+    digest::digest,
+    set::{Entry, Located, Owner, Rules, Stage, apply_body},
+};
 
 /// One object that is to be written.
 pub(crate) struct Desired {
@@ -26,8 +29,17 @@ pub(crate) enum Observed {
 }
 
 impl Desired {
-    pub(super) fn new(located: Located, previous: Option<&Entry>, owner: &Owner, rules: &Rules) -> Self {
-        let Located { object, reference, plural } = located;
+    pub(super) fn new(
+        located: Located,
+        previous: Option<&Entry>,
+        owner: &Owner,
+        rules: &Rules,
+    ) -> Self {
+        let Located {
+            object,
+            reference,
+            plural,
+        } = located;
         let mut body = apply_body(&object, &reference, owner);
         let digest = (!rules.confidential).then(|| digest(&body));
         // An apply spends its time waiting for workloads, so they are what a killed one most likely leaves.
@@ -48,7 +60,10 @@ impl Desired {
     }
 
     pub(super) fn stage(&self) -> Stage {
-        Stage::of(&self.reference, self.body["type"] == "kubernetes.io/service-account-token")
+        Stage::of(
+            &self.reference,
+            self.body["type"] == "kubernetes.io/service-account-token",
+        )
     }
 
     /// An entry that knows nothing of the live object.
@@ -58,7 +73,9 @@ impl Desired {
 
     /// The remembered entry, if the same body was applied last time.
     pub(crate) fn unchanged(&self) -> Option<&Entry> {
-        self.previous.as_ref().filter(|entry| entry.digest.is_some() && entry.digest == self.digest)
+        self.previous
+            .as_ref()
+            .filter(|entry| entry.digest.is_some() && entry.digest == self.digest)
     }
 
     /// The object's UID, if it was last seen with all our fields as we left them.
@@ -68,12 +85,22 @@ impl Desired {
     }
 
     pub(super) fn form_to_check(&self) -> Form {
-        if self.previous.is_none() && self.needs_proof { Form::Whole } else { Form::Metadata }
+        if self.previous.is_none() && self.needs_proof {
+            Form::Whole
+        } else {
+            Form::Metadata
+        }
     }
 
     /// Metadata shows that an object is absent or untouched, but writing over one takes all of it.
     pub(super) fn form_to_write(&self) -> Form {
-        let is_likely_skipped = self.unchanged().is_some_and(|entry| entry.fingerprint.is_some());
-        if self.previous.is_none() || is_likely_skipped { self.form_to_check() } else { Form::Whole }
+        let is_likely_skipped = self
+            .unchanged()
+            .is_some_and(|entry| entry.fingerprint.is_some());
+        if self.previous.is_none() || is_likely_skipped {
+            self.form_to_check()
+        } else {
+            Form::Whole
+        }
     }
 }

@@ -30,7 +30,12 @@ use crate::{
 };
 
 /// Does what [`prepare`] and [`Prepared::apply`] do together, with no read at all for a set of one object.
-pub async fn apply(session: &Session, set: &ObjectSet, previous: &Inventory, rules: &Rules) -> Outcome {
+pub async fn apply(
+    session: &Session,
+    set: &ObjectSet,
+    previous: &Inventory,
+    rules: &Rules,
+) -> Outcome {
     let prepare = async {
         let (mut prepared, unknown_kinds) = Prepared::new(session, set, previous, rules).await?;
         Error::combine(unknown_kinds)?;
@@ -46,26 +51,53 @@ pub async fn apply(session: &Session, set: &ObjectSet, previous: &Inventory, rul
 impl Prepared {
     /// Writes the set. After a failure no later stage starts and nothing is pruned.
     pub async fn apply(self, session: &Session) -> Outcome {
-        let Self { objects, previous, writer } = self;
-        let current: HashSet<_> = objects.iter().map(|desired| desired.reference.key()).collect();
-        let mut entries: BTreeMap<_, _> = (previous.entries.into_iter()).map(|entry| (entry.object.key(), entry)).collect();
+        let Self {
+            objects,
+            previous,
+            writer,
+        } = self;
+        let current: HashSet<_> = objects
+            .iter()
+            .map(|desired| desired.reference.key())
+            .collect();
+        let mut entries: BTreeMap<_, _> = (previous.entries.into_iter())
+            .map(|entry| (entry.object.key(), entry))
+            .collect();
         let mut outcome = Outcome::default();
         for stage in stages(objects) {
             webhook_order::let_pods_in_before(&stage, session, &outcome).await;
-            let results = join_all(stage.iter().map(|desired| write_and_establish(&writer, session, desired))).await;
-            let errors = (stage.iter().zip(results)).filter_map(|(desired, result)| record(&mut outcome, &mut entries, desired, result));
+            let results = join_all(
+                stage
+                    .iter()
+                    .map(|desired| write_and_establish(&writer, session, desired)),
+            )
+            .await;
+            let errors = (stage.iter().zip(results)).filter_map(|(desired, result)| {
+                record(&mut outcome, &mut entries, desired, result)
+            });
             outcome.error = Error::combine(errors.collect()).err();
             if outcome.error.is_some() {
-                outcome.inventory = Inventory { manager: previous.manager, entries: entries.into_values().collect() };
+                outcome.inventory = Inventory {
+                    manager: previous.manager,
+                    entries: entries.into_values().collect(),
+                };
                 return outcome;
             }
         }
 
-        let (mut kept, dropped): (Vec<_>, _) = entries.into_values().partition(|entry| current.contains(&entry.object.key()));
-        let dropped = Inventory { manager: None, entries: dropped };
+        let (mut kept, dropped): (Vec<_>, _) = entries
+            .into_values()
+            .partition(|entry| current.contains(&entry.object.key()));
+        let dropped = Inventory {
+            manager: None,
+            entries: dropped,
+        };
         let pruned = Box::pin(delete(session, &dropped, &writer.owner)).await;
         kept.extend(pruned.inventory.entries);
-        outcome.inventory = Inventory { manager: Some(writer.owner.manager), entries: kept };
+        outcome.inventory = Inventory {
+            manager: Some(writer.owner.manager),
+            entries: kept,
+        };
         outcome.changes.extend(pruned.changes);
         outcome.error = pruned.error;
         outcome
@@ -73,7 +105,9 @@ impl Prepared {
 }
 
 fn stages(objects: Vec<Desired>) -> Vec<Vec<Desired>> {
-    let has_webhooks = objects.iter().any(|desired| desired.stage() == Stage::Admission);
+    let has_webhooks = objects
+        .iter()
+        .any(|desired| desired.stage() == Stage::Admission);
     Stage::group(objects, |desired| match desired.stage() {
         Stage::CustomResources if !has_webhooks => Stage::Workloads,
         stage => stage,
@@ -81,31 +115,59 @@ fn stages(objects: Vec<Desired>) -> Vec<Vec<Desired>> {
 }
 
 /// Returns the result of the write, and within it that of waiting for a CRD to be served.
-async fn write_and_establish(writer: &Writer, session: &Session, desired: &Desired) -> Result<(Written, Result<()>)> {
+async fn write_and_establish(
+    writer: &Writer,
+    session: &Session,
+    desired: &Desired,
+) -> Result<(Written, Result<()>)> {
     let written = Box::pin(writer.write(session, desired)).await?;
     let mut established = Ok(());
     if desired.reference.is_crd() && written.was_sent {
-        let known = written.live.as_ref().filter(|_| written.form == Form::Whole);
-        established = Box::pin(await_ready(session, &desired.reference, known, Readiness::Ready, &[])).await.map(drop);
+        let known = written
+            .live
+            .as_ref()
+            .filter(|_| written.form == Form::Whole);
+        established = Box::pin(await_ready(
+            session,
+            &desired.reference,
+            known,
+            Readiness::Ready,
+            &[],
+        ))
+        .await
+        .map(drop);
     }
     if established.is_ok() {
-        session.discovery().note_change(&desired.reference, Some(&desired.body));
+        session
+            .discovery()
+            .note_change(&desired.reference, Some(&desired.body));
     }
     Ok((written, established))
 }
 
-fn record(outcome: &mut Outcome, entries: &mut BTreeMap<ObjectKey, Entry>, desired: &Desired, result: Result<(Written, Result<()>)>) -> Option<Error> {
+fn record(
+    outcome: &mut Outcome,
+    entries: &mut BTreeMap<ObjectKey, Entry>,
+    desired: &Desired,
+    result: Result<(Written, Result<()>)>,
+) -> Option<Error> {
     let key = desired.reference.key();
     let error = match result {
         Ok((written, established)) => {
-            outcome.changes.push(Change { object: desired.reference.clone(), action: written.action });
+            outcome.changes.push(Change {
+                object: desired.reference.clone(),
+                action: written.action,
+            });
             entries.insert(key.clone(), written.entry.clone());
             outcome.applied.extend(written.into_applied(desired));
             established.err()?
         }
         Err(error) => {
             if desired.previous.is_none() && error.is(may_have_arrived) {
-                entries.entry(key.clone()).or_insert_with(|| desired.entry()).mark_unconfirmed();
+                entries
+                    .entry(key.clone())
+                    .or_insert_with(|| desired.entry())
+                    .mark_unconfirmed();
             }
             error
         }
@@ -121,5 +183,8 @@ fn record(outcome: &mut Outcome, entries: &mut BTreeMap<ObjectKey, Entry>, desir
 /// Unless the server refused a write, it may have carried it out.
 fn may_have_arrived(error: &kube_client::Error) -> bool {
     use kube_client::Error::{Cancelled, NotKubernetes, TimedOut, Unreachable};
-    matches!(error, Cancelled | Unreachable { .. } | NotKubernetes { .. } | TimedOut(_))
+    matches!(
+        error,
+        Cancelled | Unreachable { .. } | NotKubernetes { .. } | TimedOut(_)
+    )
 }

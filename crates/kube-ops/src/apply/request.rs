@@ -17,7 +17,12 @@ pub(crate) enum Guard<'a> {
 /// No object has this version, so an apply guarded by it conflicts with any object that exists.
 const NO_SUCH_VERSION: &str = "1";
 
-pub(crate) async fn server_side_apply(session: &Session, body: &Value, guard: Guard<'_>, options: WriteOptions<'_>) -> Result<LiveObject> {
+pub(crate) async fn server_side_apply(
+    session: &Session,
+    body: &Value,
+    guard: Guard<'_>,
+    options: WriteOptions<'_>,
+) -> Result<LiveObject> {
     let (uid, version) = match guard {
         Guard::Absent => (None, Some(NO_SUCH_VERSION)),
         Guard::Uid(uid) => (Some(uid), None),
@@ -41,7 +46,9 @@ pub(crate) async fn server_side_apply(session: &Session, body: &Value, guard: Gu
 /// Whether a write failed on its guard.
 pub(crate) fn is_stale(error: &Error) -> bool {
     let mut causes = error.status().into_iter().flat_map(|status| &status.causes);
-    error.is_conflict() || error.is_already_exists() || causes.any(|cause| cause.field == "metadata.uid")
+    error.is_conflict()
+        || error.is_already_exists()
+        || causes.any(|cause| cause.field == "metadata.uid")
 }
 
 /// Removes from `body` the nulls that `error` objects to, and says whether there were any.

@@ -1,7 +1,10 @@
 //! Waits for a terminating object to go, and explains why it does not.
 
 use futures::StreamExt;
-use kube_client::{LiveObject, Query, Session, json::{items, text}};
+use kube_client::{
+    LiveObject, Query, Session,
+    json::{items, text},
+};
 
 use crate::error::{Error, Result};
 
@@ -18,7 +21,10 @@ pub(crate) async fn await_deletion(session: &Session, terminating: &LiveObject) 
         }
     }
     match session.get(object).await?.filter(is_same) {
-        Some(live) => Err(Error::Stuck { object: object.clone().into(), obstacle: obstacle(&live) }),
+        Some(live) => Err(Error::Stuck {
+            object: object.clone().into(),
+            obstacle: obstacle(&live),
+        }),
         None => Ok(()),
     }
 }
@@ -29,7 +35,14 @@ fn obstacle(live: &LiveObject) -> String {
         .iter()
         .filter(|condition| live["kind"] == "Namespace" && condition["status"] == "True")
         .map(|condition| text(&condition["message"]).to_owned());
-    let finalizers = live.finalizers().iter().map(|name| format!("it waits for the finalizer {name}"));
+    let finalizers = live
+        .finalizers()
+        .iter()
+        .map(|name| format!("it waits for the finalizer {name}"));
     let obstacles: Vec<_> = finalizers.chain(contents).collect();
-    if obstacles.is_empty() { "it has not finished terminating".to_owned() } else { obstacles.join("; ") }
+    if obstacles.is_empty() {
+        "it has not finished terminating".to_owned()
+    } else {
+        obstacles.join("; ")
+    }
 }

@@ -3,7 +3,10 @@
 mod finalizers;
 
 use futures::{StreamExt, future::join_all, stream};
-use kube_client::{Backoff, DeleteParams, Form, LiveObject, ObjectRef, Preconditions, PropagationPolicy, ReadFor, Session};
+use kube_client::{
+    Backoff, DeleteParams, Form, LiveObject, ObjectRef, Preconditions, PropagationPolicy, ReadFor,
+    Session,
+};
 
 pub(crate) use finalizers::await_deletion;
 
@@ -31,11 +34,17 @@ pub async fn delete(session: &Session, inventory: &Inventory, owner: &Owner) -> 
     };
     let mut outcome = Outcome::default();
     outcome.inventory.manager.clone_from(&inventory.manager);
-    for stage in Stage::group(candidates, |(entry, _)| Stage::of(&entry.object, false)).into_iter().rev() {
+    for stage in Stage::group(candidates, |(entry, _)| Stage::of(&entry.object, false))
+        .into_iter()
+        .rev()
+    {
         if outcome.error.is_none() {
             delete_stage(session, stage, owner, &mut outcome).await;
         } else {
-            outcome.inventory.entries.extend(stage.into_iter().map(|(entry, _)| entry));
+            outcome
+                .inventory
+                .entries
+                .extend(stage.into_iter().map(|(entry, _)| entry));
         }
     }
     outcome
@@ -50,9 +59,16 @@ pub async fn delete_and_wait(session: &Session, object: &ObjectRef) -> Result<()
 }
 
 /// The parameters of a request that deletes only the object with this UID, and only at this version if one is given.
-pub(crate) fn guarded(uid: Option<&str>, version: Option<&str>, propagation: PropagationPolicy) -> DeleteParams {
+pub(crate) fn guarded(
+    uid: Option<&str>,
+    version: Option<&str>,
+    propagation: PropagationPolicy,
+) -> DeleteParams {
     DeleteParams {
-        preconditions: Some(Preconditions { uid: uid.map(str::to_owned), resource_version: version.map(str::to_owned) }),
+        preconditions: Some(Preconditions {
+            uid: uid.map(str::to_owned),
+            resource_version: version.map(str::to_owned),
+        }),
         propagation_policy: Some(propagation),
         ..DeleteParams::default()
     }
@@ -61,8 +77,13 @@ pub(crate) fn guarded(uid: Option<&str>, version: Option<&str>, propagation: Pro
 /// Reads the objects whose deletion cannot be guarded by a remembered version, and drops those that are gone.
 async fn find_candidates(session: &Session, inventory: &Inventory) -> Result<Vec<Candidate>> {
     let entries = locate_inventory(session, inventory).await?.entries;
-    let (guarded, unknown): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.sole_version.is_some());
-    let wanted: Vec<_> = unknown.iter().map(|entry| (&entry.object, Form::Metadata)).collect();
+    let (guarded, unknown): (Vec<_>, Vec<_>) = entries
+        .into_iter()
+        .partition(|entry| entry.sole_version.is_some());
+    let wanted: Vec<_> = unknown
+        .iter()
+        .map(|entry| (&entry.object, Form::Metadata))
+        .collect();
     let states = session.get_many(&wanted, ReadFor::Delete).await;
     let mut candidates: Vec<_> = guarded.into_iter().map(|entry| (entry, None)).collect();
     for (entry, state) in unknown.into_iter().zip(states) {
@@ -71,14 +92,32 @@ async fn find_candidates(session: &Session, inventory: &Inventory) -> Result<Vec
     Ok(candidates)
 }
 
-async fn delete_stage(session: &Session, stage: Vec<Candidate>, owner: &Owner, outcome: &mut Outcome) {
-    let deletions = join_all(stage.iter().map(|candidate| delete_if_ours(session, candidate, owner))).await;
-    let waits: Vec<_> = (stage.iter().zip(deletions)).map(|((entry, _), deletion)| finish(session, &entry.object, deletion)).collect();
-    let results: Vec<_> = stream::iter(waits).buffered(WATCHED_AT_ONCE).collect().await;
+async fn delete_stage(
+    session: &Session,
+    stage: Vec<Candidate>,
+    owner: &Owner,
+    outcome: &mut Outcome,
+) {
+    let deletions = join_all(
+        stage
+            .iter()
+            .map(|candidate| delete_if_ours(session, candidate, owner)),
+    )
+    .await;
+    let waits: Vec<_> = (stage.iter().zip(deletions))
+        .map(|((entry, _), deletion)| finish(session, &entry.object, deletion))
+        .collect();
+    let results: Vec<_> = stream::iter(waits)
+        .buffered(WATCHED_AT_ONCE)
+        .collect()
+        .await;
     let mut errors = Vec::new();
     for ((mut entry, _), result) in stage.into_iter().zip(results) {
         match result {
-            Ok(action) => outcome.changes.push(Change { object: entry.object, action }),
+            Ok(action) => outcome.changes.push(Change {
+                object: entry.object,
+                action,
+            }),
             Err(error) => {
                 entry.forget_fingerprints();
                 outcome.inventory.entries.push(entry);
@@ -89,18 +128,33 @@ async fn delete_stage(session: &Session, stage: Vec<Candidate>, owner: &Owner, o
     outcome.error = Error::combine(errors).err();
 }
 
-async fn delete_if_ours(session: &Session, (entry, read): &Candidate, owner: &Owner) -> Result<Deletion> {
+async fn delete_if_ours(
+    session: &Session,
+    (entry, read): &Candidate,
+    owner: &Owner,
+) -> Result<Deletion> {
     let mut live = read.clone();
     let mut backoff = Backoff::default();
     loop {
         let (uid, version) = match &live {
             None => (entry.uid.as_deref(), entry.sole_version.as_deref()),
-            Some(live) if is_ours(entry, live, owner) && !owner.keeps(live) => (Some(live.uid()), None),
+            Some(live) if is_ours(entry, live, owner) && !owner.keeps(live) => {
+                (Some(live.uid()), None)
+            }
             Some(_) => return Ok(Deletion::Done(Action::Kept)),
         };
-        match session.delete(&entry.object, &guarded(uid, version, PropagationPolicy::Background)).await {
-            Err(error) if error.is_conflict() && (live.is_none() || backoff.pause(session).await?) => {}
-            answer => return Ok(answer?.map_or(Deletion::Done(Action::Deleted), Deletion::Terminating)),
+        match session
+            .delete(
+                &entry.object,
+                &guarded(uid, version, PropagationPolicy::Background),
+            )
+            .await
+        {
+            Err(error)
+                if error.is_conflict() && (live.is_none() || backoff.pause(session).await?) => {}
+            answer => {
+                return Ok(answer?.map_or(Deletion::Done(Action::Deleted), Deletion::Terminating));
+            }
         }
         live = session.get_metadata(&entry.object).await?;
         if live.is_none() {
@@ -109,10 +163,16 @@ async fn delete_if_ours(session: &Session, (entry, read): &Candidate, owner: &Ow
     }
 }
 
-async fn finish(session: &Session, object: &ObjectRef, deletion: Result<Deletion>) -> Result<Action> {
+async fn finish(
+    session: &Session,
+    object: &ObjectRef,
+    deletion: Result<Deletion>,
+) -> Result<Action> {
     let action = match deletion? {
         Deletion::Done(action) => action,
-        Deletion::Terminating(live) => await_deletion(session, &live).await.map(|()| Action::Deleted)?,
+        Deletion::Terminating(live) => await_deletion(session, &live)
+            .await
+            .map(|()| Action::Deleted)?,
     };
     session.discovery().note_change(object, None);
     Ok(action)

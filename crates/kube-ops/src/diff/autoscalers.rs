@@ -6,7 +6,10 @@ use kube_client::{LiveObject, ObjectKey, ObjectRef, Query, Result, Session, json
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use crate::{field_path::FieldPath, set::{Inventory, ObjectSet, Owner, Rules}};
+use crate::{
+    field_path::FieldPath,
+    set::{Inventory, ObjectSet, Owner, Rules},
+};
 
 const AUTOSCALER: &str = "HorizontalPodAutoscaler";
 
@@ -25,29 +28,63 @@ fn scale_target(autoscaler: &Value, namespace: &str) -> ScaleTarget {
     let target = &autoscaler["spec"]["scaleTargetRef"];
     // KEDA's ScaledObject has the same field, and defaults its kind.
     let kind = target["kind"].as_str().unwrap_or("Deployment");
-    (Some(namespace.to_owned()), kind.to_owned(), text(&target["name"]).to_owned())
+    (
+        Some(namespace.to_owned()),
+        kind.to_owned(),
+        text(&target["name"]).to_owned(),
+    )
 }
 
 impl Autoscalers {
     pub(crate) fn new(set: &ObjectSet, previous: &Inventory) -> Self {
-        let placed = set.objects.iter().map(|object| (object, object.namespace().unwrap_or(&set.namespace)));
-        let autoscalers = placed.clone().filter(|(object, _)| matches!(object.kind(), AUTOSCALER | "ScaledObject"));
+        let placed = set
+            .objects
+            .iter()
+            .map(|object| (object, object.namespace().unwrap_or(&set.namespace)));
+        let autoscalers = placed
+            .clone()
+            .filter(|(object, _)| matches!(object.kind(), AUTOSCALER | "ScaledObject"));
         Self {
-            scaled_by_set: autoscalers.map(|(object, namespace)| scale_target(object.value(), namespace)).collect(),
-            ours: previous.objects().filter(|object| object.kind == AUTOSCALER).map(ObjectRef::key).collect(),
-            scaled_by_others: placed.map(|(_, namespace)| (namespace.to_owned(), OnceCell::new())).collect(),
+            scaled_by_set: autoscalers
+                .map(|(object, namespace)| scale_target(object.value(), namespace))
+                .collect(),
+            ours: previous
+                .objects()
+                .filter(|object| object.kind == AUTOSCALER)
+                .map(ObjectRef::key)
+                .collect(),
+            scaled_by_others: placed
+                .map(|(_, namespace)| (namespace.to_owned(), OnceCell::new()))
+                .collect(),
         }
     }
 
     /// The paths in `live` that the rules ignore, and its replicas if `body` would change what an autoscaler has set.
-    pub(crate) async fn foreign_paths(&self, session: &Session, body: &Value, live: &LiveObject, owner: &Owner, rules: &Rules) -> Result<Vec<FieldPath>> {
+    pub(crate) async fn foreign_paths(
+        &self,
+        session: &Session,
+        body: &Value,
+        live: &LiveObject,
+        owner: &Owner,
+        rules: &Rules,
+    ) -> Result<Vec<FieldPath>> {
         let mut paths: Vec<_> = rules.ignored_in(live.reference()).cloned().collect();
         let holders = owner.holders(live).field("spec").field("replicas");
         let wanted = &body["spec"]["replicas"];
-        let would_scale = *wanted != live["spec"]["replicas"] && !(wanted.is_null() && holders.ours.is_empty());
+        let would_scale =
+            *wanted != live["spec"]["replicas"] && !(wanted.is_null() && holders.ours.is_empty());
         if would_scale {
-            let is_held_by_controller = || holders.others.iter().any(|manager| manager.name == "kube-controller-manager");
-            if self.scales(session, live.reference()).await?.unwrap_or_else(is_held_by_controller) {
+            let is_held_by_controller = || {
+                holders
+                    .others
+                    .iter()
+                    .any(|manager| manager.name == "kube-controller-manager")
+            };
+            if self
+                .scales(session, live.reference())
+                .await?
+                .unwrap_or_else(is_held_by_controller)
+            {
                 paths.push(FieldPath::of_fields(&["spec", "replicas"]));
             }
         }
@@ -55,23 +92,50 @@ impl Autoscalers {
     }
 
     /// Returns `None` if the autoscalers beside `object` may not be read.
-    pub(crate) async fn scales(&self, session: &Session, object: &ObjectRef) -> Result<Option<bool>> {
-        let target = (object.namespace.clone(), object.kind.clone(), object.name.clone());
-        match object.namespace.as_ref().and_then(|name| self.scaled_by_others.get_key_value(name)) {
+    pub(crate) async fn scales(
+        &self,
+        session: &Session,
+        object: &ObjectRef,
+    ) -> Result<Option<bool>> {
+        let target = (
+            object.namespace.clone(),
+            object.kind.clone(),
+            object.name.clone(),
+        );
+        match object
+            .namespace
+            .as_ref()
+            .and_then(|name| self.scaled_by_others.get_key_value(name))
+        {
             Some((namespace, listed)) if !self.scaled_by_set.contains(&target) => {
-                let targets = listed.get_or_try_init(|| self.list(session, namespace)).await?;
+                let targets = listed
+                    .get_or_try_init(|| self.list(session, namespace))
+                    .await?;
                 Ok(targets.as_ref().map(|targets| targets.contains(&target)))
             }
             in_namespace => Ok(Some(in_namespace.is_some())),
         }
     }
 
-    async fn list(&self, session: &Session, namespace: &str) -> Result<Option<HashSet<ScaleTarget>>> {
-        let autoscalers = match session.list(&Query::new("autoscaling/v1", AUTOSCALER).namespace(namespace)).await {
+    async fn list(
+        &self,
+        session: &Session,
+        namespace: &str,
+    ) -> Result<Option<HashSet<ScaleTarget>>> {
+        let autoscalers = match session
+            .list(&Query::new("autoscaling/v1", AUTOSCALER).namespace(namespace))
+            .await
+        {
             Err(error) if error.is_forbidden() => return Ok(None),
             autoscalers => autoscalers?,
         };
-        let foreign = autoscalers.iter().filter(|live| !self.ours.contains(&live.reference().key()));
-        Ok(Some(foreign.map(|live| scale_target(live.json(), namespace)).collect()))
+        let foreign = autoscalers
+            .iter()
+            .filter(|live| !self.ours.contains(&live.reference().key()));
+        Ok(Some(
+            foreign
+                .map(|live| scale_target(live.json(), namespace))
+                .collect(),
+        ))
     }
 }

@@ -3,11 +3,18 @@
 //! A field that we still hold is as our apply left it, whatever its value: the server's defaulting and the mutating
 //! webhooks run after holders are recorded, while any later writer takes the field from us.
 
-use kube_client::{LiveObject, json::{entries, is_empty, items}};
+use kube_client::{
+    LiveObject,
+    json::{entries, is_empty, items},
+};
 use serde_json::Value;
 
 use super::spelling::same_value;
-use crate::{field_path::{FieldPath, Step}, managed_fields::{Holders, ListType}, set::Owner};
+use crate::{
+    field_path::{FieldPath, Step},
+    managed_fields::{Holders, ListType},
+    set::Owner,
+};
 
 /// What the server fills in inside values that are held as a whole.
 const DEFAULTED: [&str; 9] = [
@@ -44,7 +51,12 @@ pub(crate) fn has_content(wanted: &Value, live: &LiveObject) -> bool {
 }
 
 impl Comparison {
-    pub(super) fn of(wanted: &Value, live: &LiveObject, owner: &Owner, trusts_holding: bool) -> Self {
+    pub(super) fn of(
+        wanted: &Value,
+        live: &LiveObject,
+        owner: &Owner,
+        trusts_holding: bool,
+    ) -> Self {
         let holders = owner.holders(live);
         let records_zeros = trusts_holding && matches!(&holders.ours[..], [only] if only.applied);
         let mut comparison = Self {
@@ -161,7 +173,12 @@ mod tests {
     use super::*;
 
     fn differences(wanted: &Value, live: &Value) -> Vec<String> {
-        let comparison = Comparison::of(wanted, &LiveObject::new(live.clone()).unwrap(), &Owner::unmarked("us"), true);
+        let comparison = Comparison::of(
+            wanted,
+            &LiveObject::new(live.clone()).unwrap(),
+            &Owner::unmarked("us"),
+            true,
+        );
         comparison
             .differences
             .iter()
@@ -172,7 +189,8 @@ mod tests {
     #[test]
     fn without_holders_only_meaning_counts() {
         let wanted = json!({"spec": {"cpu": "1000m", "hostNetwork": false, "labels": {"v": "1.10"}, "list": [], "none": null}});
-        let live = json!({"metadata": {}, "spec": {"cpu": "1", "labels": {"v": "1.1"}, "defaulted": 1}});
+        let live =
+            json!({"metadata": {}, "spec": {"cpu": "1", "labels": {"v": "1.1"}, "defaulted": 1}});
         assert_eq!(differences(&wanted, &live), ["spec.labels.v"]);
     }
 

@@ -67,9 +67,16 @@ impl fmt::Display for Finding {
 }
 
 /// Reads every object's metadata, in one wave of requests.
-pub async fn read_metadata(session: &Session, inventory: &Inventory, owner: &Owner) -> Result<PartialDrift> {
+pub async fn read_metadata(
+    session: &Session,
+    inventory: &Inventory,
+    owner: &Owner,
+) -> Result<PartialDrift> {
     let mut inventory = locate_inventory(session, inventory).await?;
-    let wanted: Vec<_> = inventory.objects().map(|object| (object, Form::Metadata)).collect();
+    let wanted: Vec<_> = inventory
+        .objects()
+        .map(|object| (object, Form::Metadata))
+        .collect();
     let states = session.get_many(&wanted, ReadFor::Refresh).await;
 
     let (mut findings, mut maybe_changed) = (Vec::new(), HashMap::new());
@@ -79,21 +86,38 @@ pub async fn read_metadata(session: &Session, inventory: &Inventory, owner: &Own
                 entry.observe_version(&live, owner);
                 continue;
             }
-            live if entry.expires && live.as_ref().is_none_or(LiveObject::is_terminating) => continue,
+            live if entry.expires && live.as_ref().is_none_or(LiveObject::is_terminating) => {
+                continue;
+            }
             None => Difference::Missing,
             Some(live) if live.is_terminating() => Difference::BeingDeleted,
-            Some(live) if owner.ownership(&live) == Ownership::Foreign => Difference::Taken(owner.describe_other(&live)),
+            Some(live) if owner.ownership(&live) == Ownership::Foreign => {
+                Difference::Taken(owner.describe_other(&live))
+            }
             Some(live) => {
                 maybe_changed.insert(index, live.resource_version().to_owned());
                 continue;
             }
         };
         entry.forget_fingerprints();
-        findings.push(Finding { object: entry.object.clone(), difference });
+        findings.push(Finding {
+            object: entry.object.clone(),
+            difference,
+        });
     }
-    let missing = findings.iter().filter(|finding| finding.difference == Difference::Missing).count();
+    let missing = findings
+        .iter()
+        .filter(|finding| finding.difference == Difference::Missing)
+        .count();
     let all_missing = missing > 0 && missing == inventory.entries.len();
-    Ok(PartialDrift { drift: Drift { findings, inventory, all_missing }, maybe_changed })
+    Ok(PartialDrift {
+        drift: Drift {
+            findings,
+            inventory,
+            all_missing,
+        },
+        maybe_changed,
+    })
 }
 
 impl PartialDrift {
@@ -109,12 +133,26 @@ impl PartialDrift {
     }
 
     /// Reads the objects that may have changed, and compares them with those of `set`.
-    pub async fn compare(mut self, session: &Session, set: &ObjectSet, rules: &Rules) -> Result<Drift> {
+    pub async fn compare(
+        mut self,
+        session: &Session,
+        set: &ObjectSet,
+        rules: &Rules,
+    ) -> Result<Drift> {
         let (declared, autoscalers) = (set.index(), Autoscalers::new(set, &Inventory::default()));
-        let inspector = Inspector { session, owner: &set.owner, rules, autoscalers };
+        let inspector = Inspector {
+            session,
+            owner: &set.owner,
+            rules,
+            autoscalers,
+        };
         let mut inspections = Vec::new();
         for (index, entry) in self.drift.inventory.entries.iter_mut().enumerate() {
-            if let Some((version, object)) = self.maybe_changed.get(&index).zip(declared.get(&entry.object)) {
+            if let Some((version, object)) = self
+                .maybe_changed
+                .get(&index)
+                .zip(declared.get(&entry.object))
+            {
                 inspections.push(inspector.inspect(entry, object, version));
             }
         }
@@ -132,9 +170,22 @@ struct Inspector<'a> {
 }
 
 impl Inspector<'_> {
-    async fn inspect(&self, entry: &mut Entry, object: &Object, version: &str) -> Result<Vec<Finding>> {
-        let reference = ObjectRef { api_version: object.api_version().to_owned(), ..entry.object.clone() };
-        let differences = match self.session.cache().get_at_version(&reference, version).await? {
+    async fn inspect(
+        &self,
+        entry: &mut Entry,
+        object: &Object,
+        version: &str,
+    ) -> Result<Vec<Finding>> {
+        let reference = ObjectRef {
+            api_version: object.api_version().to_owned(),
+            ..entry.object.clone()
+        };
+        let differences = match self
+            .session
+            .cache()
+            .get_at_version(&reference, version)
+            .await?
+        {
             None if entry.expires => Vec::new(),
             None => vec![Difference::Missing],
             // The API version that we applied is no longer served, and the fields of another cannot be compared.
@@ -144,24 +195,61 @@ impl Inspector<'_> {
         if !differences.is_empty() {
             entry.forget_fingerprints();
         }
-        Ok(differences.into_iter().map(|difference| Finding { object: reference.clone(), difference }).collect())
+        Ok(differences
+            .into_iter()
+            .map(|difference| Finding {
+                object: reference.clone(),
+                difference,
+            })
+            .collect())
     }
 
-    async fn changed_fields(&self, entry: &mut Entry, object: &Object, live: &LiveObject) -> Result<Vec<Difference>> {
-        let Self { session, owner, rules, autoscalers } = self;
+    async fn changed_fields(
+        &self,
+        entry: &mut Entry,
+        object: &Object,
+        live: &LiveObject,
+    ) -> Result<Vec<Difference>> {
+        let Self {
+            session,
+            owner,
+            rules,
+            autoscalers,
+        } = self;
         // An imported object gets its marks with its first apply, so their absence is no drift.
-        let is_imported = entry.applied_at.is_none() && Manager::applier(live, &owner.manager).is_none();
+        let is_imported =
+            entry.applied_at.is_none() && Manager::applier(live, &owner.manager).is_none();
         let nobody = Owner::default();
-        let body = apply_body(object, &entry.object, if is_imported { &nobody } else { owner });
-        let foreign = autoscalers.foreign_paths(session, &body, live, owner, rules).await?;
+        let body = apply_body(
+            object,
+            &entry.object,
+            if is_imported { &nobody } else { owner },
+        );
+        let foreign = autoscalers
+            .foreign_paths(session, &body, live, owner, rules)
+            .await?;
         let ours = without_foreign_fields(&body, live, owner, &foreign);
 
-        let last_write = owner.holders(live).ours.iter().filter_map(|manager| manager.time).max();
+        let last_write = owner
+            .holders(live)
+            .ours
+            .iter()
+            .filter_map(|manager| manager.time)
+            .max();
         let last_known = entry.applied_at.max(rules.complete_at);
-        let comparison = Comparison::of(&ours, live, owner, last_known.is_none() || last_write <= last_known);
+        let comparison = Comparison::of(
+            &ours,
+            live,
+            owner,
+            last_known.is_none() || last_write <= last_known,
+        );
         if comparison.differences.is_empty() {
             entry.observe(live, owner, rules, comparison.is_covered && ours == body);
         }
-        Ok(comparison.differences.into_iter().map(Difference::Field).collect())
+        Ok(comparison
+            .differences
+            .into_iter()
+            .map(Difference::Field)
+            .collect())
     }
 }

@@ -1,17 +1,33 @@
 //! Takes out of an apply the fields that are left to others. What remains is both what is sent and what is compared.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use kube_client::{LiveObject, ObjectRef, json::{entries, is_empty, items, text}};
+use kube_client::{
+    LiveObject, ObjectRef,
+    json::{entries, is_empty, items, text},
+};
 use serde_json::Value;
 
-use crate::{field_path::{FieldPath, Step}, managed_fields::{Holders, ListType, Manager}, set::Owner};
+use crate::{
+    field_path::{FieldPath, Step},
+    managed_fields::{Holders, ListType, Manager},
+    set::Owner,
+};
 
 /// Returns `body` without the fields at `paths`, those that a patch holds, and the placeholders that were filled in.
-pub(crate) fn without_foreign_fields(body: &Value, live: &LiveObject, owner: &Owner, paths: &[FieldPath]) -> Value {
+pub(crate) fn without_foreign_fields(
+    body: &Value,
+    live: &LiveObject,
+    owner: &Owner,
+    paths: &[FieldPath],
+) -> Value {
     let holders = owner.holders(live);
     let paths = [paths, &narrowed_by_aks(body, live.json(), &holders)].concat();
     let mut remaining = leave_all(body, live, &paths, &holders);
-    Placeholders { object: ObjectRef::of(body), body }.remove(&mut remaining, &holders);
+    Placeholders {
+        object: ObjectRef::of(body),
+        body,
+    }
+    .remove(&mut remaining, &holders);
     remaining
 }
 
@@ -21,7 +37,9 @@ pub(crate) fn with_foreign_values(body: &Value, live: &LiveObject, paths: &[Fiel
 }
 
 fn leave_all(body: &Value, live: &LiveObject, paths: &[FieldPath], holders: &Holders) -> Value {
-    let patched = Manager::all(live).filter(Manager::is_patch).flat_map(|patch| patch.fields.paths());
+    let patched = Manager::all(live)
+        .filter(Manager::is_patch)
+        .flat_map(|patch| patch.fields.paths());
     let mut remaining = body.clone();
     for path in paths.iter().cloned().chain(patched) {
         leave(&mut remaining, live.json(), path.steps(), holders);

@@ -30,31 +30,60 @@ pub struct DryRun {
 }
 
 /// Sends every write that an apply would, as a dry run. What needs a namespace or a CRD yet to come is skipped.
-pub async fn dry_run(session: &Session, set: &ObjectSet, previous: &Inventory, rules: &Rules) -> Result<DryRun> {
-    let rules = Rules { prerequisite_timeout: Duration::ZERO, ..rules.clone() };
-    let (mut prepared, mut errors) = Box::pin(Prepared::new(session, set, previous, &rules)).await?;
+pub async fn dry_run(
+    session: &Session,
+    set: &ObjectSet,
+    previous: &Inventory,
+    rules: &Rules,
+) -> Result<DryRun> {
+    let rules = Rules {
+        prerequisite_timeout: Duration::ZERO,
+        ..rules.clone()
+    };
+    let (mut prepared, mut errors) =
+        Box::pin(Prepared::new(session, set, previous, &rules)).await?;
     prepared.writer.dry_run = true;
     let is_renamed = prepared.writer.is_renamed;
-    (prepared.objects).retain(|desired| is_renamed || desired.unchanged().is_none() || desired.untouched_uid().is_none());
+    (prepared.objects).retain(|desired| {
+        is_renamed || desired.unchanged().is_none() || desired.untouched_uid().is_none()
+    });
 
     // The cluster would judge a custom resource by the CRD that it has, and not by the one that it is getting.
-    let changing = (prepared.objects.iter()).filter(|desired| desired.reference.is_crd() && desired.unchanged().is_none());
-    let redefined: Vec<_> = changing.flat_map(|desired| Resource::defined_by(&desired.body)).collect();
-    let is_redefined = |object: &ObjectRef| redefined.iter().any(|resource| object.is(resource.group(), &resource.kind));
+    let changing = (prepared.objects.iter())
+        .filter(|desired| desired.reference.is_crd() && desired.unchanged().is_none());
+    let redefined: Vec<_> = changing
+        .flat_map(|desired| Resource::defined_by(&desired.body))
+        .collect();
+    let is_redefined = |object: &ObjectRef| {
+        redefined
+            .iter()
+            .any(|resource| object.is(resource.group(), &resource.kind))
+    };
     // An object that gets no dry run has to be read to show whose it is.
-    let is_due = |desired: &Desired| needs_read(desired, &rules) || is_redefined(&desired.reference);
+    let is_due =
+        |desired: &Desired| needs_read(desired, &rules) || is_redefined(&desired.reference);
     errors.extend(prepared.read_before_writing(session, is_due).await);
 
-    let is_new_namespace = |desired: &&Desired| desired.reference.is("", "Namespace") && matches!(desired.observed, Observed::Absent);
-    let new_namespaces: Vec<_> = (prepared.objects.iter().filter(is_new_namespace)).map(|desired| Some(desired.reference.name.clone())).collect();
-    (prepared.objects).retain(|Desired { reference, .. }| !new_namespaces.contains(&reference.namespace) && !is_redefined(reference));
+    let is_new_namespace = |desired: &&Desired| {
+        desired.reference.is("", "Namespace") && matches!(desired.observed, Observed::Absent)
+    };
+    let new_namespaces: Vec<_> = (prepared.objects.iter().filter(is_new_namespace))
+        .map(|desired| Some(desired.reference.name.clone()))
+        .collect();
+    (prepared.objects).retain(|Desired { reference, .. }| {
+        !new_namespaces.contains(&reference.namespace) && !is_redefined(reference)
+    });
 
     let hasty = session.with_timeout(RETRY_TIMEOUT.min(session.remaining()));
-    let writes: Vec<_> = (prepared.objects.iter()).map(|desired| Box::pin(prepared.writer.write(&hasty, desired))).collect();
+    let writes: Vec<_> = (prepared.objects.iter())
+        .map(|desired| Box::pin(prepared.writer.write(&hasty, desired)))
+        .collect();
     let mut dry_run = DryRun::default();
     for (desired, result) in prepared.objects.iter().zip(join_all(writes).await) {
         match result {
-            Ok(written) if written.action == Action::Recreated => dry_run.recreated.push(desired.reference.clone()),
+            Ok(written) if written.action == Action::Recreated => {
+                dry_run.recreated.push(desired.reference.clone());
+            }
             Ok(_) => {}
             Err(error) => errors.push(error),
         }
@@ -63,8 +92,11 @@ pub async fn dry_run(session: &Session, set: &ObjectSet, previous: &Inventory, r
         match (&error, error.status()) {
             (Error::HoldsData { .. }, _) => dry_run.blocked.push(error),
             (_, Some(status)) if status.lacks_namespace() || status.code == 404 => {}
-            (Error::Client(UnknownKind { api_version, .. }), _) if !has_group(session, group_of(api_version)).await? => {}
-            (Error::Client(UnknownKind { .. }) | Error::NotOurs { .. }, _) | (_, Some(_)) => dry_run.refusals.push(error),
+            (Error::Client(UnknownKind { api_version, .. }), _)
+                if !has_group(session, group_of(api_version)).await? => {}
+            (Error::Client(UnknownKind { .. }) | Error::NotOurs { .. }, _) | (_, Some(_)) => {
+                dry_run.refusals.push(error);
+            }
             _ => return Err(error),
         }
     }

@@ -5,7 +5,12 @@ use std::{collections::BTreeMap, fmt};
 use kube_client::{ObjectKey, ObjectRef};
 use serde_json::Value;
 
-use crate::{diff::{FieldChange, changes}, field_path::FieldPath, object::{Object, ObjectIndex}, set::{Inventory, Owner, Rules, apply_body}};
+use crate::{
+    diff::{FieldChange, changes},
+    field_path::FieldPath,
+    object::{Object, ObjectIndex},
+    set::{Inventory, Owner, Rules, apply_body},
+};
 
 const MOST_OBJECTS: usize = 200;
 const MOST_FIELDS: usize = 20;
@@ -67,12 +72,18 @@ enum Fate {
 impl Preview {
     /// Compares two versions of a set.
     pub fn between(old: &ObjectIndex, new: &ObjectIndex, detail: Detail, rules: &Rules) -> Self {
-        let mut preview = Self { detail, ..Self::default() };
+        let mut preview = Self {
+            detail,
+            ..Self::default()
+        };
         if detail == Detail::Off {
             return preview;
         }
         for (reference, object) in new.iter() {
-            match old.get(reference).map(|before| preview.describe(reference, before, object, rules)) {
+            match old
+                .get(reference)
+                .map(|before| preview.describe(reference, before, object, rules))
+            {
                 None => preview.add(reference, Fate::Added, Vec::new()),
                 Some(fields) if fields.is_empty() => {}
                 Some(fields) => preview.add(reference, Fate::Changed, fields),
@@ -86,7 +97,8 @@ impl Preview {
     }
 
     fn add(&mut self, object: &ObjectRef, fate: Fate, fields: Vec<String>) {
-        self.objects.insert(object.key(), (object.clone(), fate, fields));
+        self.objects
+            .insert(object.key(), (object.clone(), fate, fields));
     }
 
     /// Takes in the objects that are ours although the old version lacks them, as after a failed apply.
@@ -275,7 +287,8 @@ mod tests {
             ))
             .unwrap()
         };
-        let [old, new] = [set("1", "old"), set("2", "new")].map(|objects| ObjectIndex::new(&objects, "shop"));
+        let [old, new] =
+            [set("1", "old"), set("2", "new")].map(|objects| ObjectIndex::new(&objects, "shop"));
         Preview::between(&old, &new, detail, rules).to_string()
     }
 

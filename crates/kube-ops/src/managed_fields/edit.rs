@@ -8,7 +8,11 @@ use super::{ManagedPath, Manager};
 
 /// An entry without its fields and time, which is enough to find it again or to make it anew.
 pub(crate) fn heading(entry: &ManagedFieldsEntry) -> ManagedFieldsEntry {
-    ManagedFieldsEntry { fields_v1: None, time: None, ..entry.clone() }
+    ManagedFieldsEntry {
+        fields_v1: None,
+        time: None,
+        ..entry.clone()
+    }
 }
 
 /// Adds the fields of `more` to `fields`.
@@ -21,15 +25,26 @@ pub(crate) fn unite(fields: &mut Value, more: &Value) {
 }
 
 /// Moves the field at `path` from what the manager `from` has applied to the entries with these headings.
-pub(crate) fn transfer(all: &mut Vec<ManagedFieldsEntry>, path: &ManagedPath, from: &str, to: &[ManagedFieldsEntry]) {
+pub(crate) fn transfer(
+    all: &mut Vec<ManagedFieldsEntry>,
+    path: &ManagedPath,
+    from: &str,
+    to: &[ManagedFieldsEntry],
+) {
     for receiver in to {
         if !all.iter().any(|entry| heading(entry) == *receiver) {
             all.push(receiver.clone());
         }
     }
-    let field = path.0.iter().rfold(json!({}), |below, key| json!({key: below}));
+    let field = path
+        .0
+        .iter()
+        .rfold(json!({}), |below, key| json!({key: below}));
     for entry in all.iter_mut() {
-        let (gives, receives) = (Manager::of(entry).is_applier(from), to.contains(&heading(entry)));
+        let (gives, receives) = (
+            Manager::of(entry).is_applier(from),
+            to.contains(&heading(entry)),
+        );
         let FieldsV1(fields) = entry.fields_v1.get_or_insert_with(|| FieldsV1(json!({})));
         if gives {
             remove(&path.0, fields);
@@ -42,8 +57,12 @@ pub(crate) fn transfer(all: &mut Vec<ManagedFieldsEntry>, path: &ManagedPath, fr
 
 /// An empty node would mean that its whole value is held, so the nodes that this empties go too.
 fn remove(keys: &[String], node: &mut Value) {
-    let (Some((key, rest)), Value::Object(children)) = (keys.split_first(), node) else { return };
-    let Some(child) = children.get_mut(key) else { return };
+    let (Some((key, rest)), Value::Object(children)) = (keys.split_first(), node) else {
+        return;
+    };
+    let Some(child) = children.get_mut(key) else {
+        return;
+    };
     remove(rest, child);
     if rest.is_empty() || entries(child).all(|(key, _)| key == ManagedPath::ITSELF) {
         children.remove(key);
@@ -64,5 +83,11 @@ pub(crate) async fn store(
     }
     metadata["managedFields"] = json!(all);
     metadata["resourceVersion"] = live.resource_version().into();
-    session.patch(live.reference(), Patch::Merge(&json!({"metadata": metadata})), options).await
+    session
+        .patch(
+            live.reference(),
+            Patch::Merge(&json!({"metadata": metadata})),
+            options,
+        )
+        .await
 }

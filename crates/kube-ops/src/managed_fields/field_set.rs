@@ -1,4 +1,7 @@
-use kube_client::{LiveObject, json::{entries, is_empty}};
+use kube_client::{
+    LiveObject,
+    json::{entries, is_empty},
+};
 use serde_json::Value;
 
 use super::path::{ManagedPath, step_of};
@@ -18,7 +21,11 @@ impl<'a> FieldSet<'a> {
     pub fn owns(self, path: &FieldPath, live: &LiveObject) -> bool {
         let (mut node, mut value) = (self, live.json());
         for step in path.steps() {
-            value = step.children(value).first().copied().unwrap_or(&Value::Null);
+            value = step
+                .children(value)
+                .first()
+                .copied()
+                .unwrap_or(&Value::Null);
             let child = match step {
                 Step::Field(name) => node.field(name),
                 _ => node.item(value),
@@ -54,7 +61,10 @@ impl<'a> FieldSet<'a> {
     }
 
     pub(crate) fn at(self, path: &ManagedPath) -> Option<Self> {
-        path.0.iter().try_fold(self.0, |node, key| node.get(key)).map(Self)
+        path.0
+            .iter()
+            .try_fold(self.0, |node, key| node.get(key))
+            .map(Self)
     }
 
     pub(super) fn field(self, name: &str) -> Option<Self> {
@@ -63,7 +73,9 @@ impl<'a> FieldSet<'a> {
 
     pub(super) fn item(self, item: &Value) -> Option<Self> {
         let is_item = |step: &Step| matches!(step, Step::Item(_)) && step.selects(0, item);
-        self.children().find(|(step, _)| is_item(step)).map(|(_, child)| child)
+        self.children()
+            .find(|(step, _)| is_item(step))
+            .map(|(_, child)| child)
     }
 
     pub(super) fn children(self) -> impl Iterator<Item = (Step, FieldSet<'a>)> {

@@ -34,7 +34,9 @@ impl<'a> Holders<'a> {
     }
 
     fn descend(&self, child: impl Fn(FieldSet<'a>) -> Option<FieldSet<'a>>) -> Self {
-        let narrow = |manager: &Manager<'a>| child(manager.fields).map(|fields| Manager { fields, ..*manager });
+        let narrow = |manager: &Manager<'a>| {
+            child(manager.fields).map(|fields| Manager { fields, ..*manager })
+        };
         Self {
             ours: self.ours.iter().filter_map(narrow).collect(),
             others: self.others.iter().filter_map(narrow).collect(),
@@ -42,7 +44,10 @@ impl<'a> Holders<'a> {
     }
 
     fn all(&self) -> impl Iterator<Item = FieldSet<'a>> {
-        self.ours.iter().chain(&self.others).map(|manager| manager.fields)
+        self.ours
+            .iter()
+            .chain(&self.others)
+            .map(|manager| manager.fields)
     }
 
     /// Whether the value here is held as a whole, and not part by part.
@@ -52,8 +57,12 @@ impl<'a> Holders<'a> {
 
     pub(crate) fn list_type(&self) -> ListType {
         match self.all().find_map(|fields| fields.children().next()) {
-            Some((Step::Item(keys), _)) if keys.iter().all(|(key, _)| key.is_empty()) => ListType::Set,
-            Some((Step::Item(keys), _)) => ListType::Map(keys.into_iter().map(|(key, _)| key).collect()),
+            Some((Step::Item(keys), _)) if keys.iter().all(|(key, _)| key.is_empty()) => {
+                ListType::Set
+            }
+            Some((Step::Item(keys), _)) => {
+                ListType::Map(keys.into_iter().map(|(key, _)| key).collect())
+            }
             _ => ListType::Atomic,
         }
     }

@@ -47,7 +47,12 @@ impl<'a> Manager<'a> {
             applied: entry.operation.as_deref() == Some("Apply"),
             subresource: entry.subresource.as_deref().filter(|name| !name.is_empty()),
             time: entry.time.as_ref().map(|time| time.0),
-            fields: FieldSet(entry.fields_v1.as_ref().map_or(&Value::Null, |fields| &fields.0)),
+            fields: FieldSet(
+                entry
+                    .fields_v1
+                    .as_ref()
+                    .map_or(&Value::Null, |fields| &fields.0),
+            ),
             entry,
         }
     }
@@ -62,6 +67,8 @@ impl<'a> Manager<'a> {
 
     /// Whether the name fits `pattern`, in which a final `*` stands for any ending.
     pub fn is_named(&self, pattern: &str) -> bool {
-        pattern.strip_suffix('*').map_or(self.name == pattern, |prefix| self.name.starts_with(prefix))
+        pattern
+            .strip_suffix('*')
+            .map_or(self.name == pattern, |prefix| self.name.starts_with(prefix))
     }
 }

@@ -19,7 +19,9 @@ impl ManagedPath {
     }
 
     pub(crate) fn get<'a>(&self, object: &'a Value) -> Option<&'a Value> {
-        self.field_path().get(object).filter(|value| !value.is_null())
+        self.field_path()
+            .get(object)
+            .filter(|value| !value.is_null())
     }
 
     pub(crate) fn ends_in(&self, field: &str) -> bool {
@@ -28,7 +30,11 @@ impl ManagedPath {
 
     /// Sets the field in `object`, and makes the maps and items on the way to it.
     pub(crate) fn set(&self, object: &mut Value, value: Value) {
-        if let Some(field) = self.0.iter().try_fold(object, |parent, key| child_of(parent, key)) {
+        if let Some(field) = self
+            .0
+            .iter()
+            .try_fold(object, |parent, key| child_of(parent, key))
+        {
             *field = value;
         }
     }
@@ -41,7 +47,11 @@ pub(super) fn step_of(key: &str) -> Option<Step> {
         ("f", name) => Step::Field(name.to_owned()),
         ("i", index) => Step::Index(index.parse().ok()?),
         ("v", value) => Step::Item(vec![(String::new(), spelling(&parse(value)?))]),
-        ("k", keys) => Step::Item(entries(&parse(keys)?).map(|(key, value)| (key.clone(), spelling(value))).collect()),
+        ("k", keys) => Step::Item(
+            entries(&parse(keys)?)
+                .map(|(key, value)| (key.clone(), spelling(value)))
+                .collect(),
+        ),
         _ => return None,
     })
 }
@@ -51,7 +61,8 @@ fn child_of<'a>(parent: &'a mut Value, key: &str) -> Option<&'a mut Value> {
     if let Step::Field(name) = &step {
         return (parent.is_object() || parent.is_null()).then(|| &mut parent[name]);
     }
-    let found = (items(parent).iter().enumerate()).position(|(index, item)| step.selects(index, item));
+    let found =
+        (items(parent).iter().enumerate()).position(|(index, item)| step.selects(index, item));
     if parent.is_null() {
         *parent = json!([]);
     }

@@ -15,7 +15,12 @@ pub(crate) fn kind_of(object: &ObjectRef) -> Kind {
 
 /// Gives `object` the default `namespace` if it needs one, and removes its own if its kind has none.
 pub(crate) fn in_scope(mut object: ObjectRef, namespaced: bool, namespace: &str) -> ObjectRef {
-    object.namespace = namespaced.then(|| object.namespace.take().unwrap_or_else(|| namespace.to_owned()));
+    object.namespace = namespaced.then(|| {
+        object
+            .namespace
+            .take()
+            .unwrap_or_else(|| namespace.to_owned())
+    });
     object
 }
 
@@ -23,7 +28,12 @@ pub(crate) fn in_scope(mut object: ObjectRef, namespaced: bool, namespace: &str)
 pub(crate) fn defined_kinds(objects: &[Object]) -> HashMap<Kind, Resource> {
     let crds = objects.iter().filter(|object| object.reference().is_crd());
     crds.flat_map(|crd| Resource::defined_by(crd.value()))
-        .map(|resource| ((resource.api_version.clone(), resource.kind.clone()), resource))
+        .map(|resource| {
+            (
+                (resource.api_version.clone(), resource.kind.clone()),
+                resource,
+            )
+        })
         .collect()
 }
 
@@ -31,7 +41,9 @@ pub(crate) fn defined_kinds(objects: &[Object]) -> HashMap<Kind, Resource> {
 pub fn references(objects: &[Object], namespace: &str) -> Vec<ObjectRef> {
     let defined = defined_kinds(objects);
     let scoped = objects.iter().map(Object::reference).map(|object| {
-        let scope = object.built_in_scope().or_else(|| Some(defined.get(&kind_of(&object))?.namespaced));
+        let scope = object
+            .built_in_scope()
+            .or_else(|| Some(defined.get(&kind_of(&object))?.namespaced));
         in_scope(object, scope.unwrap_or(true), namespace)
     });
     scoped.collect()
@@ -50,9 +62,13 @@ impl ObjectIndex {
         let mut index = Self::default();
         for (reference, object) in references(objects, namespace).into_iter().zip(objects) {
             if !reference.is_built_in() {
-                index.without_namespace.insert(reference.without_namespace().key(), reference.key());
+                index
+                    .without_namespace
+                    .insert(reference.without_namespace().key(), reference.key());
             }
-            index.by_key.insert(reference.key(), (reference, object.clone()));
+            index
+                .by_key
+                .insert(reference.key(), (reference, object.clone()));
         }
         index
     }
@@ -71,7 +87,9 @@ impl ObjectIndex {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&ObjectRef, &Object)> {
-        self.by_key.values().map(|(reference, object)| (reference, object))
+        self.by_key
+            .values()
+            .map(|(reference, object)| (reference, object))
     }
 }
 
@@ -82,9 +100,12 @@ mod tests {
 
     #[test]
     fn objects_differ_by_group_and_namespace_but_not_by_version() {
-        let objects = parse_objects("{apiVersion: a.io/v1, kind: Thing, metadata: {name: t}}").unwrap();
+        let objects =
+            parse_objects("{apiVersion: a.io/v1, kind: Thing, metadata: {name: t}}").unwrap();
         let index = ObjectIndex::new(&objects, "shop");
-        let has = |api_version, namespace| index.contains(&ObjectRef::new(api_version, "Thing", namespace, "t"));
+        let has = |api_version, namespace| {
+            index.contains(&ObjectRef::new(api_version, "Thing", namespace, "t"))
+        };
         assert!(has("a.io/v2", Some("shop")) && has("a.io/v1", None));
         assert!(!has("b.io/v1", Some("shop")) && !has("a.io/v1", Some("other")));
     }

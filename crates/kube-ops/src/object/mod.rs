@@ -7,12 +7,15 @@ mod secret;
 
 use std::{fmt, sync::Arc};
 
-use kube_client::{ObjectRef, group_of, json::{entries, text}};
+use kube_client::{
+    ObjectRef, group_of,
+    json::{entries, text},
+};
 use serde::Serialize;
 use serde_json::Value;
 
-pub use index::{ObjectIndex, references};
 pub(crate) use index::{Kind, defined_kinds, in_scope, kind_of};
+pub use index::{ObjectIndex, references};
 pub use parse::{Document, ParseError, parse_documents, parse_objects};
 pub use quantity::{InvalidQuantity, Quantity};
 
@@ -194,4 +197,3 @@ fn typed_as_item(mut item: Value, list: &Value) -> Value {
     }
     item
 }
-

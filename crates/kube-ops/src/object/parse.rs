@@ -54,7 +54,9 @@ fn second_kind(yaml: &str) -> Option<usize> {
     let mut has_kind = false;
     (1..).zip(yaml.lines()).find_map(|(number, line)| {
         has_kind &= !line.starts_with("---");
-        let is_kind = ["kind:", "\"kind\":", "'kind':"].iter().any(|key| line.starts_with(key));
+        let is_kind = ["kind:", "\"kind\":", "'kind':"]
+            .iter()
+            .any(|key| line.starts_with(key));
         (is_kind && std::mem::replace(&mut has_kind, true)).then_some(number)
     })
 }

@@ -23,9 +23,15 @@ pub(super) fn read(live: &LiveObject, manager: &str) -> Vec<Overwritten> {
 /// Returns `body` with the annotation. Secrets stay out of it.
 pub(super) fn add(mut body: Value, manager: &str, overwritten: &[Overwritten]) -> Value {
     let is_secret = ObjectRef::of(&body).is("", "Secret");
-    let public = overwritten.iter().filter(|field| !is_secret && !field.path.ends_in("password"));
+    let public = overwritten
+        .iter()
+        .filter(|field| !is_secret && !field.path.ends_in("password"));
     let mut room = MOST_BYTES;
-    let fits = |entry: &Value| room.checked_sub(entry.to_string().len()).map(|left| room = left).is_some();
+    let fits = |entry: &Value| {
+        room.checked_sub(entry.to_string().len())
+            .map(|left| room = left)
+            .is_some()
+    };
     let journal: Vec<_> = public.map(|field| json!(field)).filter(fits).collect();
     if !journal.is_empty() {
         body["metadata"]["annotations"][key(manager)] = Value::from(journal).to_string().into();

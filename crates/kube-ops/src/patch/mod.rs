@@ -53,28 +53,50 @@ pub enum OnDestroy {
 pub async fn await_target(session: &Session, target: &ObjectRef) -> Result<LiveObject> {
     match session.cache().get(target).await? {
         Some(live) => Ok(live),
-        None => wait_for(session, target, &[]).await.map_err(|error| if error.is_timeout() { Error::NoTarget(target.clone().into()) } else { error }),
+        None => wait_for(session, target, &[]).await.map_err(|error| {
+            if error.is_timeout() {
+                Error::NoTarget(target.clone().into())
+            } else {
+                error
+            }
+        }),
     }
 }
 
 /// Sets of objects know a patch's manager by its prefix, and leave its fields alone.
 fn qualified(name: &str) -> String {
-    if name.starts_with(PATCH_MANAGER_PREFIX) { name.to_owned() } else { format!("{PATCH_MANAGER_PREFIX}-{name}") }
+    if name.starts_with(PATCH_MANAGER_PREFIX) {
+        name.to_owned()
+    } else {
+        format!("{PATCH_MANAGER_PREFIX}-{name}")
+    }
 }
 
 /// Applies `body` to exactly the version `live` of its target.
-async fn send(session: &Session, live: &LiveObject, body: &Value, options: WriteOptions<'_>) -> Result<LiveObject> {
-    server_side_apply(session, body, Guard::Exactly(live), options).await.map_err(|error| {
-        let causes = error.status().into_iter().flat_map(|status| &status.causes);
-        let conflicts = causes.filter(|cause| cause.reason == "FieldManagerConflict").map(|cause| {
-            let manager = cause.message.split('"').nth(1).unwrap_or(&cause.message);
-            format!("  {}: {manager}", cause.field.trim_start_matches('.'))
-        });
-        match conflicts.collect::<Vec<_>>() {
-            conflicts if conflicts.is_empty() => error.into(),
-            conflicts => Error::FieldConflict { target: ObjectRef::of(body).into(), conflicts },
-        }
-    })
+async fn send(
+    session: &Session,
+    live: &LiveObject,
+    body: &Value,
+    options: WriteOptions<'_>,
+) -> Result<LiveObject> {
+    server_side_apply(session, body, Guard::Exactly(live), options)
+        .await
+        .map_err(|error| {
+            let causes = error.status().into_iter().flat_map(|status| &status.causes);
+            let conflicts = causes
+                .filter(|cause| cause.reason == "FieldManagerConflict")
+                .map(|cause| {
+                    let manager = cause.message.split('"').nth(1).unwrap_or(&cause.message);
+                    format!("  {}: {manager}", cause.field.trim_start_matches('.'))
+                });
+            match conflicts.collect::<Vec<_>>() {
+                conflicts if conflicts.is_empty() => error.into(),
+                conflicts => Error::FieldConflict {
+                    target: ObjectRef::of(body).into(),
+                    conflicts,
+                },
+            }
+        })
 }
 
 /// Whether the target changed or went between our read and our write.

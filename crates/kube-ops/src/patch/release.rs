@@ -3,35 +3,68 @@
 use kube_client::{Backoff, LiveObject, ObjectRef, Session, WriteOptions};
 
 use super::{OnDestroy, PatchState, journal, send, target_has_changed};
-use crate::{error::{Error, Result}, managed_fields::{Manager, edit}};
+use crate::{
+    error::{Error, Result},
+    managed_fields::{Manager, edit},
+};
 
 /// Lets go of every field. A target that is gone needs nothing.
-pub async fn release(session: &Session, target: &ObjectRef, state: &PatchState, on_destroy: OnDestroy) -> Result<()> {
+pub async fn release(
+    session: &Session,
+    target: &ObjectRef,
+    state: &PatchState,
+    on_destroy: OnDestroy,
+) -> Result<()> {
     let (mut state, mut backoff) = (state.clone(), Backoff::default());
     let mut found = session.get(target).await?;
     while let Some(live) = found {
         match release_once(session, &mut state, live, on_destroy).await {
-            Err(error) if target_has_changed(&error) && backoff.pause(session).await? => found = session.get(target).await?,
-            Err(Error::Client(error)) if error.is_invalid() => return Err(Error::RequiredFields(error)),
+            Err(error) if target_has_changed(&error) && backoff.pause(session).await? => {
+                found = session.get(target).await?;
+            }
+            Err(Error::Client(error)) if error.is_invalid() => {
+                return Err(Error::RequiredFields(error));
+            }
             released => return released,
         }
     }
     Ok(())
 }
 
-async fn release_once(session: &Session, state: &mut PatchState, mut live: LiveObject, on_destroy: OnDestroy) -> Result<()> {
+async fn release_once(
+    session: &Session,
+    state: &mut PatchState,
+    mut live: LiveObject,
+    on_destroy: OnDestroy,
+) -> Result<()> {
     state.sync_with(&live);
     let manager = state.manager();
     let mut restored = Vec::new();
     if Manager::applier(&live, manager).is_some() && on_destroy != OnDestroy::Keep {
         let mut body = live.reference().skeleton();
         restored = state.restore_into(&mut body, &live, on_destroy);
-        live = send(session, &live, &body, WriteOptions { manager: Some(manager), ..WriteOptions::default() }).await?;
+        live = send(
+            session,
+            &live,
+            &body,
+            WriteOptions {
+                manager: Some(manager),
+                ..WriteOptions::default()
+            },
+        )
+        .await?;
     }
     if Manager::applier(&live, manager).is_some() {
         let mut entries = state.hand_back(&live, &restored);
         entries.retain(|entry| !Manager::of(entry).is_applier(manager));
-        edit::store(session, &live, entries, journal::removal(manager), WriteOptions::metadata_only()).await?;
+        edit::store(
+            session,
+            &live,
+            entries,
+            journal::removal(manager),
+            WriteOptions::metadata_only(),
+        )
+        .await?;
     }
     Ok(())
 }

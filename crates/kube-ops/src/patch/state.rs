@@ -6,7 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{OnDestroy, journal, qualified};
-use crate::{diff::same_value, error::{Error, Result}, field_path::FieldPath, managed_fields::{ManagedPath, Manager, edit}};
+use crate::{
+    diff::same_value,
+    error::{Error, Result},
+    field_path::FieldPath,
+    managed_fields::{ManagedPath, Manager, edit},
+};
 
 /// The fields that a patch holds, and what they were before. It may hold secrets.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -36,15 +41,29 @@ impl PatchState {
     }
 
     fn empty(manager: &str) -> Self {
-        Self { manager: manager.to_owned(), ..Self::default() }
+        Self {
+            manager: manager.to_owned(),
+            ..Self::default()
+        }
     }
 
     /// Takes over what `manager` has applied, and also returns that as the object of a patch.
     pub fn import(live: &LiveObject, manager: &str) -> Result<(Self, Value)> {
         if Manager::applier(live, manager).is_none() {
-            let others: Vec<_> = Manager::all(live).filter(|other| other.applied).map(|other| other.name).collect();
-            let others = if others.is_empty() { "none".into() } else { others.join(", ") };
-            return Err(Error::NoSuchManager { target: live.reference().clone().into(), manager: manager.into(), others });
+            let others: Vec<_> = Manager::all(live)
+                .filter(|other| other.applied)
+                .map(|other| other.name)
+                .collect();
+            let others = if others.is_empty() {
+                "none".into()
+            } else {
+                others.join(", ")
+            };
+            return Err(Error::NoSuchManager {
+                target: live.reference().clone().into(),
+                manager: manager.into(),
+                others,
+            });
         }
         let mut state = Self::empty(manager);
         state.sync_with(live);
@@ -67,15 +86,22 @@ impl PatchState {
             Some(found) => !same_value(path.field_path().steps(), value, found),
             None => true,
         };
-        self.held.iter().filter(has_drifted).map(|(path, _)| path.field_path()).collect()
+        self.held
+            .iter()
+            .filter(has_drifted)
+            .map(|(path, _)| path.field_path())
+            .collect()
     }
 
     fn holds(&self, live: &LiveObject, path: &ManagedPath) -> bool {
-        Manager::applier(live, &self.manager).is_some_and(|manager| manager.fields.at(path).is_some())
+        Manager::applier(live, &self.manager)
+            .is_some_and(|manager| manager.fields.at(path).is_some())
     }
 
     fn other_holders<'a>(&self, live: &'a LiveObject, path: &ManagedPath) -> Vec<Manager<'a>> {
-        Manager::all(live).filter(|other| !other.is_applier(&self.manager) && other.fields.at(path).is_some()).collect()
+        Manager::all(live)
+            .filter(|other| !other.is_applier(&self.manager) && other.fields.at(path).is_some())
+            .collect()
     }
 
     /// Whether the fields of `wanted` are those that the patch holds in `live`, no more and no fewer.
@@ -95,10 +121,17 @@ impl PatchState {
     /// Forgets what was known of an earlier object of this name, and learns what only the journal knows.
     pub(super) fn sync_with(&mut self, live: &LiveObject) {
         if self.uid != live.uid() {
-            *self = Self { uid: live.uid().to_owned(), ..Self::empty(&self.manager) };
+            *self = Self {
+                uid: live.uid().to_owned(),
+                ..Self::empty(&self.manager)
+            };
         }
         for field in journal::read(live, &self.manager) {
-            if self.overwritten.iter().all(|known| known.path != field.path) {
+            if self
+                .overwritten
+                .iter()
+                .all(|known| known.path != field.path)
+            {
                 self.overwritten.push(field);
             }
         }
@@ -106,18 +139,39 @@ impl PatchState {
 
     /// Notes what the fields of `after` were in `live`, where letting go alone would not bring that back.
     pub(super) fn note_overwritten(&mut self, live: &LiveObject, after: &LiveObject) {
-        let was_taken = |path: &ManagedPath| self.holds(live, path) || self.held.iter().any(|(held, _)| held == path);
-        let mut noted: Vec<_> = self.overwritten.iter().filter(|field| was_taken(&field.path)).cloned().collect();
+        let was_taken = |path: &ManagedPath| {
+            self.holds(live, path) || self.held.iter().any(|(held, _)| held == path)
+        };
+        let mut noted: Vec<_> = self
+            .overwritten
+            .iter()
+            .filter(|field| was_taken(&field.path))
+            .cloned()
+            .collect();
         for (path, new) in held_in(after, &self.manager) {
-            let Some(value) = path.get(live.json()).filter(|_| !was_taken(&path)) else { continue };
+            let Some(value) = path.get(live.json()).filter(|_| !was_taken(&path)) else {
+                continue;
+            };
             let owners = self.other_holders(live, &path);
             if *value != new || owners.is_empty() {
                 // Another patch may be gone by then, and takes its fields back by itself if it is not.
-                let owners = owners.iter().filter(|owner| !owner.is_patch()).map(|owner| edit::heading(owner.entry));
-                noted.push(Overwritten { value: value.clone(), owners: owners.collect(), path });
+                let owners = owners
+                    .iter()
+                    .filter(|owner| !owner.is_patch())
+                    .map(|owner| edit::heading(owner.entry));
+                noted.push(Overwritten {
+                    value: value.clone(),
+                    owners: owners.collect(),
+                    path,
+                });
             } else {
                 // Of the patches that share a field, the last to let go restores it, so each has to know how.
-                noted.extend(owners.iter().flat_map(|owner| journal::read(live, owner.name)).find(|field| field.path == path));
+                noted.extend(
+                    owners
+                        .iter()
+                        .flat_map(|owner| journal::read(live, owner.name))
+                        .find(|field| field.path == path),
+                );
             }
         }
         self.overwritten = noted;
@@ -125,11 +179,24 @@ impl PatchState {
 
     /// Adds to `body` the earlier value of each field that it lacks and that is still ours alone, and returns those
     /// fields. Whoever changes a field takes it, so such a field is as we left it.
-    pub(super) fn restore_into(&self, body: &mut Value, live: &LiveObject, on_destroy: OnDestroy) -> Vec<Overwritten> {
+    pub(super) fn restore_into(
+        &self,
+        body: &mut Value,
+        live: &LiveObject,
+        on_destroy: OnDestroy,
+    ) -> Vec<Overwritten> {
         let is_restored = |Overwritten { path, .. }: &&Overwritten| {
-            on_destroy == OnDestroy::Restore && path.get(body).is_none() && self.holds(live, path) && self.other_holders(live, path).is_empty()
+            on_destroy == OnDestroy::Restore
+                && path.get(body).is_none()
+                && self.holds(live, path)
+                && self.other_holders(live, path).is_empty()
         };
-        let restored: Vec<_> = self.overwritten.iter().filter(is_restored).cloned().collect();
+        let restored: Vec<_> = self
+            .overwritten
+            .iter()
+            .filter(is_restored)
+            .cloned()
+            .collect();
         for field in &restored {
             field.path.set(body, field.value.clone());
         }
@@ -137,7 +204,11 @@ impl PatchState {
     }
 
     /// The `managedFields` of `live` once the restored fields have gone back to their earlier owners.
-    pub(super) fn hand_back(&self, live: &LiveObject, restored: &[Overwritten]) -> Vec<ManagedFieldsEntry> {
+    pub(super) fn hand_back(
+        &self,
+        live: &LiveObject,
+        restored: &[Overwritten],
+    ) -> Vec<ManagedFieldsEntry> {
         let mut entries = live.managed_fields().to_vec();
         for field in restored {
             edit::transfer(&mut entries, &field.path, &self.manager, &field.owners);
@@ -150,11 +221,20 @@ impl PatchState {
 pub(super) fn held_in(live: &LiveObject, manager: &str) -> Vec<(ManagedPath, Value)> {
     let paths = Manager::applier(live, manager).map(|manager| manager.fields.leaves());
     let journal = journal::key(manager);
-    let held = paths.into_iter().flatten().filter(|path| !path.ends_in(&journal)).filter_map(|path| {
-        let value = path.get(live.json())?.clone();
-        // A map that was sent empty is held, but what others put in it is theirs.
-        let is_shared = Manager::all(live).any(|other| other.fields.at(&path).is_some_and(|fields| !fields.is_leaf()));
-        (!is_shared && value != json!({})).then_some((path, value))
-    });
+    let held = paths
+        .into_iter()
+        .flatten()
+        .filter(|path| !path.ends_in(&journal))
+        .filter_map(|path| {
+            let value = path.get(live.json())?.clone();
+            // A map that was sent empty is held, but what others put in it is theirs.
+            let is_shared = Manager::all(live).any(|other| {
+                other
+                    .fields
+                    .at(&path)
+                    .is_some_and(|fields| !fields.is_leaf())
+            });
+            (!is_shared && value != json!({})).then_some((path, value))
+        });
     held.collect()
 }

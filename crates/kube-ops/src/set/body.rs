@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use kube_client::{ObjectRef, json::{items, text}};
+use kube_client::{
+    ObjectRef,
+    json::{items, text},
+};
 use serde_json::Value;
 
 use super::Owner;

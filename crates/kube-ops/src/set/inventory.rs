@@ -11,7 +11,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Owner, Ownership, Rules};
-use crate::{digest::digest, managed_fields::Manager, object::{Object, references}};
+use crate::{
+    digest::digest,
+    managed_fields::Manager,
+    object::{Object, references},
+};
 
 /// The objects that are ours, with fingerprints of how they were left. It holds no field's value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,8 +62,11 @@ impl Inventory {
         let mut known: HashSet<_> = self.objects().map(ObjectRef::key).collect();
         for (reference, object) in references(objects, namespace).into_iter().zip(objects) {
             // A custom kind's scope is unknown here, so a known cluster-scoped object counts too.
-            if !known.contains(&reference.without_namespace().key()) && known.insert(reference.key()) {
-                self.entries.push(Entry::new(reference, None, object.value()));
+            if !known.contains(&reference.without_namespace().key())
+                && known.insert(reference.key())
+            {
+                self.entries
+                    .push(Entry::new(reference, None, object.value()));
             }
         }
     }
@@ -68,7 +75,10 @@ impl Inventory {
     pub fn assume_if_marked(&mut self, objects: &[Object], namespace: &str) {
         let known = self.entries.len();
         self.assume(objects, namespace);
-        self.entries.iter_mut().skip(known).for_each(Entry::mark_unconfirmed);
+        self.entries
+            .iter_mut()
+            .skip(known)
+            .for_each(Entry::mark_unconfirmed);
     }
 
     /// Makes the next refresh and apply read every object in full.
@@ -97,14 +107,18 @@ impl Inventory {
     }
 
     pub(crate) fn by_key(&self) -> HashMap<ObjectKey, &Entry> {
-        self.entries.iter().map(|entry| (entry.object.key(), entry)).collect()
+        self.entries
+            .iter()
+            .map(|entry| (entry.object.key(), entry))
+            .collect()
     }
 }
 
 impl Entry {
     pub(crate) fn new(object: ObjectRef, plural: Option<String>, content: &Value) -> Self {
         Self {
-            expires: object.is("batch", "Job") && content["spec"]["ttlSecondsAfterFinished"].is_number(),
+            expires: object.is("batch", "Job")
+                && content["spec"]["ttlSecondsAfterFinished"].is_number(),
             object,
             plural,
             uid: None,
@@ -131,7 +145,13 @@ impl Entry {
     }
 
     /// Remembers a live object that agrees with what we applied. `is_covered` says that we hold every applied field.
-    pub(crate) fn observe(&mut self, live: &LiveObject, owner: &Owner, rules: &Rules, is_covered: bool) {
+    pub(crate) fn observe(
+        &mut self,
+        live: &LiveObject,
+        owner: &Owner,
+        rules: &Rules,
+        is_covered: bool,
+    ) {
         self.uid = Some(live.uid().to_owned());
         self.applied_at = Manager::applier(live, &owner.manager).and_then(|manager| manager.time);
         // The keys of list items are part of `managedFields`, and may be confidential.
@@ -140,8 +160,9 @@ impl Entry {
     }
 
     pub(crate) fn observe_version(&mut self, live: &LiveObject, owner: &Owner) {
-        let is_sole = Manager::all(live).all(|manager| manager.is_applier(&owner.manager) || manager.subresource == Some("status"))
-            && owner.ownership(live) == Ownership::Ours
+        let is_sole = Manager::all(live).all(|manager| {
+            manager.is_applier(&owner.manager) || manager.subresource == Some("status")
+        }) && owner.ownership(live) == Ownership::Ours
             && !owner.keeps(live);
         self.sole_version = is_sole.then(|| live.resource_version().to_owned());
     }
@@ -149,7 +170,9 @@ impl Entry {
 
 fn fingerprint(live: &LiveObject, owner: &Owner) -> Option<String> {
     let ours = Manager::all(live).filter(|manager| owner.includes(manager));
-    let ours: Vec<_> = ours.map(|manager| json!([manager.name, manager.time, manager.fields.0])).collect();
+    let ours: Vec<_> = ours
+        .map(|manager| json!([manager.name, manager.time, manager.fields.0]))
+        .collect();
     let is_sound = !live.is_terminating() && owner.ownership(live) == Ownership::Ours;
     (is_sound && !ours.is_empty()).then(|| digest(&json!([live.uid(), ours])))
 }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use kube_client::LiveObject;
 
-use crate::{field_path::FieldPath, managed_fields::{Holders, Manager}};
+use crate::{
+    field_path::FieldPath,
+    managed_fields::{Holders, Manager},
+};
 
 /// Who applies a set, and how its objects are recognised.
 #[derive(Clone, Debug, Default)]
@@ -42,11 +45,18 @@ pub(crate) enum Ownership {
 impl Owner {
     /// An owner that leaves no mark, and so applies over whatever exists.
     pub fn unmarked(manager: &str) -> Self {
-        Self { manager: manager.to_owned(), ..Self::default() }
+        Self {
+            manager: manager.to_owned(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn ownership(&self, live: &LiveObject) -> Ownership {
-        if self.annotations.iter().all(|(key, value)| live.annotation(key) == Some(value)) {
+        if self
+            .annotations
+            .iter()
+            .all(|(key, value)| live.annotation(key) == Some(value))
+        {
             Ownership::Ours
         } else if self.foreign_annotations(live).next().is_some() {
             Ownership::Foreign
@@ -57,18 +67,29 @@ impl Owner {
 
     /// The values that `live` has for our annotations, which name an owner of our own kind.
     pub(crate) fn peer_of(&self, live: &LiveObject) -> Option<Vec<String>> {
-        self.annotations.keys().map(|key| live.annotation(key).map(str::to_owned)).collect()
+        self.annotations
+            .keys()
+            .map(|key| live.annotation(key).map(str::to_owned))
+            .collect()
     }
 
     fn foreign_annotations(&self, live: &LiveObject) -> impl Iterator<Item = &'static str> {
-        let keys = self.known_marks.iter().flat_map(|mark| mark.annotations).copied();
-        keys.filter(|key| live.annotation(key).is_some_and(|found| self.annotations.get(*key).is_none_or(|ours| ours != found)))
+        let keys = self
+            .known_marks
+            .iter()
+            .flat_map(|mark| mark.annotations)
+            .copied();
+        keys.filter(|key| {
+            live.annotation(key)
+                .is_some_and(|found| self.annotations.get(*key).is_none_or(|ours| ours != found))
+        })
     }
 
     /// Whether a manager's fields are ours, or will be once the managers are merged.
     pub(crate) fn includes(&self, manager: &Manager) -> bool {
         manager.subresource.is_none()
-            && (manager.name == self.manager || self.predecessors.iter().any(|name| manager.is_named(name)))
+            && (manager.name == self.manager
+                || self.predecessors.iter().any(|name| manager.is_named(name)))
     }
 
     pub(crate) fn holders<'a>(&self, live: &'a LiveObject) -> Holders<'a> {
@@ -79,27 +100,44 @@ impl Owner {
     pub(crate) fn succeeding(&self, live: &LiveObject) -> Self {
         let has_marked = |manager: &Manager| {
             let mut keys = self.foreign_annotations(live);
-            keys.any(|key| manager.fields.owns(&FieldPath::of_fields(&["metadata", "annotations", key]), live))
+            keys.any(|key| {
+                manager.fields.owns(
+                    &FieldPath::of_fields(&["metadata", "annotations", key]),
+                    live,
+                )
+            })
         };
-        let authors = Manager::all(live).filter(|manager| manager.name == "kubectl-client-side-apply" || has_marked(manager));
+        let authors = Manager::all(live)
+            .filter(|manager| manager.name == "kubectl-client-side-apply" || has_marked(manager));
         let mut successor = self.clone();
-        successor.predecessors.extend(authors.map(|manager| manager.name.to_owned()));
+        successor
+            .predecessors
+            .extend(authors.map(|manager| manager.name.to_owned()));
         successor
     }
 
     pub(crate) fn keeps(&self, live: &LiveObject) -> bool {
         let keep = self.keep.as_ref();
-        keep.is_some_and(|(key, value)| live.annotation(key).is_some_and(|found| found.trim().eq_ignore_ascii_case(value)))
+        keep.is_some_and(|(key, value)| {
+            live.annotation(key)
+                .is_some_and(|found| found.trim().eq_ignore_ascii_case(value))
+        })
     }
 
     /// Names the owner of an object that is not ours.
     pub(crate) fn describe_other(&self, live: &LiveObject) -> String {
-        let is_present = |mark: &&Mark| mark.annotations.iter().any(|key| live.annotation(key).is_some());
+        let is_present = |mark: &&Mark| {
+            mark.annotations
+                .iter()
+                .any(|key| live.annotation(key).is_some())
+        };
         if let Some(mark) = self.known_marks.iter().find(is_present) {
             (mark.describe)(live)
         } else if let Some(parent) = live.owner_references().first() {
             format!("{} {}", parent.kind, parent.name)
-        } else if let Some(manager) = Manager::all(live).find(|manager| manager.subresource.is_none()) {
+        } else if let Some(manager) =
+            Manager::all(live).find(|manager| manager.subresource.is_none())
+        {
             format!("the field manager {:?}", manager.name)
         } else {
             "someone else".to_owned()

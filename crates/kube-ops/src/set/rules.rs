@@ -41,15 +41,24 @@ impl Rules {
     }
 
     pub(crate) fn ignored_in(&self, object: &ObjectRef) -> impl Iterator<Item = &FieldPath> {
-        let applies = |field: &&IgnoredField| object.matches(field.kind.as_deref(), field.name.as_deref());
-        self.ignore_fields.iter().filter(applies).map(|field| &field.path)
+        let applies =
+            |field: &&IgnoredField| object.matches(field.kind.as_deref(), field.name.as_deref());
+        self.ignore_fields
+            .iter()
+            .filter(applies)
+            .map(|field| &field.path)
     }
 
     pub(crate) fn allows_recreating(&self, object: &ObjectRef) -> bool {
-        self.allow_recreate.iter().any(|entry| match entry.split('/').collect::<Vec<_>>()[..] {
-            [kind, name] => object.matches(Some(kind), Some(name)),
-            [kind, namespace, name] => object.matches(Some(kind), Some(name)) && object.namespace.as_deref() == Some(namespace),
-            _ => false,
-        })
+        self.allow_recreate
+            .iter()
+            .any(|entry| match entry.split('/').collect::<Vec<_>>()[..] {
+                [kind, name] => object.matches(Some(kind), Some(name)),
+                [kind, namespace, name] => {
+                    object.matches(Some(kind), Some(name))
+                        && object.namespace.as_deref() == Some(namespace)
+                }
+                _ => false,
+            })
     }
 }

@@ -1,9 +1,15 @@
 //! Conditions that the caller waits for.
 
-use kube_client::{LiveObject, ObjectRef, json::{is_empty, spelling, text}};
+use kube_client::{
+    LiveObject, ObjectRef,
+    json::{is_empty, spelling, text},
+};
 use serde_json::Value;
 
-use super::{Verdict, readiness::{condition, describe_condition, is_outdated, observed}};
+use super::{
+    Verdict,
+    readiness::{condition, describe_condition, is_outdated, observed},
+};
 use crate::field_path::FieldPath;
 
 /// A condition for the objects of a kind, of a name, or both.

@@ -1,6 +1,9 @@
 //! What a workload's pods say about its rollout.
 
-use kube_client::{LiveObject, Query, json::{entries, items, text}};
+use kube_client::{
+    LiveObject, Query,
+    json::{entries, items, text},
+};
 use serde_json::Value;
 
 use super::readiness::{condition, explanation};
@@ -53,7 +56,10 @@ pub(super) fn has_never_started(pod: &LiveObject) -> bool {
 
 /// The broken pods of an earlier revision of a StatefulSet. Its controller waits for them to become ready before it
 /// replaces them, so the revision that would mend them never rolls out unless they are deleted.
-pub(super) fn blocking_rollout<'a>(workload: &LiveObject, pods: &'a [LiveObject]) -> Vec<&'a LiveObject> {
+pub(super) fn blocking_rollout<'a>(
+    workload: &LiveObject,
+    pods: &'a [LiveObject],
+) -> Vec<&'a LiveObject> {
     let (status, strategy) = (&workload["status"], &workload["spec"]["updateStrategy"]);
     let replaces_all = workload["kind"] == "StatefulSet"
         && strategy["type"] == "RollingUpdate"

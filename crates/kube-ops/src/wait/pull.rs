@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use kube_client::{LiveObject, json::{items, text}};
+use kube_client::{
+    LiveObject,
+    json::{items, text},
+};
 use serde_json::Value;
 
 use super::pods::statuses;
@@ -69,9 +72,10 @@ pub(super) fn grace_for(waiting: &Value) -> Option<Duration> {
 }
 
 /// Whether a pod's events show a pull that has not ended. Its status keeps the last failure all the while.
-pub(super) fn is_under_way<'a>(events: impl Iterator<Item = &'a Value> + Clone) -> bool {
+pub(super) fn is_under_way(events: &[LiveObject]) -> bool {
     let count = |opening: &str| -> i64 {
-        let matching = events.clone()
+        let matching = events
+            .iter()
             .filter(|event| text(&event["message"]).starts_with(opening));
         matching
             .map(|event| event["count"].as_i64().unwrap_or(1))
@@ -107,7 +111,8 @@ mod tests {
     fn an_earlier_revisions_pod_does_not_count() {
         let spec = |image| json!({"containers": [{"name": "app", "image": image}]});
         let status = json!({"containerStatuses": [{"name": "app", "state": {"waiting": {"reason": "ErrImagePull"}}}]});
-        let pod = LiveObject::new(json!({"metadata": {}, "spec": spec("typo"), "status": status})).unwrap();
+        let pod = LiveObject::new(json!({"metadata": {}, "spec": spec("typo"), "status": status}))
+            .unwrap();
         let count =
             |image| failures(&json!({"spec": {"template": {"spec": spec(image)}}}), &pod).len();
         assert_eq!((count("typo"), count("mended")), (1, 0));
@@ -120,7 +125,8 @@ mod tests {
                 json!({"message": "Pulling image \"a\"", "count": pulls}),
                 json!({"message": "Failed to pull image \"a\""}),
             ]
+            .map(|event| LiveObject::new(event).unwrap())
         };
-        assert!(is_under_way(events(2).iter()) && !is_under_way(events(1).iter()));
+        assert!(is_under_way(&events(2)) && !is_under_way(&events(1)));
     }
 }

@@ -1,6 +1,9 @@
 //! Whether an object is ready, from the object alone. The rules are those of Helm 4's watcher, which are kstatus's.
 
-use kube_client::{LiveObject, ObjectRef, json::{items, text}};
+use kube_client::{
+    LiveObject, ObjectRef,
+    json::{items, text},
+};
 use serde_json::Value;
 
 /// What counts as ready.
@@ -57,9 +60,7 @@ pub fn readiness(live: &LiveObject, wanted: Readiness) -> Verdict {
         (Readiness::Hook, "", "Pod") => pod(live, true),
         (Readiness::Hook | Readiness::Skip, ..) => Verdict::Ready,
         _ if !has_readiness(object) => Verdict::Ready,
-        _ if live.is_terminating() => {
-            Verdict::Pending("it is being deleted".into())
-        }
+        _ if live.is_terminating() => Verdict::Pending("it is being deleted".into()),
         (_, "batch", "Job") => job(live, false),
         (_, "", "Pod") => pod(live, false),
         (_, "", "PersistentVolumeClaim") => {

@@ -56,7 +56,8 @@ async fn a_definition_and_its_objects_go_together_and_vanish_together() {
     it.apply(&[WIDGET, DEFINITION]).await;
     assert!(
         it.session
-            .discovery().api_versions(kube_client::Freshness::Cached)
+            .discovery()
+            .api_versions(kube_client::Freshness::Cached)
             .await
             .unwrap()
             .contains(&format!("{}.example.com/v1/Widget", it.ns))

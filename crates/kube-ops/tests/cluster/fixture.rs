@@ -23,9 +23,19 @@ pub(crate) fn connect(settings: Settings) -> Session {
 const OWNER: &str = "example.com/owner";
 
 pub(crate) fn owner(id: &str) -> Owner {
-    let own = Mark { annotations: &[OWNER], describe: |live| format!("another set ({})", live.annotation(OWNER).unwrap()) };
-    let other = Mark { annotations: &["example.com/tool"], describe: |live| format!("the tool {}", live.annotation("example.com/tool").unwrap()) };
-    Owner { annotations: [(OWNER.to_owned(), id.to_owned())].into(), known_marks: vec![other, own], ..Owner::unmarked("windlass") }
+    let own = Mark {
+        annotations: &[OWNER],
+        describe: |live| format!("another set ({})", live.annotation(OWNER).unwrap()),
+    };
+    let other = Mark {
+        annotations: &["example.com/tool"],
+        describe: |live| format!("the tool {}", live.annotation("example.com/tool").unwrap()),
+    };
+    Owner {
+        annotations: [(OWNER.to_owned(), id.to_owned())].into(),
+        known_marks: vec![other, own],
+        ..Owner::unmarked("windlass")
+    }
 }
 
 pub(crate) struct Fixture {
@@ -66,8 +76,7 @@ impl Fixture {
 
     pub(crate) async fn attempt(&mut self, documents: &[&str]) -> Outcome {
         self.want(documents);
-        let outcome = kube_ops::apply(&self.session, &self.set, &self.inventory, &self.rules)
-            .await;
+        let outcome = kube_ops::apply(&self.session, &self.set, &self.inventory, &self.rules).await;
         self.inventory =
             serde_json::from_value(serde_json::to_value(&outcome.inventory).unwrap()).unwrap();
         outcome

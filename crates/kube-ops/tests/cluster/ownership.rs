@@ -8,8 +8,7 @@ use crate::fixture::{Fixture, config_map, owner, workload};
 #[tokio::test]
 async fn anothers_object_is_refused_before_anything_is_written() {
     let mut it = Fixture::new("foreign");
-    let marks =
-        json!({"example.com/tool": "shop"});
+    let marks = json!({"example.com/tool": "shop"});
     it.ns.apply_as("helm", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "b", "annotations": marks}}));
     let [a, b] = ["a", "b"].map(|name| config_map(name, "x: one"));
     assert!(
@@ -70,11 +69,7 @@ async fn a_secret_with_our_mark_is_resumed_only_if_it_holds_the_same() {
     };
     it.apply(&[&secret("one")]).await;
     it.inventory = Inventory::default();
-    assert!(
-        it.refusal(&[&secret("two")])
-            .await
-            .contains("another set")
-    );
+    assert!(it.refusal(&[&secret("two")]).await.contains("another set"));
     assert_eq!(it.apply(&[&secret("one")]).await, ["Resumed s"]);
 }
 

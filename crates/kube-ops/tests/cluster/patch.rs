@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use kube_client::{LiveObject, Session};
-use kube_ops::{Error, Manager, Object, patch::{FieldPatch, OnDestroy, PatchState}};
+use kube_ops::{
+    Error, Manager, Object,
+    patch::{FieldPatch, OnDestroy, PatchState},
+};
 use serde_json::{Value, json};
 use testbed::{Namespace, Spy};
 
@@ -61,9 +64,11 @@ impl Target {
     }
 
     async fn take(&self, patch: &FieldPatch, hold: &mut PatchState) -> Result<bool, Error> {
-        Ok(kube_ops::patch::apply(&self.session, patch, hold, self.live())
-            .await?
-            .resumed)
+        Ok(
+            kube_ops::patch::apply(&self.session, patch, hold, self.live())
+                .await?
+                .resumed,
+        )
     }
 
     async fn hold(&self, fields: Value) -> PatchState {
@@ -73,14 +78,18 @@ impl Target {
     }
 
     async fn release(&self, hold: &PatchState, on_destroy: OnDestroy) -> Result<(), Error> {
-        kube_ops::patch::release(&self.session, &self.object(json!({})).reference(), hold, parting)
-            .await
+        kube_ops::patch::release(
+            &self.session,
+            &self.object(json!({})).reference(),
+            hold,
+            on_destroy,
+        )
+        .await
     }
 
     fn fields_of(&self, manager: &str) -> Vec<String> {
         let live = self.live();
-        let named = Manager::all(&live)
-            .filter(|found| found.name == manager);
+        let named = Manager::all(&live).filter(|found| found.name == manager);
         named
             .flat_map(|found| found.fields.paths())
             .map(String::from)
@@ -134,7 +143,7 @@ async fn a_dry_run_reads_a_target_again_that_has_changed() {
 
 #[tokio::test]
 async fn each_way_of_parting_leaves_what_it_promises() {
-    for (parting, left) in [
+    for (on_destroy, left) in [
         (OnDestroy::Restore, json!({"mode": "slow", "same": "s"})),
         (OnDestroy::Release, json!({"same": "s"})),
         (
@@ -146,7 +155,7 @@ async fn each_way_of_parting_leaves_what_it_promises() {
         let hold = target
             .hold(json!({"data": {"mode": "fast", "same": "s", "added": "a"}}))
             .await;
-        target.release(&hold, parting).await.unwrap();
+        target.release(&hold, on_destroy).await.unwrap();
         let live = target.live().into_json();
         assert_eq!(live["data"], left, "{on_destroy:?}");
         assert!(!live["metadata"].to_string().contains("windlass"), "{live}");
@@ -304,11 +313,12 @@ async fn a_target_that_went_after_it_was_read_is_not_created() {
     let read = target.live();
     target.ns.delete("configmap", "it");
     let session = target.session.with_timeout(Duration::from_secs(2));
-    let taken = kube_ops::patch::apply(&session, 
-            &target.patch(json!({"data": {"a": "b"}})),
-            &mut PatchState::default(),
-            read,
-        )
-        .await;
+    let taken = kube_ops::patch::apply(
+        &session,
+        &target.patch(json!({"data": {"a": "b"}})),
+        &mut PatchState::default(),
+        read,
+    )
+    .await;
     assert!(taken.is_err() && !target.ns.exists("configmap", "it"));
 }

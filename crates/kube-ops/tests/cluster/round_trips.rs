@@ -108,7 +108,12 @@ async fn cached_reads_share_a_list_but_never_of_secrets_and_see_our_writes() {
     let reference = |kind, name: &str| ObjectRef::new("v1", kind, Some(it.ns.name()), name);
     for (kind, requests) in [("ConfigMap", 20), ("Secret", 40)] {
         for name in names.iter().chain(&names) {
-            let found = it.session.cache().get(&reference(kind, name)).await.unwrap();
+            let found = it
+                .session
+                .cache()
+                .get(&reference(kind, name))
+                .await
+                .unwrap();
             assert_eq!(found.unwrap()["metadata"]["name"], *name);
         }
         assert_eq!(methods(&spy).len(), requests);
@@ -116,8 +121,14 @@ async fn cached_reads_share_a_list_but_never_of_secrets_and_see_our_writes() {
 
     let (changed, deleted) = (reference("ConfigMap", "c0"), reference("ConfigMap", "c1"));
     let patch = serde_json::json!({"data": {"x": "two"}});
-    it.session.patch(&changed, Patch::Merge(&patch), WriteOptions::default()).await.unwrap();
-    it.session.delete(&deleted, &DeleteParams::default()).await.unwrap();
+    it.session
+        .patch(&changed, Patch::Merge(&patch), WriteOptions::default())
+        .await
+        .unwrap();
+    it.session
+        .delete(&deleted, &DeleteParams::default())
+        .await
+        .unwrap();
     let found = it.session.cache().get(&changed).await.unwrap();
     assert_eq!(found.unwrap()["data"]["x"], "two");
     assert!(it.session.cache().get(&deleted).await.unwrap().is_none());
@@ -130,9 +141,14 @@ async fn many_small_sets_share_a_list_when_refreshed() {
     for index in 0..20 {
         it.want(&[&config_map(&format!("c{index}"), "x: one")]);
         inventories.push(
-            kube_ops::apply(&it.session, &it.set, &Inventory::default(), &Rules::default())
-                .await
-                .inventory,
+            kube_ops::apply(
+                &it.session,
+                &it.set,
+                &Inventory::default(),
+                &Rules::default(),
+            )
+            .await
+            .inventory,
         );
     }
     it.ns.patch(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kube_ops::{Error, Readiness, Condition, Wait, WaitFor};
+use kube_ops::{Condition, Error, Readiness, Wait, WaitFor};
 use serde_json::json;
 use testbed::image;
 
@@ -11,14 +11,15 @@ use crate::fixture::{DEFINITION, Fixture, PATIENCE, WIDGET, job, workload};
 async fn roll_out(it: &mut Fixture, document: &str, readiness: Readiness) -> kube_ops::Result<()> {
     let outcome = it.attempt(&[document]).await;
     outcome.result()?;
-    kube_ops::wait(&it.session, 
-            &outcome,
-            &Wait {
-                readiness,
-                ..Wait::default()
-            },
-        )
-        .await
+    kube_ops::wait(
+        &it.session,
+        &outcome,
+        &Wait {
+            readiness,
+            ..Wait::default()
+        },
+    )
+    .await
 }
 
 fn running(kind: &str, image: &str) -> String {
@@ -113,9 +114,13 @@ async fn a_timeout_shows_the_log() {
     it.ns.wait_for("pod", "web-0", |pod| {
         pod.to_string().contains("CrashLoopBackOff")
     });
-    let error = kube_ops::wait(&it.session.with_timeout(Duration::from_secs(1)), &outcome, &Wait::default())
-        .await
-        .unwrap_err();
+    let error = kube_ops::wait(
+        &it.session.with_timeout(Duration::from_secs(1)),
+        &outcome,
+        &Wait::default(),
+    )
+    .await
+    .unwrap_err();
     assert!(
         error.is_timeout() && error.to_string().contains(image::CRASH_LOG),
         "{error}"
@@ -168,9 +173,13 @@ async fn conditions_and_fields_are_awaited() {
         conditions,
         ..Wait::default()
     };
-    let error = kube_ops::wait(&it.session.with_timeout(Duration::from_millis(300)), &outcome, &wait)
-        .await
-        .unwrap_err();
+    let error = kube_ops::wait(
+        &it.session.with_timeout(Duration::from_millis(300)),
+        &outcome,
+        &wait,
+    )
+    .await
+    .unwrap_err();
     assert!(error.to_string().contains("no condition Synced"), "{error}");
 
     let status =
