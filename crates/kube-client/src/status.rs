@@ -10,6 +10,8 @@ pub struct Status {
     pub reason: String,
     pub message: String,
     pub causes: Vec<Cause>,
+    /// Whether an admission policy or webhook refused, and not the API server's own validation.
+    pub is_by_admission: bool,
     details: Option<StatusDetails>,
 }
 
@@ -17,7 +19,8 @@ pub struct Status {
 pub type Cause = kube::core::response::StatusCause;
 
 /// These refusals have the code of a server error, but a retry would only repeat them.
-const PERMANENT: [&str; 4] = [
+const PERMANENT: [&str; 5] = [
+    "convert CR to an invalid group/version",
     "failed to create typed",
     "denied the request",
     "request is too large",
@@ -53,7 +56,12 @@ impl Status {
         for cause in &mut causes {
             cause.message = without_values(cause.message.lines().next().unwrap_or_default());
         }
-        let message = if reason == "Invalid" && causes.iter().any(|cause| !cause.field.is_empty()) {
+        let is_by_admission = message.contains("denied the request")
+            || message.contains("ValidatingAdmissionPolicy ");
+        let message = if reason == "Invalid"
+            && !is_by_admission
+            && causes.iter().any(|cause| !cause.field.is_empty())
+        {
             causes
                 .iter()
                 .map(|cause| format!("{}: {}", cause.field, cause.message))
@@ -67,6 +75,7 @@ impl Status {
             reason,
             message,
             causes,
+            is_by_admission,
             details,
         }
     }
@@ -107,7 +116,8 @@ impl Status {
 
 /// The server quotes what it refuses, be it a password or a whole pod template.
 fn without_values(message: &str) -> String {
-    const MARKERS: [(&str, &str); 4] = [
+    const MARKERS: [(&str, &str); 5] = [
+        ("duplicate entries for key ", "duplicate entries for key"),
         ("Invalid value: ", "invalid value"),
         ("Unsupported value: ", "unsupported value"),
         ("Duplicate value: ", "duplicate value"),
@@ -162,6 +172,10 @@ mod tests {
             (
                 ".data.pin: expected string, got &value.valueUnstructured{Value:1234}",
                 ".data.pin: expected string",
+            ),
+            (
+                r#".metadata.finalizers: duplicate entries for key [="a/b"]"#,
+                ".metadata.finalizers: duplicate entries for key",
             ),
             (
                 r#"Unsupported value: "x": supported values: "A""#,

@@ -1,5 +1,7 @@
 use kube_client::{ObjectRef, Status};
 
+use crate::listing::listing;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Each message says what went wrong, why, and what to do about it.
@@ -22,6 +24,17 @@ pub enum Error {
     HoldsData {
         object: Box<ObjectRef>,
         fields: Vec<String>,
+    },
+    #[error(
+        "{object} cannot be changed in place, since {change}. That leaves these claims as they are:\n{}\n\n\
+         Undo the change, or move the data yourself and add \"{}/{}\" to allow_recreate. The claims then stay, \
+         and pods may start on empty volumes.",
+        listing(claims), object.kind, object.name
+    )]
+    ClaimTemplate {
+        object: Box<ObjectRef>,
+        change: String,
+        claims: Vec<ObjectRef>,
     },
     #[error("{report}")]
     NotReady {
@@ -97,7 +110,7 @@ impl Error {
             Self::Several(errors) => errors.first().map_or("failed", Self::summary),
             Self::NotReady { .. } => "did not become ready",
             Self::NotOurs { .. } => "needs an object that is not its own",
-            Self::HoldsData { .. } => "would lose data",
+            Self::HoldsData { .. } | Self::ClaimTemplate { .. } => "would lose data",
             Self::Stuck { .. } => "cannot be deleted",
             Self::NoTarget(_) => "has no target",
             Self::FieldConflict { .. } | Self::ManagerInUse { .. } => {
@@ -114,6 +127,15 @@ impl Error {
             Self::Client(error) => test(error),
             Self::Several(errors) => errors.iter().all(|error| error.is(test)),
             _ => false,
+        }
+    }
+
+    /// The objects that were refused because they are someone else's.
+    pub fn foreign_objects(&self) -> Vec<&ObjectRef> {
+        match self {
+            Self::NotOurs { object, .. } => vec![object],
+            Self::Several(errors) => errors.iter().flat_map(Self::foreign_objects).collect(),
+            _ => Vec::new(),
         }
     }
 

@@ -93,6 +93,13 @@ impl FieldPath {
         })
     }
 
+    /// Whether `path` is this path or lies below it.
+    pub(crate) fn covers(&self, path: &Self) -> bool {
+        let mut steps = self.0.iter().zip(&path.0);
+        self.0.len() <= path.0.len()
+            && steps.all(|(ours, theirs)| ours == theirs || *ours == Step::Every)
+    }
+
     /// The names of the fields along the path, without the steps into lists.
     pub(crate) fn names(&self) -> Vec<&str> {
         let names = self.0.iter().filter_map(|step| match step {

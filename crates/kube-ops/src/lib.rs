@@ -11,9 +11,10 @@
 //!     namespace: "shop".to_owned(),
 //!     owner: Owner::unmarked("example"),
 //! };
-//! let outcome = kube_ops::apply(session, &set, &Inventory::default(), &Rules::default()).await;
+//! let mut outcome = kube_ops::apply(session, &set, &Inventory::default(), &Rules::default()).await;
 //! outcome.result()?;
 //! kube_ops::wait(session, &outcome, &Wait::default()).await?;
+//! kube_ops::finish(session, &mut outcome, &set, &Rules::default()).await?;
 //! # Ok(()) }
 //! ```
 
@@ -30,9 +31,10 @@ mod object;
 pub mod patch;
 mod set;
 mod wait;
+mod write;
 
-pub use apply::{Prepared, apply, check, mark_finished, mark_unfinished, prepare};
-pub use delete::{delete, delete_and_wait};
+pub use apply::{Prepared, apply, check, finish, mark_unfinished, prepare};
+pub use delete::{Reason, Version, data_in, delete, delete_and_wait, delete_object};
 pub use diff::{Declared, Difference, Drift, Finding, PartialDrift, read_metadata};
 pub use digest::digest;
 pub use dry_run::{Detail, DryRun, Preview, dry_run};

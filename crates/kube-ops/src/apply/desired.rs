@@ -1,9 +1,10 @@
-use kube_client::{Form, LiveObject, ObjectRef};
+use kube_client::{Form, LiveObject, ObjectRef, json::is_empty};
 use serde_json::Value;
 
 use crate::{
     digest::digest,
     set::{Entry, Located, Owner, Rules, Stage, apply_body},
+    wait::has_readiness,
 };
 
 /// One object that is to be written.
@@ -16,8 +17,6 @@ pub(crate) struct Desired {
     pub(crate) previous: Option<Entry>,
     pub(crate) observed: Observed,
     pub(super) is_marked_unfinished: bool,
-    /// No secret goes into a mark, so only its content shows that a secret object came from these very arguments.
-    pub(super) needs_proof: bool,
 }
 
 /// What is known of the live object.
@@ -34,6 +33,7 @@ impl Desired {
         previous: Option<&Entry>,
         owner: &Owner,
         rules: &Rules,
+        is_alone: bool,
     ) -> Self {
         let Located {
             object,
@@ -42,8 +42,8 @@ impl Desired {
         } = located;
         let mut body = apply_body(&object, &reference, owner);
         let digest = (!rules.confidential).then(|| digest(&body));
-        // An apply spends its time waiting for workloads, so they are what a killed one most likely leaves.
-        let label = rules.unfinished_label.filter(|_| reference.runs_pods());
+        let is_last_write = is_alone && rules.ends_with_write && !has_readiness(&reference);
+        let label = rules.unfinished_label.filter(|_| !is_last_write);
         if let Some(label) = label {
             body["metadata"]["labels"][label] = "true".into();
         }
@@ -55,7 +55,6 @@ impl Desired {
             previous: previous.cloned(),
             observed: Observed::Unread,
             is_marked_unfinished: label.is_some(),
-            needs_proof: rules.is_first_apply() && (rules.confidential || object.is_secret()),
         }
     }
 
@@ -84,12 +83,9 @@ impl Desired {
         entry.uid.as_deref().filter(|_| entry.fingerprint.is_some())
     }
 
-    pub(super) fn form_to_check(&self) -> Form {
-        if self.previous.is_none() && self.needs_proof {
-            Form::Whole
-        } else {
-            Form::Metadata
-        }
+    /// Only the live Service shows whether it is headless, which the server would silently leave it.
+    pub(super) fn may_lose_cluster_ip(&self) -> bool {
+        self.reference.is("", "Service") && is_empty(&self.body["spec"]["clusterIP"])
     }
 
     /// Metadata shows that an object is absent or untouched, but writing over one takes all of it.
@@ -98,7 +94,7 @@ impl Desired {
             .unchanged()
             .is_some_and(|entry| entry.fingerprint.is_some());
         if self.previous.is_none() || is_likely_skipped {
-            self.form_to_check()
+            Form::Metadata
         } else {
             Form::Whole
         }

@@ -1,31 +1,29 @@
 //! Writes a set's objects to the cluster, stage by stage, and prunes those that have left the set.
 
-mod alternatives;
+mod claim_templates;
 mod desired;
-mod merge_managers;
+mod finish;
 mod ownership;
 mod prepare;
 mod recreate;
-mod request;
-mod unfinished;
 mod webhook_order;
-mod write;
+mod writer;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use kube_client::{Form, ObjectKey, Session};
 
 pub(crate) use desired::{Desired, Observed};
+pub use finish::{finish, mark_unfinished};
 pub use prepare::{Prepared, check, prepare};
-pub(crate) use request::{Guard, is_stale, server_side_apply};
-pub use unfinished::{mark_finished, mark_unfinished};
-use write::{Writer, Written};
+use writer::{Writer, Written};
 
 use crate::{
-    delete::delete,
+    delete::{Gate, Reason},
+    diff::note_additions,
     error::{Error, Result},
-    set::{Change, Entry, Inventory, ObjectSet, Outcome, Rules, Stage},
+    set::{Action, Change, Entry, Inventory, ObjectSet, Outcome, Rules, Stage},
     wait::{Readiness, await_ready},
 };
 
@@ -50,58 +48,132 @@ pub async fn apply(
 
 impl Prepared {
     /// Writes the set. After a failure no later stage starts and nothing is pruned.
-    pub async fn apply(self, session: &Session) -> Outcome {
+    pub async fn apply(mut self, session: &Session) -> Outcome {
+        if let Err(error) = self.note_additions(session).await {
+            return Outcome::failed(&self.previous, error);
+        }
+        let dropped = self.dropped();
         let Self {
             objects,
             previous,
             writer,
         } = self;
-        let current: HashSet<_> = objects
-            .iter()
-            .map(|desired| desired.reference.key())
-            .collect();
         let mut entries: BTreeMap<_, _> = (previous.entries.into_iter())
             .map(|entry| (entry.object.key(), entry))
             .collect();
         let mut outcome = Outcome::default();
-        for stage in stages(objects) {
-            webhook_order::let_pods_in_before(&stage, session, &outcome).await;
-            let results = join_all(
-                stage
-                    .iter()
-                    .map(|desired| write_and_establish(&writer, session, desired)),
-            )
-            .await;
-            let errors = (stage.iter().zip(results)).filter_map(|(desired, result)| {
-                record(&mut outcome, &mut entries, desired, result)
-            });
-            outcome.error = Error::combine(errors.collect()).err();
-            if outcome.error.is_some() {
-                outcome.inventory = Inventory {
-                    manager: previous.manager,
-                    entries: entries.into_values().collect(),
-                };
-                return outcome;
-            }
+        if let Err(error) =
+            write_stages(session, &writer, objects, &mut entries, &mut outcome).await
+        {
+            outcome.inventory = Inventory {
+                manager: previous.manager,
+                entries: entries.into_values().collect(),
+            };
+            outcome.error = Some(error);
+            return outcome;
         }
 
-        let (mut kept, dropped): (Vec<_>, _) = entries
-            .into_values()
-            .partition(|entry| current.contains(&entry.object.key()));
-        let dropped = Inventory {
-            manager: None,
-            entries: dropped,
-        };
-        let pruned = Box::pin(delete(session, &dropped, &writer.owner)).await;
-        kept.extend(pruned.inventory.entries);
+        let pruned = Box::pin(writer.pruning_gate(session).delete_all(&dropped)).await;
+        let members = writer
+            .members
+            .iter()
+            .filter_map(|member| entries.remove(&member.object.key()));
+        let entries = members.chain(pruned.inventory.entries).collect();
         outcome.inventory = Inventory {
             manager: Some(writer.owner.manager),
-            entries: kept,
+            entries,
         };
         outcome.changes.extend(pruned.changes);
         outcome.error = pruned.error;
         outcome
     }
+
+    /// Leaves a note on an object that the caller remembers, if any is about to be added that it does not.
+    async fn note_additions(&mut self, session: &Session) -> Result<()> {
+        let added = self
+            .objects
+            .iter()
+            .filter(|desired| desired.previous.is_none());
+        let added: Vec<_> = added.map(|desired| &desired.reference).collect();
+        if added.is_empty() || !self.writer.rules.journals_additions {
+            return Ok(());
+        }
+        let dropped = self.dropped();
+        let mut bearers: Vec<_> = self
+            .previous
+            .entries
+            .iter()
+            .filter(|entry| entry.uid.is_some() && !entry.expires)
+            .collect();
+        // The note must outlast the pruning, and on a Deployment it would be copied to the ReplicaSets.
+        bearers.sort_by_key(|entry| {
+            (
+                dropped.entries.contains(entry),
+                entry.object.runs_pods(),
+                entry.object.is_crd(),
+            )
+        });
+        for bearer in bearers {
+            match note_additions(session, bearer, &added).await {
+                Ok(live) => {
+                    if let Some(desired) = self
+                        .objects
+                        .iter_mut()
+                        .find(|desired| desired.reference == bearer.object)
+                    {
+                        desired.observed = Observed::Present(live, Form::Whole);
+                    }
+                    break;
+                }
+                Err(error) if error.status().is_some() || error.is_unknown_kind() => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Writer {
+    pub(crate) fn pruning_gate<'a>(&'a self, session: &'a Session) -> Gate<'a> {
+        let mut gate = Gate::new(session, &self.owner, &self.rules, Reason::Prune);
+        gate.staying = &self.members;
+        gate
+    }
+}
+
+async fn write_stages(
+    session: &Session,
+    writer: &Writer,
+    objects: Vec<Desired>,
+    entries: &mut BTreeMap<ObjectKey, Entry>,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let mut changed = Vec::new();
+    for stage in stages(objects) {
+        webhook_order::let_pods_in_before(&stage, session, outcome).await;
+        let results = join_all(
+            stage
+                .iter()
+                .map(|desired| write_and_establish(writer, session, desired)),
+        )
+        .await;
+        let mut errors = Vec::new();
+        for (desired, result) in stage.iter().zip(results) {
+            if let Ok((written, _)) = &result
+                && written.was_sent
+                && (written.action != Action::Created || desired.previous.is_some())
+            {
+                changed.extend(written.live.clone());
+            }
+            errors.extend(record(outcome, entries, desired, result));
+        }
+        Error::combine(errors)?;
+    }
+    let rollouts: Vec<_> = changed
+        .iter()
+        .map(|live| Box::pin(claim_templates::replace_pods_without_claims(session, live)))
+        .collect();
+    try_join_all(rollouts).await.map(drop)
 }
 
 fn stages(objects: Vec<Desired>) -> Vec<Vec<Desired>> {

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use kube_client::{Form, ReadFor, Session};
+use tokio::sync::Mutex;
 
-use super::{Desired, Observed, write::Writer};
+use super::{Desired, Observed, writer::Writer};
 use crate::{
     diff::Autoscalers,
     error::{Error, Result},
@@ -36,7 +37,7 @@ pub async fn check(
     previous: &Inventory,
     rules: &Rules,
 ) -> Result<()> {
-    read_and_check(session, set, previous, rules, Desired::form_to_check)
+    read_and_check(session, set, previous, rules, |_| Form::Metadata)
         .await
         .map(drop)
 }
@@ -73,9 +74,9 @@ impl Prepared {
         let remembered = previous.by_key();
         let objects = located.into_iter().map(|located| {
             let entry = remembered.get(&located.reference.key()).copied();
-            Desired::new(located, entry, &owner, rules)
+            Desired::new(located, entry, &owner, rules, set.objects.len() == 1)
         });
-        let objects = objects.collect();
+        let objects: Vec<_> = objects.collect();
         let writer = Writer {
             is_renamed: previous
                 .manager
@@ -84,7 +85,9 @@ impl Prepared {
             owner,
             rules: rules.clone(),
             autoscalers: Autoscalers::new(set, &previous),
+            members: objects.iter().map(Desired::entry).collect(),
             abandoned: HashSet::new(),
+            pruned_peers: Mutex::default(),
             dry_run: false,
         };
         Ok((
@@ -95,6 +98,19 @@ impl Prepared {
             },
             unknown_kinds.into_iter().map(Error::from).collect(),
         ))
+    }
+
+    /// The objects that have left the set.
+    pub(crate) fn dropped(&self) -> Inventory {
+        let members: HashSet<_> = self
+            .writer
+            .members
+            .iter()
+            .map(|entry| entry.object.key())
+            .collect();
+        let mut dropped = self.previous.clone();
+        dropped.retain(|object| !members.contains(&object.key()));
+        dropped
     }
 
     /// A set of one object cannot be left half written, so the guard of its write is check enough.

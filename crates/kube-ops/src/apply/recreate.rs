@@ -1,138 +1,140 @@
 //! Deletes and creates again an object whose immutable field changes.
 
-use kube_client::{Form, LiveObject, PropagationPolicy, Session, WriteOptions};
+use kube_client::{
+    Form, LiveObject, Session, WriteOptions,
+    json::{entries, is_empty},
+};
 use serde_json::Value;
 
 use super::{
-    Desired,
-    write::{Writer, Written},
+    Desired, claim_templates,
+    writer::{Writer, Written},
 };
 use crate::{
-    delete::{await_deletion, guarded},
-    diff::with_foreign_values,
+    delete::{Candidate, DataCheck, Gate, Proof, Reason, settle},
+    diff::{Expected, with_foreign_values},
     error::{Error, Result},
-    set::Action,
+    set::{Action, Owner},
 };
 
-/// Validation has no code for a field that cannot change, only these wordings.
-const IMMUTABILITY: [&str; 9] = [
-    "immutable",
-    "may not change",
-    "may not be changed",
-    "cannot change",
-    "cannot be changed",
-    "can not be changed",
-    "are forbidden",
-    "can not be less than",
-    "may not be updated",
-];
-
-/// The fields that a refused write would have changed, and that cannot change.
-pub(super) fn immutable_fields(refusal: &kube_client::Error) -> Vec<String> {
-    let causes = refusal
-        .status()
-        .filter(|status| status.code == 422)
-        .into_iter()
-        .flat_map(|status| &status.causes);
-    let immutable = causes.filter(|cause| {
-        IMMUTABILITY
-            .iter()
-            .any(|phrase| cause.message.contains(phrase))
-    });
-    immutable.map(|cause| cause.field.clone()).collect()
+/// The immutable fields that `body` changes by leaving them out. The server would keep their values without a word.
+pub(super) fn silently_kept(body: &Value, live: &LiveObject, owner: &Owner) -> Vec<String> {
+    let gains_an_address = live.reference().is("", "Service")
+        && live["spec"]["clusterIP"] == "None"
+        && is_empty(&body["spec"]["clusterIP"])
+        && is_empty(&body["spec"]["clusterIPs"])
+        && body["spec"]["type"] != "ExternalName"
+        && !owner
+            .holders(live)
+            .field("spec")
+            .field("clusterIP")
+            .ours
+            .is_empty();
+    Vec::from_iter(gains_an_address.then(|| "spec.clusterIP".to_owned()))
 }
 
 impl Writer {
-    /// Recreates the object if `refusal` is that of a change which cannot be made in place.
+    /// `fields` are the immutable ones that change.
     pub(super) async fn recreate(
         &self,
         session: &Session,
         desired: &Desired,
         live: &LiveObject,
-        refusal: kube_client::Error,
+        fields: Vec<String>,
     ) -> Result<Written> {
-        let (object, fields) = (&desired.reference, immutable_fields(&refusal));
-        if fields.is_empty() {
-            return Err(refusal.into());
-        }
-        // A StatefulSet's successor adopts its running pods, as long as it selects them.
+        let object = &desired.reference;
+        let is_allowed = self.rules.allows_recreating(object);
+        // A StatefulSet's successor adopts its running pods and their claims, as long as it selects them.
         let keeps_pods = object.is("apps", "StatefulSet")
             && desired.body["spec"]["selector"] == live["spec"]["selector"];
-        if (holds_data(live, keeps_pods) || self.owner.keeps(live))
-            && !self.rules.allows_recreating(object)
+        if !is_allowed
+            && (self.owner.keeps(live)
+                || !keeps_pods && self.would_lose_data(session, desired, live).await?)
         {
             return Err(Error::HoldsData {
                 object: object.clone().into(),
                 fields,
             });
         }
-        let ignored: Vec<_> = self.rules.ignored_in(object).cloned().collect();
-        let mut successor = with_foreign_values(&desired.body, live, &ignored);
-        let replicas = &live["spec"]["replicas"];
-        if successor["spec"].is_object()
-            && successor["spec"]["replicas"] != *replicas
-            && self.autoscalers.scales(session, object).await? == Some(true)
-        {
-            successor["spec"]["replicas"] = replicas.clone();
-        }
-        check_successor(session, &successor).await?;
+        let successor = self.successor(session, desired, live).await?;
+        let expansions = claim_templates::check(session, &successor, live, is_allowed).await?;
+        self.check_successor(session, &successor).await?;
         if self.dry_run {
             return Ok(self.not_sent(desired, Action::Recreated, live, Form::Whole));
         }
 
-        let propagation = match (keeps_pods, object.runs_pods()) {
-            (true, _) => PropagationPolicy::Orphan,
-            (false, true) => PropagationPolicy::Foreground,
-            (false, false) => PropagationPolicy::Background,
+        claim_templates::expand(session, &expansions).await?;
+        let mut gate = Gate::new(session, &self.owner, &self.rules, Reason::Recreate);
+        gate.orphans_pods = keeps_pods;
+        let candidate = Candidate {
+            object,
+            proof: Proof::Takeover(live.uid()),
+            version: None,
+            live: Some(live.clone()),
         };
-        if let Some(terminating) = session
-            .delete(object, &guarded(Some(live.uid()), None, propagation))
-            .await?
-        {
-            await_deletion(session, &terminating).await?;
-        }
-        self.create_as(Action::Recreated, session, desired, &successor)
+        settle(session, object, gate.delete(candidate).await).await?;
+        let expected = if successor == desired.body {
+            Expected::exactly(&successor)
+        } else {
+            Expected::for_now(successor)
+        };
+        self.create_as(Action::Recreated, session, desired, &expected)
             .await
     }
-}
 
-fn holds_data(live: &LiveObject, keeps_pods: bool) -> bool {
-    match live.reference().kind.as_str() {
-        // A custom resource may stand for anything, such as a database.
-        _ if !live.reference().is_built_in() => true,
-        // A claim that never bound has no volume yet.
-        "PersistentVolumeClaim" => {
-            live["status"]["phase"] != "Pending" || !live["spec"]["volumeName"].is_null()
+    async fn would_lose_data(
+        &self,
+        session: &Session,
+        desired: &Desired,
+        live: &LiveObject,
+    ) -> Result<bool> {
+        if !desired.reference.is("", "Secret") {
+            // A custom resource may stand for anything, such as a database.
+            return Ok(!desired.reference.is_built_in()
+                || DataCheck::default().holds_data(session, live).await?);
         }
-        "PersistentVolume" | "Namespace" | "CustomResourceDefinition" => true,
-        "StatefulSet" => {
-            live["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
-                && !keeps_pods
-        }
-        _ => false,
+        let holders = self.owner.holders(live).field("data");
+        let mut changing = entries(&live["data"])
+            .filter(|(key, value)| !is_empty(value) && desired.body["data"][key] != **value);
+        Ok(changing
+            .any(|(key, _)| self.rules.has_generated_values || holders.field(key).ours.is_empty()))
     }
-}
 
-/// Nothing is deleted for a successor that the server would refuse. It validates before it looks for the name.
-async fn check_successor(session: &Session, successor: &Value) -> Result<()> {
-    // The old object still counts against quotas, and still has its addresses and ports.
-    let is_in_the_way = |error: &kube_client::Error| {
-        let message = error.status().map_or("", |status| &status.message);
-        error.is_already_exists()
-            || message.contains("already allocated")
-            || message.contains("exceeded quota")
-    };
-    match session
-        .create(
-            successor,
-            WriteOptions {
-                dry_run: true,
-                ..WriteOptions::metadata_only()
-            },
-        )
-        .await
-    {
-        Err(error) if !is_in_the_way(&error) => Err(error.into()),
-        _ => Ok(()),
+    /// The body with the live values of the fields that are left to others, since nobody holds any field of a new object.
+    async fn successor(
+        &self,
+        session: &Session,
+        desired: &Desired,
+        live: &LiveObject,
+    ) -> Result<Value> {
+        let ignored: Vec<_> = self.rules.ignored_in(&desired.reference).cloned().collect();
+        let mut successor = with_foreign_values(&desired.body, live, &ignored);
+        let replicas = &live["spec"]["replicas"];
+        if successor["spec"].is_object()
+            && successor["spec"]["replicas"] != *replicas
+            && self.autoscalers.scales(session, &desired.reference).await? == Some(true)
+        {
+            successor["spec"]["replicas"] = replicas.clone();
+        }
+        Ok(successor)
+    }
+
+    /// Nothing is deleted for a successor that the server would refuse. It validates before it looks for the name.
+    async fn check_successor(&self, session: &Session, successor: &Value) -> Result<()> {
+        // The old object still counts against quotas, and still has its addresses and ports.
+        let is_in_the_way = |error: &kube_client::Error| {
+            let message = error.status().map_or("", |status| &status.message);
+            error.is_already_exists()
+                || message.contains("already allocated")
+                || message.contains("exceeded quota")
+        };
+        let options = WriteOptions {
+            form: Form::Metadata,
+            ..self.rules.write_options(&self.owner, true)
+        };
+        match session.create(successor, options).await {
+            Err(error) if !is_in_the_way(&error) => Err(error.into()),
+            _ => Ok(()),
+        }
     }
 }

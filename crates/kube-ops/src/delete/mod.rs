@@ -1,169 +1,172 @@
-//! Deletes a set's objects, last stage first, and waits until they are gone.
+//! Deletes objects, and waits until they are gone. Every deletion passes the gate in `gate.rs`.
 
+mod data;
 mod finalizers;
+mod gate;
 
 use futures::{StreamExt, future::join_all, stream};
-use kube_client::{
-    Backoff, DeleteParams, Form, LiveObject, ObjectRef, Preconditions, PropagationPolicy, ReadFor,
-    Session,
-};
+use kube_client::{ObjectRef, ReadFor, Session};
 
+pub(crate) use data::DataCheck;
+pub use data::data_in;
 pub(crate) use finalizers::await_deletion;
+pub(crate) use gate::{Candidate, Decision, Deletion, Gate, Proof};
+pub use gate::{Reason, Version};
 
 use crate::{
     error::{Error, Result},
-    set::{Action, Change, Entry, Inventory, Outcome, Owner, Ownership, Stage, locate_inventory},
+    set::{Action, Change, Entry, Inventory, Outcome, Owner, Rules, Stage, locate_inventory},
 };
 
 /// The remaining objects are watched as these finish, and by then most need no watch.
 pub(crate) const WATCHED_AT_ONCE: usize = 64;
 
-/// An object to delete, with its metadata if that has been read.
-type Candidate = (Entry, Option<LiveObject>);
-
-enum Deletion {
-    Done(Action),
-    Terminating(LiveObject),
+/// Deletes the objects that are still ours, last stage first. The outcome's inventory holds those that failed.
+pub async fn delete(
+    session: &Session,
+    inventory: &Inventory,
+    owner: &Owner,
+    rules: &Rules,
+    reason: Reason,
+) -> Outcome {
+    Gate::new(session, owner, rules, reason)
+        .delete_all(inventory)
+        .await
 }
 
-/// Deletes the objects that are still ours. The outcome's inventory holds those that could not be deleted.
-pub async fn delete(session: &Session, inventory: &Inventory, owner: &Owner) -> Outcome {
-    let candidates = match find_candidates(session, inventory).await {
-        Ok(candidates) => candidates,
-        Err(error) => return Outcome::failed(inventory, error),
+/// Asks for the deletion of an object that has no mark of another owner, and says whether it is going.
+///
+/// A `version` at which the caller has checked the object saves reading it.
+pub async fn delete_object(
+    session: &Session,
+    object: &ObjectRef,
+    version: Option<Version<'_>>,
+    owner: &Owner,
+    reason: Reason,
+) -> Result<bool> {
+    let candidate = Candidate {
+        object,
+        proof: Proof::Name,
+        version,
+        live: None,
     };
-    let mut outcome = Outcome::default();
-    outcome.inventory.manager.clone_from(&inventory.manager);
-    for stage in Stage::group(candidates, |(entry, _)| Stage::of(&entry.object, false))
-        .into_iter()
-        .rev()
-    {
-        if outcome.error.is_none() {
-            delete_stage(session, stage, owner, &mut outcome).await;
-        } else {
-            outcome
-                .inventory
-                .entries
-                .extend(stage.into_iter().map(|(entry, _)| entry));
-        }
-    }
-    outcome
+    let deletion = Gate::new(session, owner, &Rules::default(), reason)
+        .delete(candidate)
+        .await?;
+    Ok(matches!(
+        deletion,
+        Deletion::Terminating(_) | Deletion::Done(Action::Deleted)
+    ))
 }
 
-/// Deletes an object, whoever owns it, and waits until it is gone.
-pub async fn delete_and_wait(session: &Session, object: &ObjectRef) -> Result<()> {
-    match session.delete(object, &DeleteParams::background()).await? {
-        Some(terminating) => await_deletion(session, &terminating).await,
-        None => Ok(()),
-    }
-}
-
-/// The parameters of a request that deletes only the object with this UID, and only at this version if one is given.
-pub(crate) fn guarded(
-    uid: Option<&str>,
-    version: Option<&str>,
-    propagation: PropagationPolicy,
-) -> DeleteParams {
-    DeleteParams {
-        preconditions: Some(Preconditions {
-            uid: uid.map(str::to_owned),
-            resource_version: version.map(str::to_owned),
-        }),
-        propagation_policy: Some(propagation),
-        ..DeleteParams::default()
-    }
-}
-
-/// Reads the objects whose deletion cannot be guarded by a remembered version, and drops those that are gone.
-async fn find_candidates(session: &Session, inventory: &Inventory) -> Result<Vec<Candidate>> {
-    let entries = locate_inventory(session, inventory).await?.entries;
-    let (guarded, unknown): (Vec<_>, Vec<_>) = entries
-        .into_iter()
-        .partition(|entry| entry.sole_version.is_some());
-    let wanted: Vec<_> = unknown
-        .iter()
-        .map(|entry| (&entry.object, Form::Metadata))
-        .collect();
-    let states = session.get_many(&wanted, ReadFor::Delete).await;
-    let mut candidates: Vec<_> = guarded.into_iter().map(|entry| (entry, None)).collect();
-    for (entry, state) in unknown.into_iter().zip(states) {
-        candidates.extend(state?.map(|live| (entry, Some(live))));
-    }
-    Ok(candidates)
-}
-
-async fn delete_stage(
+/// Does what [`delete_object`] does, and waits until the object is gone.
+pub async fn delete_and_wait(
     session: &Session,
-    stage: Vec<Candidate>,
+    object: &ObjectRef,
     owner: &Owner,
-    outcome: &mut Outcome,
-) {
-    let deletions = join_all(
-        stage
-            .iter()
-            .map(|candidate| delete_if_ours(session, candidate, owner)),
-    )
-    .await;
-    let waits: Vec<_> = (stage.iter().zip(deletions))
-        .map(|((entry, _), deletion)| finish(session, &entry.object, deletion))
-        .collect();
-    let results: Vec<_> = stream::iter(waits)
-        .buffered(WATCHED_AT_ONCE)
-        .collect()
+    reason: Reason,
+) -> Result<bool> {
+    let candidate = Candidate {
+        object,
+        proof: Proof::Name,
+        version: None,
+        live: None,
+    };
+    let deletion = Gate::new(session, owner, &Rules::default(), reason)
+        .delete(candidate)
         .await;
-    let mut errors = Vec::new();
-    for ((mut entry, _), result) in stage.into_iter().zip(results) {
-        match result {
-            Ok(action) => outcome.changes.push(Change {
-                object: entry.object,
-                action,
-            }),
-            Err(error) => {
-                entry.forget_fingerprints();
-                outcome.inventory.entries.push(entry);
-                errors.push(error);
-            }
-        }
-    }
-    outcome.error = Error::combine(errors).err();
+    Ok(settle(session, object, deletion).await? == Action::Deleted)
 }
 
-async fn delete_if_ours(
-    session: &Session,
-    (entry, read): &Candidate,
-    owner: &Owner,
-) -> Result<Deletion> {
-    let mut live = read.clone();
-    let mut backoff = Backoff::default();
-    loop {
-        let (uid, version) = match &live {
-            None => (entry.uid.as_deref(), entry.sole_version.as_deref()),
-            Some(live) if is_ours(entry, live, owner) && !owner.keeps(live) => {
-                (Some(live.uid()), None)
-            }
-            Some(_) => return Ok(Deletion::Done(Action::Kept)),
+impl Gate<'_> {
+    pub(crate) async fn delete_all(&self, inventory: &Inventory) -> Outcome {
+        let located = match locate_inventory(self.session, inventory).await {
+            Ok(located) => located,
+            Err(error) => return Outcome::failed(inventory, error.into()),
         };
-        match session
-            .delete(
-                &entry.object,
-                &guarded(uid, version, PropagationPolicy::Background),
-            )
-            .await
+        let candidates = match self.read_candidates(&located.entries).await {
+            Ok(candidates) => candidates,
+            Err(error) => return Outcome::failed(inventory, error),
+        };
+        let mut outcome = Outcome::default();
+        outcome.inventory.manager = located.manager.clone();
+        for stage in Stage::group(candidates, |(entry, _)| Stage::of_deletion(&entry.object))
+            .into_iter()
+            .rev()
         {
-            Err(error)
-                if error.is_conflict() && (live.is_none() || backoff.pause(session).await?) => {}
-            answer => {
-                return Ok(answer?.map_or(Deletion::Done(Action::Deleted), Deletion::Terminating));
+            if outcome.error.is_none() {
+                self.delete_stage(stage, &mut outcome).await;
+            } else {
+                outcome
+                    .inventory
+                    .entries
+                    .extend(stage.into_iter().map(|(entry, _)| entry.clone()));
             }
         }
-        live = session.get_metadata(&entry.object).await?;
-        if live.is_none() {
-            return Ok(Deletion::Done(Action::Deleted));
+        outcome
+    }
+
+    /// Reads in one wave the objects that the gate cannot pass by a remembered version, and drops those that are gone.
+    pub(crate) async fn read_candidates<'e>(
+        &self,
+        entries: &'e [Entry],
+    ) -> Result<Vec<(&'e Entry, Candidate<'e>)>> {
+        let all = entries.iter().map(|entry| (entry, Candidate::of(entry)));
+        let (unknown, mut candidates): (Vec<_>, Vec<_>) =
+            all.partition(|(_, candidate)| self.needs_read(candidate));
+        let wanted: Vec<_> = unknown
+            .iter()
+            .map(|(entry, _)| (&entry.object, self.form_for(&entry.object)))
+            .collect();
+        let states = self.session.get_many(&wanted, ReadFor::Delete).await;
+        for ((entry, candidate), state) in unknown.into_iter().zip(states) {
+            candidates.extend(state?.map(|live| {
+                (
+                    entry,
+                    Candidate {
+                        live: Some(live),
+                        ..candidate
+                    },
+                )
+            }));
         }
+        Ok(candidates)
+    }
+
+    async fn delete_stage(&self, stage: Vec<(&Entry, Candidate<'_>)>, outcome: &mut Outcome) {
+        let (entries, candidates): (Vec<_>, Vec<_>) = stage.into_iter().unzip();
+        let requests: Vec<_> = candidates
+            .into_iter()
+            .map(|candidate| self.delete(candidate))
+            .collect();
+        let deletions = join_all(requests).await;
+        let waits: Vec<_> = (entries.iter().zip(deletions))
+            .map(|(entry, deletion)| settle(self.session, &entry.object, deletion))
+            .collect();
+        let results: Vec<_> = stream::iter(waits)
+            .buffered(WATCHED_AT_ONCE)
+            .collect()
+            .await;
+        let mut errors = Vec::new();
+        for (mut entry, result) in entries.into_iter().cloned().zip(results) {
+            match result {
+                Ok(action) => outcome.changes.push(Change {
+                    object: entry.object,
+                    action,
+                }),
+                Err(error) => {
+                    entry.forget_fingerprints();
+                    outcome.inventory.entries.push(entry);
+                    errors.push(error);
+                }
+            }
+        }
+        outcome.error = Error::combine(errors).err();
     }
 }
 
-async fn finish(
+/// Waits for a deletion to end.
+pub(crate) async fn settle(
     session: &Session,
     object: &ObjectRef,
     deletion: Result<Deletion>,
@@ -174,15 +177,8 @@ async fn finish(
             .await
             .map(|()| Action::Deleted)?,
     };
-    session.discovery().note_change(object, None);
-    Ok(action)
-}
-
-/// An object without our mark is ours only if it is the very one that we made or imported.
-fn is_ours(entry: &Entry, live: &LiveObject, owner: &Owner) -> bool {
-    match owner.ownership(live) {
-        Ownership::Ours => true,
-        Ownership::Unmarked => !entry.is_unconfirmed && entry.uid.as_deref() == Some(live.uid()),
-        Ownership::Foreign => false,
+    if action == Action::Deleted {
+        session.discovery().note_change(object, None);
     }
+    Ok(action)
 }

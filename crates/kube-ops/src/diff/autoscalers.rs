@@ -59,6 +59,19 @@ impl Autoscalers {
         }
     }
 
+    /// Knows only the autoscalers that the cluster has in the namespace of `object`.
+    pub(super) fn beside(object: &ObjectRef) -> Self {
+        Self {
+            scaled_by_set: HashSet::new(),
+            ours: HashSet::new(),
+            scaled_by_others: object
+                .namespace
+                .iter()
+                .map(|name| (name.clone(), OnceCell::new()))
+                .collect(),
+        }
+    }
+
     /// The paths in `live` that the rules ignore, and its replicas if `body` would change what an autoscaler has set.
     pub(crate) async fn foreign_paths(
         &self,

@@ -1,17 +1,22 @@
 //! Finds what has changed in a set's objects since they were applied.
 
-use std::{collections::HashMap, fmt};
+use std::{collections::HashMap, fmt, time::Duration};
 
 use futures::future::try_join_all;
 use kube_client::{Form, LiveObject, ObjectRef, ReadFor, Session};
 
-use super::{Autoscalers, compare::Comparison, without_foreign_fields};
+use super::{
+    Autoscalers, Expected,
+    compare::{Comparison, Mismatch},
+    journal, write_only,
+};
 use crate::{
     error::Result,
     field_path::FieldPath,
     managed_fields::Manager,
     object::Object,
     set::{Entry, Inventory, ObjectSet, Owner, Ownership, Rules, apply_body, locate_inventory},
+    write,
 };
 
 /// How a set's objects differ from what was applied.
@@ -36,15 +41,21 @@ pub enum Difference {
     BeingDeleted,
     /// It carries the mark of the owner described.
     Taken(String),
+    /// An update created it and was killed before it saved state.
+    LeftOver,
     Field(FieldPath),
+    /// A write-only object was replaced, or applied under our name, by something that state does not know.
+    Rewritten,
+    /// A write-only object has lost fields, and nobody holds them now.
+    FieldsRemoved,
 }
 
-/// The drift that the objects' metadata shows. A caller needs the declared objects only if it leaves some doubt.
+/// The drift that the objects' metadata shows. A caller needs the declared objects only if that leaves some doubt.
 #[must_use]
 pub struct PartialDrift {
     drift: Drift,
-    /// The entries whose fields may have changed, by index, each with the resource version that was read.
-    maybe_changed: HashMap<usize, String>,
+    /// The metadata of the objects whose fields may have changed, by the index of their entries.
+    maybe_changed: HashMap<usize, LiveObject>,
 }
 
 impl Drift {
@@ -61,7 +72,10 @@ impl fmt::Display for Finding {
             Difference::Missing => f.write_str("missing"),
             Difference::BeingDeleted => f.write_str("being deleted"),
             Difference::Taken(owner) => write!(f, "now belongs to {owner}"),
+            Difference::LeftOver => f.write_str("left by an apply that did not finish"),
             Difference::Field(path) => path.fmt(f),
+            Difference::Rewritten => f.write_str("written by another run"),
+            Difference::FieldsRemoved => f.write_str("fields were removed"),
         }
     }
 }
@@ -77,11 +91,20 @@ pub async fn read_metadata(
         .objects()
         .map(|object| (object, Form::Metadata))
         .collect();
-    let states = session.get_many(&wanted, ReadFor::Refresh).await;
+    let mut states: Vec<_> = session
+        .get_many(&wanted, ReadFor::Refresh)
+        .await
+        .into_iter()
+        .collect::<Result<_, _>>()?;
+    for stray in find_left_overs(session, &mut inventory, &states, owner).await? {
+        inventory.entries.push(Entry::left_over(&stray));
+        states.push(Some(stray));
+    }
 
     let (mut findings, mut maybe_changed) = (Vec::new(), HashMap::new());
     for (index, (entry, live)) in inventory.entries.iter_mut().zip(states).enumerate() {
-        let difference = match live? {
+        let difference = match live {
+            None if entry.is_left_over => continue,
             Some(live) if entry.is_untouched(&live, owner) => {
                 entry.observe_version(&live, owner);
                 continue;
@@ -94,8 +117,12 @@ pub async fn read_metadata(
             Some(live) if owner.ownership(&live) == Ownership::Foreign => {
                 Difference::Taken(owner.describe_other(&live))
             }
+            Some(_) if entry.is_left_over => Difference::LeftOver,
             Some(live) => {
-                maybe_changed.insert(index, live.resource_version().to_owned());
+                if owner.is_imported {
+                    entry.uid.get_or_insert_with(|| live.uid().to_owned());
+                }
+                maybe_changed.insert(index, live);
                 continue;
             }
         };
@@ -120,6 +147,31 @@ pub async fn read_metadata(
     })
 }
 
+/// Follows the notes that are new to the inventory, and remembers that it has.
+async fn find_left_overs(
+    session: &Session,
+    inventory: &mut Inventory,
+    states: &[Option<LiveObject>],
+    owner: &Owner,
+) -> Result<Vec<LiveObject>> {
+    let mut queries = Vec::new();
+    for (entry, live) in inventory.entries.iter_mut().zip(states) {
+        if let Some(live) = live
+            && entry.observe_journal(live)
+        {
+            queries.extend(journal::noted_on(live));
+        }
+    }
+    if queries.is_empty() || owner.annotations.is_empty() {
+        return Ok(Vec::new());
+    }
+    let known = inventory.objects().map(ObjectRef::key).collect();
+    Ok(journal::find_strays(session, queries, known, |live| {
+        owner.ownership(live) == Ownership::Ours
+    })
+    .await?)
+}
+
 impl PartialDrift {
     /// Whether some object has to be compared with what was applied.
     pub fn needs_objects(&self) -> bool {
@@ -129,7 +181,30 @@ impl PartialDrift {
     /// Returns what is known without comparing any object.
     pub fn finish(mut self) -> Drift {
         self.drift.findings.sort();
+        self.drift.findings.dedup();
         self.drift
+    }
+
+    /// Adds what other managers have taken from objects whose declared values are not at hand.
+    pub async fn finish_write_only(
+        mut self,
+        session: &Session,
+        owner: &Owner,
+        rules: &Rules,
+    ) -> Result<Drift> {
+        for (index, entry) in self.drift.inventory.entries.iter().enumerate() {
+            if let Some(live) = self.maybe_changed.get(&index) {
+                let differences =
+                    write_only::differences(session, entry, live, owner, rules).await?;
+                self.drift
+                    .findings
+                    .extend(differences.into_iter().map(|difference| Finding {
+                        object: entry.object.clone(),
+                        difference,
+                    }));
+            }
+        }
+        Ok(self.finish())
     }
 
     /// Reads the objects that may have changed, and compares them with those of `set`.
@@ -148,12 +223,12 @@ impl PartialDrift {
         };
         let mut inspections = Vec::new();
         for (index, entry) in self.drift.inventory.entries.iter_mut().enumerate() {
-            if let Some((version, object)) = self
+            if let Some((metadata, object)) = self
                 .maybe_changed
                 .get(&index)
                 .zip(declared.get(&entry.object))
             {
-                inspections.push(inspector.inspect(entry, object, version));
+                inspections.push(inspector.inspect(entry, object, metadata.resource_version()));
             }
         }
         let findings = try_join_all(inspections).await?.concat();
@@ -190,7 +265,7 @@ impl Inspector<'_> {
             None => vec![Difference::Missing],
             // The API version that we applied is no longer served, and the fields of another cannot be compared.
             Some(live) if live.reference().api_version != reference.api_version => Vec::new(),
-            Some(live) => self.changed_fields(entry, object, &live).await?,
+            Some(live) => Box::pin(self.changed_fields(entry, object, &live)).await?,
         };
         if !differences.is_empty() {
             entry.forget_fingerprints();
@@ -212,44 +287,60 @@ impl Inspector<'_> {
     ) -> Result<Vec<Difference>> {
         let Self {
             session,
-            owner,
             rules,
             autoscalers,
+            ..
         } = self;
+        let owner = &self.owner.as_writer_of(live);
         // An imported object gets its marks with its first apply, so their absence is no drift.
-        let is_imported =
-            entry.applied_at.is_none() && Manager::applier(live, &owner.manager).is_none();
+        let is_imported = owner.is_imported
+            || entry.uid.is_none() && Manager::applier(live, &owner.manager).is_none();
         let nobody = Owner::default();
         let body = apply_body(
             object,
             &entry.object,
             if is_imported { &nobody } else { owner },
         );
-        let foreign = autoscalers
-            .foreign_paths(session, &body, live, owner, rules)
-            .await?;
-        let ours = without_foreign_fields(&body, live, owner, &foreign);
+        let expected = Expected::of(session, &body, live, owner, rules, autoscalers).await?;
 
-        let last_write = owner
-            .holders(live)
-            .ours
-            .iter()
-            .filter_map(|manager| manager.time)
-            .max();
-        let last_known = entry.applied_at.max(rules.complete_at);
-        let comparison = Comparison::of(
-            &ours,
-            live,
-            owner,
-            last_known.is_none() || last_write <= last_known,
-        );
-        if comparison.differences.is_empty() {
-            entry.observe(live, owner, rules, comparison.is_covered && ours == body);
+        let mut mismatches = expected.check(entry, live, owner, rules);
+        if mismatches.iter().any(|mismatch| !mismatch.is_by_another) {
+            let lasting = self.lasting_mismatches(&expected, live, owner).await;
+            let known = entry.rewrites.len();
+            let confirmed = mismatches.into_iter().filter(|mismatch| {
+                lasting
+                    .iter()
+                    .any(|other| other.rewrite == mismatch.rewrite)
+            });
+            entry
+                .rewrites
+                .extend(confirmed.map(|mismatch| mismatch.rewrite));
+            mismatches = expected.check(entry, live, owner, rules);
+            if rules.confidential {
+                entry.rewrites.truncate(known);
+            }
         }
-        Ok(comparison
-            .differences
+        Ok(mismatches
             .into_iter()
-            .map(Difference::Field)
+            .map(|mismatch| Difference::Field(mismatch.rewrite.path))
             .collect())
+    }
+
+    /// What a dry run shows that an apply would leave different too. We remember the rewrites of our own writes, but not
+    /// those of Helm's or an earlier provider's. If the dry run is refused, every mismatch counts as drift.
+    async fn lasting_mismatches(
+        &self,
+        expected: &Expected,
+        live: &LiveObject,
+        owner: &Owner,
+    ) -> Vec<Mismatch> {
+        let (hasty, options) = (
+            self.session.with_timeout(Duration::ZERO),
+            self.rules.write_options(owner, true),
+        );
+        let tried = write::overwrite(&hasty, &expected.body, live, owner, false, options).await;
+        tried
+            .map(|tried| Comparison::of(&expected.body, &tried, owner).mismatches)
+            .unwrap_or_default()
     }
 }

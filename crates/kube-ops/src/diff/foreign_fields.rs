@@ -1,12 +1,9 @@
 //! Takes out of an apply the fields that are left to others. What remains is both what is sent and what is compared.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-use kube_client::{
-    LiveObject, ObjectRef,
-    json::{entries, is_empty, items, text},
-};
+use kube_client::{LiveObject, ObjectRef, json::entries};
 use serde_json::Value;
 
+use super::placeholders::{Placeholders, maintained_paths};
 use crate::{
     field_path::{FieldPath, Step},
     managed_fields::{Holders, ListType, Manager},
@@ -14,20 +11,16 @@ use crate::{
 };
 
 /// Returns `body` without the fields at `paths`, those that a patch holds, and the placeholders that were filled in.
-pub(crate) fn without_foreign_fields(
+pub(super) fn without_foreign_fields(
     body: &Value,
     live: &LiveObject,
     owner: &Owner,
     paths: &[FieldPath],
 ) -> Value {
     let holders = owner.holders(live);
-    let paths = [paths, &narrowed_by_aks(body, live.json(), &holders)].concat();
+    let paths = [paths, &maintained_paths(body, live.json(), &holders)].concat();
     let mut remaining = leave_all(body, live, &paths, &holders);
-    Placeholders {
-        object: ObjectRef::of(body),
-        body,
-    }
-    .remove(&mut remaining, &holders);
+    Placeholders::of(body).remove(&mut remaining, &holders);
     remaining
 }
 
@@ -50,43 +43,6 @@ fn leave_all(body: &Value, live: &LiveObject, paths: &[FieldPath], holders: &Hol
     } else {
         body.clone()
     }
-}
-
-/// The webhook selectors that are ours but for the terms by which AKS keeps webhooks off its own namespaces.
-fn narrowed_by_aks(body: &Value, live: &Value, holders: &Holders) -> Vec<FieldPath> {
-    let selector = |webhook: &Value| {
-        let selector = &webhook["namespaceSelector"];
-        let is_ours = |term: &&Value| {
-            term["key"] != "control-plane"
-                && !text(&term["key"]).starts_with("kubernetes.azure.com/")
-        };
-        (
-            selector["matchLabels"].clone(),
-            items(&selector["matchExpressions"])
-                .iter()
-                .filter(is_ours)
-                .cloned()
-                .collect::<Vec<_>>(),
-        )
-    };
-    let list_type = ListType::Map(vec!["name".into()]);
-    let is_enforced = holders
-        .others
-        .iter()
-        .any(|manager| manager.name == "admissionsenforcer");
-    let narrowed = items(&body["webhooks"])
-        .iter()
-        .filter(|_| is_enforced)
-        .filter_map(|webhook| {
-            let step = list_type.step_to(0, webhook);
-            let is_ours = selector(step.find(&live["webhooks"])?) == selector(webhook);
-            is_ours.then(|| {
-                FieldPath::of_fields(&["webhooks"])
-                    .then(step)
-                    .then(Step::Field("namespaceSelector".into()))
-            })
-        });
-    narrowed.collect()
 }
 
 /// Leaves the fields that `steps` lead to to others, and says whether `wanted` is still to be sent.
@@ -155,56 +111,4 @@ fn leave_here(wanted: &mut Value, live: &Value, holders: &Holders) -> bool {
     }
     wanted.clone_from(live);
     !live.is_null() && (has_parts || holders.others.is_empty())
-}
-
-/// Recognises the fields of an object that are there only for a controller to fill in.
-struct Placeholders<'a> {
-    object: ObjectRef,
-    body: &'a Value,
-}
-
-impl Placeholders<'_> {
-    fn remove(&self, wanted: &mut Value, holders: &Holders) {
-        match wanted {
-            _ if holders.others.is_empty() => {}
-            Value::Object(fields) => fields.retain(|name, value| {
-                let holders = holders.field(name);
-                self.remove(value, &holders);
-                holders.others.is_empty() || !self.includes(name, value, &holders)
-            }),
-            Value::Array(list) => list
-                .iter_mut()
-                .for_each(|item| self.remove(item, &holders.item(item))),
-            _ => {}
-        }
-    }
-
-    fn includes(&self, name: &str, value: &Value, holders: &Holders) -> bool {
-        let is_by_hand = holders
-            .others
-            .iter()
-            .all(|manager| manager.name.starts_with("kubectl"));
-        match (self.object.kind.as_str(), name) {
-            _ if value.is_null() => true,
-            (_, "caBundle") => self.asks_for_injection() || !is_certificate(value),
-            ("ClusterRole", "rules") => !self.body["aggregationRule"].is_null(),
-            ("Secret", _) | ("Endpoints", "subsets") | ("ServiceAccount", "imagePullSecrets") => {
-                is_empty(value)
-            }
-            ("PersistentVolumeClaim", "volumeName") => *value == "",
-            ("ConfigMap", _) => *value == "" && !is_by_hand,
-            _ => !self.object.is_built_in() && *value == "" && !is_by_hand,
-        }
-    }
-
-    fn asks_for_injection(&self) -> bool {
-        entries(&self.body["metadata"]["annotations"]).any(|(key, _)| key.contains("/inject-"))
-    }
-}
-
-fn is_certificate(bundle: &Value) -> bool {
-    let pem = BASE64_STANDARD
-        .decode(text(bundle).replace(['\r', '\n'], ""))
-        .unwrap_or_default();
-    String::from_utf8_lossy(&pem).contains("-----BEGIN CERTIFICATE-----")
 }

@@ -11,6 +11,7 @@ pub use preview::{Detail, Preview};
 
 use crate::{
     apply::{Desired, Observed, Prepared},
+    delete::Decision,
     error::{Error, Result},
     set::{Action, Inventory, ObjectSet, Rules},
 };
@@ -23,6 +24,10 @@ const RETRY_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct DryRun {
     /// The objects that would be deleted and created again.
     pub recreated: Vec<ObjectRef>,
+    /// The objects that leave the set and stay in the cluster.
+    pub kept: Vec<ObjectRef>,
+    /// The objects that leave the set and are deleted with their data, as `allow_delete` allows.
+    pub deleted_data: Vec<ObjectRef>,
     /// What the cluster refuses now. Something else may fix that before the apply.
     pub refusals: Vec<Error>,
     /// What the apply itself would refuse, because data would be lost.
@@ -79,7 +84,12 @@ pub async fn dry_run(
         .map(|desired| Box::pin(prepared.writer.write(&hasty, desired)))
         .collect();
     let mut dry_run = DryRun::default();
-    for (desired, result) in prepared.objects.iter().zip(join_all(writes).await) {
+    let (results, pruning) = tokio::join!(
+        join_all(writes),
+        Box::pin(sort_dropped(session, &prepared, &mut dry_run))
+    );
+    errors.extend(pruning.err());
+    for (desired, result) in prepared.objects.iter().zip(results) {
         match result {
             Ok(written) if written.action == Action::Recreated => {
                 dry_run.recreated.push(desired.reference.clone());
@@ -90,7 +100,9 @@ pub async fn dry_run(
     }
     for error in errors {
         match (&error, error.status()) {
-            (Error::HoldsData { .. }, _) => dry_run.blocked.push(error),
+            (Error::HoldsData { .. } | Error::ClaimTemplate { .. }, _) => {
+                dry_run.blocked.push(error);
+            }
             (_, Some(status)) if status.lacks_namespace() || status.code == 404 => {}
             (Error::Client(UnknownKind { api_version, .. }), _)
                 if !has_group(session, group_of(api_version)).await? => {}
@@ -101,6 +113,22 @@ pub async fn dry_run(
         }
     }
     Ok(dry_run)
+}
+
+/// Asks the gate what it would do with each object that leaves the set.
+async fn sort_dropped(session: &Session, prepared: &Prepared, dry_run: &mut DryRun) -> Result<()> {
+    let (gate, dropped) = (prepared.writer.pruning_gate(session), prepared.dropped());
+    for (entry, candidate) in gate.read_candidates(&dropped.entries).await? {
+        let Some(live) = &candidate.live else {
+            continue;
+        };
+        match gate.decide(live, candidate.proof).await? {
+            Decision::Release | Decision::Leave => dry_run.kept.push(entry.object.clone()),
+            Decision::DeleteWithData => dry_run.deleted_data.push(entry.object.clone()),
+            Decision::Delete => {}
+        }
+    }
+    Ok(())
 }
 
 /// Whether an object has to be read before its dry run. The others are read only if theirs is refused.

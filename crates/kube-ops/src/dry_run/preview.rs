@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use kube_client::{ObjectKey, ObjectRef};
 use serde_json::Value;
 
+use super::DryRun;
 use crate::{
     diff::{FieldChange, changes},
     field_path::FieldPath,
@@ -63,7 +64,9 @@ pub struct Preview {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
+    RemovedWithData,
     Recreated,
+    Kept,
     Removed,
     Changed,
     Added,
@@ -114,13 +117,27 @@ impl Preview {
         self
     }
 
-    /// Says that these objects are deleted and created again.
-    pub fn recreating(mut self, objects: &[ObjectRef]) -> Self {
-        for object in objects.iter().filter(|_| self.detail != Detail::Off) {
-            self.objects
-                .entry(object.key())
-                .or_insert_with(|| (object.clone(), Fate::Changed, Vec::new()))
-                .1 = Fate::Recreated;
+    /// Says which objects are recreated, and what becomes of those that leave the set and hold data.
+    pub fn with_dry_run(mut self, dry_run: &DryRun) -> Self {
+        let fates = [
+            (&dry_run.recreated, Fate::Recreated),
+            (&dry_run.kept, Fate::Kept),
+            (&dry_run.deleted_data, Fate::RemovedWithData),
+        ];
+        for (objects, fate) in fates.into_iter().filter(|_| self.detail != Detail::Off) {
+            for object in objects {
+                // A custom resource that turned out to be cluster-scoped is listed with a namespace so far.
+                let is_same = |listed: &ObjectRef| {
+                    listed.key() == object.key() || listed.without_namespace().key() == object.key()
+                };
+                let listed = self
+                    .objects
+                    .extract_if(.., |_, (listed, ..)| is_same(listed))
+                    .next();
+                let fields = listed.map(|(_, (.., fields))| fields).unwrap_or_default();
+                self.objects
+                    .insert(object.key(), (object.clone(), fate, fields));
+            }
         }
         self
     }
@@ -246,7 +263,7 @@ impl fmt::Display for Preview {
                 f,
                 "Objects: {} added, {changed} changed, {} removed.",
                 count(Fate::Added),
-                count(Fate::Removed)
+                count(Fate::Removed) + count(Fate::RemovedWithData)
             )?;
         }
         for (object, fate, fields) in objects.iter().take(MOST_OBJECTS) {
@@ -254,6 +271,14 @@ impl fmt::Display for Preview {
                 Fate::Added => write!(f, "\n  + {object}")?,
                 Fate::Changed => write!(f, "\n  ~ {object}")?,
                 Fate::Removed => write!(f, "\n  - {object}")?,
+                Fate::RemovedWithData => write!(
+                    f,
+                    "\n  - {object} is deleted with its data, since allow_delete lists it"
+                )?,
+                Fate::Kept => write!(
+                    f,
+                    "\n  = {object} is kept in the cluster, and is no longer managed here"
+                )?,
                 Fate::Recreated => write!(
                     f,
                     "\n  ! {object} is recreated: a field of it cannot change in place"

@@ -56,6 +56,11 @@ impl<'a> FieldSet<'a> {
         leaves
     }
 
+    /// The paths of the fields below the field `name`, relative to it.
+    pub(crate) fn within(self, name: &str) -> Vec<FieldPath> {
+        self.field(name).map(Self::paths).unwrap_or_default()
+    }
+
     pub(crate) fn is_leaf(self) -> bool {
         is_empty(self.0)
     }

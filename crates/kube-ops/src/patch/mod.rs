@@ -17,11 +17,11 @@ pub use release::release;
 pub use state::PatchState;
 
 use crate::{
-    apply::{Guard, is_stale, server_side_apply},
     error::{Error, Result},
     managed_fields::PATCH_MANAGER_PREFIX,
     object::Object,
     wait::wait_for,
+    write::{Guard, is_stale, server_side_apply},
 };
 
 /// Fields to hold on an existing object.

@@ -1,18 +1,16 @@
 //! What is remembered of a set between operations.
-//!
-//! Whoever changes or removes a field takes it out of our entry in `managedFields`. So while that entry stays as we
-//! left it, none of our fields has changed, and an object's metadata is enough to tell.
 
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use kube_client::{LiveObject, ObjectKey, ObjectRef};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Owner, Ownership, Rules};
+use super::{JOURNAL, JOURNAL_MANAGER, Owner, Ownership, Rules, fingerprint};
 use crate::{
     digest::digest,
+    field_path::FieldPath,
     managed_fields::Manager,
     object::{Object, references},
 };
@@ -39,12 +37,20 @@ pub(crate) struct Entry {
     /// The digest of the body of our last apply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) digest: Option<String>,
-    /// The digest of our entry in `managedFields`, if that covered every field that we applied.
-    #[serde(rename = "stamp", skip_serializing_if = "Option::is_none")]
+    /// While the object's metadata gives this fingerprint, it is as it was when it last matched that body.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) fingerprint: Option<String>,
-    /// The time of that entry. A later time means that someone else has applied under our name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rewrites: Vec<Rewrite>,
+    /// For a confidential object, the time of our entry in `managedFields`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) applied_at: Option<Timestamp>,
+    /// For a confidential object, how many fields we held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) held: Option<usize>,
+    /// The digest of the latest note of additions that we know this object to bear.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) journal: Option<String>,
     /// A resource version at which the object was ours alone. A write guarded by it needs no read first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) sole_version: Option<String>,
@@ -54,6 +60,17 @@ pub(crate) struct Entry {
     /// Whether we may never have written it. An object of its name is then ours only if it has our mark.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_unconfirmed: bool,
+    /// Whether an apply that was never recorded created it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_left_over: bool,
+}
+
+/// A field that the server or a webhook changed in our own write. It is no drift while both values stay the same.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Rewrite {
+    pub(crate) path: FieldPath,
+    /// The digest of the value that we sent together with the one that was stored.
+    pub(crate) digest: String,
 }
 
 impl Inventory {
@@ -83,10 +100,7 @@ impl Inventory {
 
     /// Makes the next refresh and apply read every object in full.
     pub fn forget_fingerprints(&mut self) {
-        for entry in &mut self.entries {
-            entry.forget_fingerprints();
-            entry.applied_at = None;
-        }
+        self.entries.iter_mut().for_each(Entry::forget_fingerprints);
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &ObjectRef> {
@@ -124,9 +138,21 @@ impl Entry {
             uid: None,
             digest: None,
             fingerprint: None,
+            rewrites: Vec::new(),
             applied_at: None,
+            held: None,
+            journal: None,
+            is_left_over: false,
             sole_version: None,
             is_unconfirmed: false,
+        }
+    }
+
+    pub(crate) fn left_over(live: &LiveObject) -> Self {
+        Self {
+            is_unconfirmed: true,
+            is_left_over: true,
+            ..Self::new(live.reference().clone(), None, &Value::Null)
         }
     }
 
@@ -141,38 +167,63 @@ impl Entry {
 
     /// Whether none of our fields has changed since the fingerprint was taken.
     pub(crate) fn is_untouched(&self, live: &LiveObject, owner: &Owner) -> bool {
-        self.fingerprint.is_some() && self.fingerprint == fingerprint(live, owner)
+        let is_sound = !live.is_terminating() && owner.ownership(live) == Ownership::Ours;
+        let matches = |known: &String| {
+            *known == fingerprint::by_version(live)
+                || Some(known) == fingerprint::by_generation(live, owner).as_ref()
+        };
+        is_sound && self.fingerprint.as_ref().is_some_and(matches)
     }
 
-    /// Remembers a live object that agrees with what we applied. `is_covered` says that we hold every applied field.
-    pub(crate) fn observe(
+    pub(crate) fn take_fingerprint(
         &mut self,
         live: &LiveObject,
         owner: &Owner,
-        rules: &Rules,
-        is_covered: bool,
+        may_use_generation: bool,
     ) {
+        let by_generation = may_use_generation.then(|| fingerprint::by_generation(live, owner));
+        self.fingerprint = Some(
+            by_generation
+                .flatten()
+                .unwrap_or_else(|| fingerprint::by_version(live)),
+        );
+    }
+
+    /// Remembers a live object that agrees with what we applied.
+    pub(crate) fn observe(&mut self, live: &LiveObject, owner: &Owner, rules: &Rules) {
         self.uid = Some(live.uid().to_owned());
-        self.applied_at = Manager::applier(live, &owner.manager).and_then(|manager| manager.time);
-        // The keys of list items are part of `managedFields`, and may be confidential.
-        self.fingerprint = fingerprint(live, owner).filter(|_| is_covered && !rules.confidential);
+        let applier = Manager::applier(live, &owner.manager).filter(|_| rules.confidential);
+        self.applied_at = applier.and_then(|manager| manager.time);
+        self.held = rules.confidential.then(|| held_count(live, owner));
         self.observe_version(live, owner);
     }
 
     pub(crate) fn observe_version(&mut self, live: &LiveObject, owner: &Owner) {
-        let is_sole = Manager::all(live).all(|manager| {
-            manager.is_applier(&owner.manager) || manager.subresource == Some("status")
-        }) && owner.ownership(live) == Ownership::Ours
+        let is_harmless = |manager: Manager| {
+            manager.is_applier(&owner.manager)
+                || manager.subresource == Some("status")
+                || manager.name == JOURNAL_MANAGER
+        };
+        let is_sole = Manager::all(live).all(is_harmless)
+            && owner.ownership(live) == Ownership::Ours
             && !owner.keeps(live);
         self.sole_version = is_sole.then(|| live.resource_version().to_owned());
     }
+
+    /// Remembers the note of additions on `live`, and says whether it is new.
+    pub(crate) fn observe_journal(&mut self, live: &LiveObject) -> bool {
+        let found = live
+            .annotation(JOURNAL)
+            .map(|note| format!("{:.8}", digest(&note.into())));
+        std::mem::replace(&mut self.journal, found) != self.journal
+    }
 }
 
-fn fingerprint(live: &LiveObject, owner: &Owner) -> Option<String> {
-    let ours = Manager::all(live).filter(|manager| owner.includes(manager));
-    let ours: Vec<_> = ours
-        .map(|manager| json!([manager.name, manager.time, manager.fields.0]))
-        .collect();
-    let is_sound = !live.is_terminating() && owner.ownership(live) == Ownership::Ours;
-    (is_sound && !ours.is_empty()).then(|| digest(&json!([live.uid(), ours])))
+pub(crate) fn held_count(live: &LiveObject, owner: &Owner) -> usize {
+    owner
+        .holders(live)
+        .ours
+        .iter()
+        .map(|manager| manager.fields.leaves().len())
+        .sum()
 }

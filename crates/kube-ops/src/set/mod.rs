@@ -1,6 +1,7 @@
 //! What the verbs for sets of objects take, remember and return.
 
 mod body;
+mod fingerprint;
 mod inventory;
 mod locate;
 mod outcome;
@@ -9,12 +10,13 @@ mod rules;
 mod stage;
 
 pub(crate) use body::apply_body;
-pub(crate) use inventory::Entry;
+pub(crate) use fingerprint::has_generation;
 pub use inventory::Inventory;
+pub(crate) use inventory::{Entry, Rewrite, held_count};
 pub(crate) use locate::{Located, locate, locate_inventory};
 pub(crate) use outcome::Applied;
 pub use outcome::{Action, Change, Outcome};
-pub(crate) use owner::Ownership;
+pub(crate) use owner::{JOURNAL, JOURNAL_MANAGER, Ownership, RELEASED};
 pub use owner::{Mark, Owner};
 pub use rules::{IgnoredField, Rules};
 pub(crate) use stage::Stage;

@@ -34,7 +34,9 @@ pub enum Action {
     /// It was left by an earlier attempt that nothing remembers.
     Resumed,
     Deleted,
-    /// It was not deleted, because it is marked to be kept or is no longer ours.
+    /// It was not deleted, because it holds data or is marked to be kept. Our marks are off, and any set may take it up.
+    Released,
+    /// It was left as it is, because it is marked to be kept or is no longer ours.
     Kept,
 }
 
@@ -44,6 +46,7 @@ pub(crate) struct Applied {
     pub(crate) object: ObjectRef,
     /// The whole object, if the apply saw it.
     pub(crate) live: Option<LiveObject>,
+    pub(crate) was_sent: bool,
     /// Whether there is no status to wait for.
     pub(crate) is_settled: bool,
     pub(crate) is_marked_unfinished: bool,

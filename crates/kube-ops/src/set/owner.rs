@@ -9,6 +9,13 @@ use crate::{
     managed_fields::{Holders, Manager},
 };
 
+/// This annotation says that an object's owner has let go of it, so that any set may take it up.
+pub(crate) const RELEASED: &str = "windlass.dev/released";
+/// In this annotation an update notes where it is about to add objects.
+pub(crate) const JOURNAL: &str = "windlass.dev/adding";
+/// The note has a manager of its own, so that the next apply does not remove it.
+pub(crate) const JOURNAL_MANAGER: &str = "windlass-journal";
+
 /// Who applies a set, and how its objects are recognised.
 #[derive(Clone, Debug, Default)]
 pub struct Owner {
@@ -24,6 +31,8 @@ pub struct Owner {
     pub keep: Option<(String, String)>,
     /// The marks of all the owners that we know of, our own included.
     pub known_marks: Vec<Mark>,
+    /// Whether the set was imported and not yet applied. Its objects may then have the mark of an earlier owner.
+    pub is_imported: bool,
 }
 
 /// The annotations by which one kind of owner claims an object.
@@ -39,6 +48,7 @@ pub struct Mark {
 pub(crate) enum Ownership {
     Ours,
     Unmarked,
+    Released,
     Foreign,
 }
 
@@ -52,24 +62,27 @@ impl Owner {
     }
 
     pub(crate) fn ownership(&self, live: &LiveObject) -> Ownership {
+        let is_inherited = |key: &str| self.is_imported && self.annotations.contains_key(key);
         if self
             .annotations
             .iter()
             .all(|(key, value)| live.annotation(key) == Some(value))
         {
             Ownership::Ours
-        } else if self.foreign_annotations(live).next().is_some() {
+        } else if !self.foreign_annotations(live).all(is_inherited) {
             Ownership::Foreign
+        } else if live.annotation(RELEASED).is_some() && !self.is_imported {
+            Ownership::Released
         } else {
             Ownership::Unmarked
         }
     }
 
-    /// The values that `live` has for our annotations, which name an owner of our own kind.
-    pub(crate) fn peer_of(&self, live: &LiveObject) -> Option<Vec<String>> {
+    /// Our annotations with the values that `live` has for them, which name an owner of our own kind.
+    pub(crate) fn peer_of(&self, live: &LiveObject) -> Option<BTreeMap<String, String>> {
         self.annotations
             .keys()
-            .map(|key| live.annotation(key).map(str::to_owned))
+            .map(|key| Some((key.clone(), live.annotation(key)?.to_owned())))
             .collect()
     }
 
@@ -96,24 +109,36 @@ impl Owner {
         Holders::of(live, |manager| self.includes(manager))
     }
 
-    /// This owner as the successor of whoever declared the object before.
-    pub(crate) fn succeeding(&self, live: &LiveObject) -> Self {
-        let has_marked = |manager: &Manager| {
-            let mut keys = self.foreign_annotations(live);
-            keys.any(|key| {
-                manager.fields.owns(
+    /// This owner, with whoever declared `live` before among its predecessors.
+    pub(crate) fn as_writer_of(&self, live: &LiveObject) -> Self {
+        let has_written = |manager: &Manager, key: &str| {
+            live.annotation(key).is_some()
+                && manager.fields.owns(
                     &FieldPath::of_fields(&["metadata", "annotations", key]),
                     live,
                 )
-            })
         };
-        let authors = Manager::all(live)
-            .filter(|manager| manager.name == "kubectl-client-side-apply" || has_marked(manager));
-        let mut successor = self.clone();
-        successor
-            .predecessors
-            .extend(authors.map(|manager| manager.name.to_owned()));
-        successor
+        let is_ours = self.ownership(live) == Ownership::Ours;
+        let has_applied = Manager::applier(live, &self.manager).is_some();
+        let is_author = |manager: &Manager| {
+            if is_ours {
+                // A program that embeds Helm, such as Flux, writes Helm's marks under a name of its own.
+                !has_applied
+                    && !manager.is_named("kubectl*")
+                    && self.annotations.keys().any(|key| has_written(manager, key))
+            } else {
+                let mut marks = self.foreign_annotations(live).chain([RELEASED]);
+                manager.name == "kubectl-client-side-apply"
+                    || marks.any(|key| has_written(manager, key))
+            }
+        };
+        let mut writer = self.clone();
+        writer.predecessors.extend(
+            Manager::all(live)
+                .filter(is_author)
+                .map(|manager| manager.name.to_owned()),
+        );
+        writer
     }
 
     pub(crate) fn keeps(&self, live: &LiveObject) -> bool {

@@ -1,30 +1,49 @@
 use std::time::Duration;
 
-use jiff::Timestamp;
-use kube_client::ObjectRef;
+use kube_client::{ObjectRef, WriteOptions};
 
+use super::Owner;
 use crate::field_path::FieldPath;
 
 /// The caller's choices on how a set is treated.
 #[derive(Clone, Debug, Default)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "the switches are independent"
+)]
 pub struct Rules {
     pub ignore_fields: Vec<IgnoredField>,
     /// Takes over objects that exist and are not ours.
     pub take_ownership: bool,
     /// Objects that may be recreated although they hold data, as `Kind/name` or `Kind/namespace/name`.
     pub allow_recreate: Vec<String>,
+    /// Objects that may be pruned although they hold data, written as in `allow_recreate`.
+    pub allow_delete: Vec<String>,
     /// The set holds values of which not even a digest may be remembered, nor anything previewed.
     pub confidential: bool,
     /// Creates a Job again although it has run and expired.
     pub rerun_expired_jobs: bool,
     /// Makes this a first apply, of which the caller remembers nothing if it fails. It resumes objects that have this
-    /// label, and its own workloads have the label until [`mark_finished`](crate::mark_finished).
+    /// label, and its own objects have the label until [`finish`](crate::finish).
     pub unfinished_label: Option<&'static str>,
     /// How long to wait for a kind or a namespace that something else may be creating.
     pub prerequisite_timeout: Duration,
-    /// When the set was last known to be applied in full, by the server's clock. A later write under our manager's
-    /// name that the inventory does not know is someone else's.
-    pub complete_at: Option<Timestamp>,
+    /// Says that nothing but a wait for readiness follows the writes of a first apply. A single object that is never
+    /// waited for then needs no label, since its write is the last.
+    pub ends_with_write: bool,
+    /// Lets a refresh find the objects that an apply added before it was killed. A caller that records them itself
+    /// before it applies does not need this.
+    pub journals_additions: bool,
+    /// The objects may hold values that were made by chance, and that the next render does not repeat.
+    pub has_generated_values: bool,
+    /// Drops a field that an object's kind does not have, with the server's warning. Otherwise it is an error.
+    pub drops_unknown_fields: bool,
+    /// Makes a destroy take our marks off the objects that it keeps, so that any set may take them up.
+    pub releases_kept: bool,
+    /// Makes the deletion of a workload last until its pods have ended.
+    pub waits_for_pods: bool,
+    /// A namespace that holds the caller's own records, and is therefore never pruned.
+    pub record_namespace: Option<String>,
 }
 
 /// A field that is set when its object is created, and left to others from then on.
@@ -50,15 +69,32 @@ impl Rules {
     }
 
     pub(crate) fn allows_recreating(&self, object: &ObjectRef) -> bool {
-        self.allow_recreate
-            .iter()
-            .any(|entry| match entry.split('/').collect::<Vec<_>>()[..] {
-                [kind, name] => object.matches(Some(kind), Some(name)),
-                [kind, namespace, name] => {
-                    object.matches(Some(kind), Some(name))
-                        && object.namespace.as_deref() == Some(namespace)
-                }
-                _ => false,
-            })
+        is_listed(object, &self.allow_recreate)
     }
+
+    pub(crate) fn allows_deleting(&self, object: &ObjectRef) -> bool {
+        is_listed(object, &self.allow_delete)
+    }
+
+    pub(crate) fn write_options<'a>(&self, owner: &'a Owner, dry_run: bool) -> WriteOptions<'a> {
+        WriteOptions {
+            manager: Some(&owner.manager),
+            force: true,
+            dry_run,
+            drops_unknown_fields: self.drops_unknown_fields,
+            ..WriteOptions::default()
+        }
+    }
+}
+
+fn is_listed(object: &ObjectRef, list: &[String]) -> bool {
+    list.iter()
+        .any(|entry| match entry.split('/').collect::<Vec<_>>()[..] {
+            [kind, name] => object.matches(Some(kind), Some(name)),
+            [kind, namespace, name] => {
+                object.matches(Some(kind), Some(name))
+                    && object.namespace.as_deref() == Some(namespace)
+            }
+            _ => false,
+        })
 }

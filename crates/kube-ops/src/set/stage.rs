@@ -35,10 +35,20 @@ impl Stage {
         }
     }
 
+    /// The key by which objects are deleted, greatest first. Deleting a CRD deletes its objects, whose finalizers need
+    /// their operator, so a CRD goes before every webhook and workload.
+    pub(crate) fn of_deletion(object: &ObjectRef) -> (Self, bool) {
+        if object.is_crd() {
+            (Self::Admission, true)
+        } else {
+            (Self::of(object, false), false)
+        }
+    }
+
     /// Splits items into their stages, in order.
-    pub(crate) fn group<T>(
+    pub(crate) fn group<T, K: Ord>(
         items: impl IntoIterator<Item = T>,
-        stage: impl Fn(&T) -> Self,
+        stage: impl Fn(&T) -> K,
     ) -> Vec<Vec<T>> {
         let mut stages = std::collections::BTreeMap::<_, Vec<T>>::new();
         for item in items {

@@ -7,7 +7,7 @@ use futures::{
     stream::{self, BoxStream},
 };
 use jiff::{SignedDuration, Timestamp};
-use kube_client::{LiveObject, ObjectRef, PropagationPolicy, Session};
+use kube_client::{LiveObject, ObjectRef, Session};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{
@@ -17,8 +17,9 @@ use super::{
     report::{events_of, report},
 };
 use crate::{
-    delete::guarded,
+    delete::{Reason, Version, delete_object},
     error::{Error, Result},
+    set::Owner,
 };
 
 /// An object that is ready sooner than this costs no second watch.
@@ -202,12 +203,16 @@ impl Watch<'_> {
             .into_iter()
             .chain(left_over)
         {
-            let guard = guarded(
-                Some(pod.uid()),
-                Some(pod.resource_version()),
-                PropagationPolicy::Background,
-            );
-            if let Err(error) = self.session.delete(pod.reference(), &guard).await {
+            let version = Some(Version::from(pod));
+            if let Err(error) = delete_object(
+                self.session,
+                pod.reference(),
+                version,
+                &Owner::default(),
+                Reason::Unblock,
+            )
+            .await
+            {
                 tracing::debug!(%error, "a pod that blocks a rollout was not deleted");
             }
         }

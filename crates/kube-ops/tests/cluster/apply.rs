@@ -6,14 +6,7 @@ use kube_ops::{Inventory, parse_objects};
 use serde_json::json;
 use testbed::{Fault, Moment, Spy};
 
-use crate::fixture::{DEFINITION, Fixture, PATIENCE, WIDGET, config_map, job, workload};
-
-fn claim(mode: &str) -> String {
-    format!(
-        "{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: data}}, \
-         spec: {{accessModes: [{mode}], resources: {{requests: {{storage: 1Gi}}}}}}}}"
-    )
-}
+use crate::fixture::{DEFINITION, Fixture, PATIENCE, WIDGET, claim, config_map, job, workload};
 
 #[tokio::test]
 async fn creates_updates_prunes_and_removes_for_a_confined_user() {
@@ -103,13 +96,14 @@ async fn an_object_of_a_removed_api_is_still_pruned() {
 #[tokio::test]
 async fn an_immutable_field_recreates_unless_data_would_be_lost() {
     let mut it = Fixture::new("recreate");
-    it.apply(&[&job("one", ""), &claim("ReadWriteOnce")]).await;
+    it.apply(&[&job("one", ""), &claim("ReadWriteOnce", "1Gi")])
+        .await;
     let uid = it
         .ns
         .wait_for("pvc", "data", |claim| claim["status"]["phase"] == "Bound")["metadata"]["uid"]
         .clone();
 
-    it.want(&[&job("two", ""), &claim("ReadWriteMany")]);
+    it.want(&[&job("two", ""), &claim("ReadWriteMany", "1Gi")]);
     let dry_run = kube_ops::dry_run(&it.session, &it.set, &it.inventory, &it.rules)
         .await
         .unwrap();
@@ -119,14 +113,17 @@ async fn an_immutable_field_recreates_unless_data_would_be_lost() {
         "{dry_run:?}"
     );
     assert!(
-        it.refusal(&[&job("two", ""), &claim("ReadWriteMany")])
+        it.refusal(&[&job("two", ""), &claim("ReadWriteMany", "1Gi")])
             .await
             .contains("\"PersistentVolumeClaim/data\"")
     );
     assert_eq!(it.ns.get("pvc", "data")["metadata"]["uid"], uid);
 
     let refusal = it
-        .refusal(&[&job("two", "parallelism: -1,"), &claim("ReadWriteOnce")])
+        .refusal(&[
+            &job("two", "parallelism: -1,"),
+            &claim("ReadWriteOnce", "1Gi"),
+        ])
         .await;
     assert!(
         refusal.contains("spec.parallelism") && it.ns.exists("job", "task"),
@@ -135,7 +132,8 @@ async fn an_immutable_field_recreates_unless_data_would_be_lost() {
 
     it.rules.allow_recreate = vec!["PersistentVolumeClaim/data".into()];
     assert_eq!(
-        it.apply(&[&job("two", ""), &claim("ReadWriteMany")]).await,
+        it.apply(&[&job("two", ""), &claim("ReadWriteMany", "1Gi")])
+            .await,
         ["Recreated data", "Recreated task"]
     );
 }
@@ -277,7 +275,7 @@ async fn what_pods_need_is_written_before_them_and_deleted_after() {
     };
     it.apply(&[
         &workload("Deployment", "", "image: app"),
-        &claim("ReadWriteOnce"),
+        &claim("ReadWriteOnce", "1Gi"),
         &config_map("a", ""),
     ])
     .await;

@@ -312,3 +312,99 @@ async fn an_alternative_that_we_do_not_hold_gives_way() {
     );
     it.assert_no_drift().await;
 }
+
+#[tokio::test]
+async fn a_value_that_we_hold_is_still_compared() {
+    let mut it = Fixture::new("values");
+    let web = workload(
+        "Deployment",
+        "",
+        "image: 'app:2'}], initContainers: [{name: a, image: a}, {name: b, image: b",
+    );
+    it.apply(&[&web, SECRET]).await;
+    let mut backup = it.ns.get("deployment", "web");
+    let managers = backup["metadata"]["managedFields"].take();
+    let pod = &mut backup["spec"]["template"]["spec"];
+    pod["containers"][0]["image"] = "app:1".into();
+    pod["initContainers"].as_array_mut().unwrap().reverse();
+    it.ns
+        .patch("deployment", "web", json!({"spec": backup["spec"]}));
+    it.ns.patch(
+        "deployment",
+        "web",
+        json!({"metadata": {"managedFields": managers}}),
+    );
+    it.ns.apply_as("kubectl", json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "key"}, "stringData": {"a": "two"}}));
+    let expected = [
+        "Deployment web: spec.template.spec.containers[name=app].image",
+        "Deployment web: spec.template.spec.initContainers",
+        "Secret key: data.a",
+    ];
+    assert_eq!(it.drift().await, expected);
+    it.apply(&[&web, SECRET]).await;
+    it.assert_no_drift().await;
+}
+
+#[tokio::test]
+async fn a_rewrite_that_nothing_remembers_is_confirmed_by_a_dry_run() {
+    let mut it = Fixture::new("forgotten");
+    it.apply(&[SERVICE]).await;
+    it.inventory = kube_ops::Inventory::default();
+    it.inventory.assume(&it.set.objects, it.ns.name());
+    it.assert_no_drift().await;
+}
+
+#[tokio::test]
+async fn a_webhook_that_a_controller_closed_stays_closed() {
+    let mut it = Fixture::new("closed");
+    let hook = "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: NS}, webhooks: \
+        [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], failurePolicy: Ignore, clientConfig: {url: 'https://127.0.0.1:1'}}]}";
+    it.apply(&[hook]).await;
+    let closing = r#"{"webhooks":[{"name":"a.example.com","failurePolicy":"Fail"}]}"#;
+    it.ns.kubectl(&[
+        "patch",
+        "validatingwebhookconfiguration",
+        it.ns.name(),
+        "--field-manager=pilot",
+        "-p",
+        closing,
+    ]);
+    it.assert_no_drift().await;
+    it.apply(&[&hook.replace("sideEffects", "timeoutSeconds: 3, sideEffects")])
+        .await;
+    assert_eq!(
+        it.ns.get("validatingwebhookconfiguration", it.ns.name())["webhooks"][0]["failurePolicy"],
+        "Fail"
+    );
+}
+
+#[tokio::test]
+async fn what_another_manager_takes_from_a_write_only_object_is_reported() {
+    let mut it = Fixture::new("write-only");
+    it.rules.confidential = true;
+    it.apply(&[
+        SECRET,
+        &config_map("a", "x: one, z: two"),
+        &config_map("b", "x: one"),
+        &config_map("c", "x: one"),
+    ])
+    .await;
+    it.ns.apply_as("kubectl", json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "key"}, "stringData": {"a": "two"}}));
+    it.ns
+        .patch("configmap", "a", json!({"data": {"x": "edited"}}));
+    it.ns.patch("configmap", "b", json!({"data": {"x": null}}));
+    it.ns
+        .patch("configmap", "c", json!({"data": {"added": "fine"}}));
+    let partial = kube_ops::read_metadata(&it.session, &it.inventory, &it.set.owner)
+        .await
+        .unwrap();
+    let lines = partial
+        .finish_write_only(&it.session, &it.set.owner, &it.rules)
+        .await
+        .unwrap()
+        .lines();
+    assert_eq!(
+        lines.join("; ").replace(&format!("{}/", it.ns), ""),
+        "ConfigMap a: data.x; ConfigMap b: fields were removed; Secret key: stringData.a"
+    );
+}

@@ -95,6 +95,13 @@ impl Fixture {
         actions
     }
 
+    pub(crate) async fn dry_run(&mut self, documents: &[&str]) -> kube_ops::DryRun {
+        self.want(documents);
+        kube_ops::dry_run(&self.session, &self.set, &self.inventory, &self.rules)
+            .await
+            .unwrap()
+    }
+
     pub(crate) async fn refusal(&mut self, documents: &[&str]) -> String {
         self.attempt(documents)
             .await
@@ -128,7 +135,14 @@ impl Fixture {
     }
 
     pub(crate) async fn remove(&mut self) -> kube_ops::Result<()> {
-        let outcome = kube_ops::delete(&self.session, &self.inventory, &self.set.owner).await;
+        let outcome = kube_ops::delete(
+            &self.session,
+            &self.inventory,
+            &self.set.owner,
+            &self.rules,
+            kube_ops::Reason::Destroy,
+        )
+        .await;
         self.inventory = outcome.inventory.clone();
         outcome.result()
     }
@@ -144,6 +158,18 @@ pub(crate) fn workload(kind: &str, spec: &str, container: &str) -> String {
         "{{apiVersion: apps/v1, kind: {kind}, metadata: {{name: web}}, spec: {{{spec} selector: {{matchLabels: {{app: web}}}}, \
          template: {{metadata: {{labels: {{app: web}}}}, spec: {{containers: [{{name: app, {container}}}]}}}}}}}}"
     )
+}
+
+pub(crate) fn claim(mode: &str, size: &str) -> String {
+    format!(
+        "{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: data}}, \
+         spec: {{accessModes: [{mode}], resources: {{requests: {{storage: {size}}}}}}}}}"
+    )
+}
+
+pub(crate) fn bound_claim(it: &Fixture, name: &str) -> serde_json::Value {
+    it.ns
+        .wait_for("pvc", name, |claim| claim["status"]["phase"] == "Bound")
 }
 
 pub(crate) fn job(image: &str, spec: &str) -> String {

@@ -27,30 +27,38 @@ async fn anothers_object_is_refused_before_anything_is_written() {
     );
 }
 
-#[tokio::test]
-async fn an_unfinished_first_apply_is_resumed_whatever_the_arguments() {
-    let mut it = Fixture::new("resume");
+/// Goes on as another resource that has no state.
+fn start_afresh(it: &mut Fixture, id: &str) {
+    (it.inventory, it.set.owner) = (Inventory::default(), owner(id));
     it.rules.unfinished_label = Some("example.com/unfinished");
+}
+
+#[tokio::test]
+async fn only_an_unfinished_first_apply_is_resumed_and_what_it_left_is_pruned() {
+    let mut it = Fixture::new("resume");
     let (settings, web) = (
         config_map("a", "x: one"),
         workload("Deployment", "", "image: app"),
     );
-    it.apply(&[&settings, &web]).await;
+    start_afresh(&mut it, "first");
+    it.apply(&[
+        &settings,
+        &web,
+        "{apiVersion: v1, kind: Secret, metadata: {name: dropped}}",
+    ])
+    .await;
 
-    (it.inventory, it.set.owner) = (Inventory::default(), owner("second"));
+    start_afresh(&mut it, "second");
     let mut outcome = it.attempt(&[&settings, &web]).await;
     assert_eq!(outcome.objects(kube_ops::Action::Resumed).count(), 2);
-    kube_ops::mark_finished(&it.session, &mut outcome, &it.set.owner, &it.rules)
+    assert!(!it.ns.exists("secret", "dropped"));
+    kube_ops::finish(&it.session, &mut outcome, &it.set, &it.rules)
         .await
         .unwrap();
-    assert!(
-        !kube_ops::read_metadata(&it.session, &outcome.inventory, &it.set.owner)
-            .await
-            .unwrap()
-            .needs_objects()
-    );
+    let partial = kube_ops::read_metadata(&it.session, &outcome.inventory, &it.set.owner);
+    assert!(!partial.await.unwrap().needs_objects());
 
-    (it.inventory, it.set.owner) = (Inventory::default(), owner("third"));
+    start_afresh(&mut it, "third");
     assert!(
         it.refusal(&[&settings, &web])
             .await
@@ -59,18 +67,45 @@ async fn an_unfinished_first_apply_is_resumed_whatever_the_arguments() {
 }
 
 #[tokio::test]
-async fn a_secret_with_our_mark_is_resumed_only_if_it_holds_the_same() {
-    let mut it = Fixture::new("twins");
-    it.rules.unfinished_label = Some("example.com/unfinished");
-    let secret = |value| {
-        format!(
-            "{{apiVersion: v1, kind: Secret, metadata: {{name: s}}, stringData: {{a: {value}}}}}"
-        )
+async fn of_two_first_applies_at_once_only_one_finishes() {
+    let mut it = Fixture::new("race");
+    let map = config_map("a", "x: one");
+    start_afresh(&mut it, "first");
+    let (mut first, first_set) = (it.attempt(&[&map]).await, it.set.clone());
+    start_afresh(&mut it, "second");
+    let mut second = it.attempt(&[&map]).await;
+    let lost = kube_ops::finish(&it.session, &mut first, &first_set, &it.rules).await;
+    assert_eq!(lost.unwrap_err().foreign_objects().len(), 1);
+    kube_ops::finish(&it.session, &mut second, &it.set, &it.rules)
+        .await
+        .unwrap();
+}
+
+#[tokio::test]
+async fn an_import_takes_objects_from_their_earlier_owner_who_then_deletes_nothing() {
+    let mut it = Fixture::new("import");
+    let map = config_map("a", "x: one");
+    it.apply(&[&map]).await;
+    let earlier = (std::mem::take(&mut it.inventory), it.set.owner.clone());
+    it.set.owner = kube_ops::Owner {
+        is_imported: true,
+        ..owner("importer")
     };
-    it.apply(&[&secret("one")]).await;
-    it.inventory = Inventory::default();
-    assert!(it.refusal(&[&secret("two")]).await.contains("another set"));
-    assert_eq!(it.apply(&[&secret("one")]).await, ["Resumed s"]);
+    it.inventory.assume(&it.set.objects, it.ns.name());
+    it.assert_no_drift().await;
+    assert_eq!(it.apply(&[&map]).await, ["Configured a"]);
+    (it.inventory, it.set.owner) = earlier;
+    it.remove().await.unwrap();
+    assert!(it.ns.exists("configmap", "a"));
+}
+
+#[tokio::test]
+async fn the_fields_of_another_program_that_wrote_our_marks_are_removed() {
+    let mut it = Fixture::new("embedded");
+    let marks = json!({"example.com/owner": "test"});
+    it.ns.apply_as("helm-controller", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "annotations": marks}, "data": {"old": "1"}}));
+    it.apply(&[&config_map("a", "new: '1'")]).await;
+    assert_eq!(it.ns.get("configmap", "a")["data"], json!({"new": "1"}));
 }
 
 #[tokio::test]
@@ -106,11 +141,11 @@ async fn only_what_is_still_ours_and_not_kept_is_deleted() {
         it.apply(&[]).await,
         [
             "Deleted ours",
-            "Kept kept",
             "Kept never-written",
             "Kept once-pruned",
             "Kept remade",
-            "Kept taken"
+            "Kept taken",
+            "Released kept"
         ]
     );
 }

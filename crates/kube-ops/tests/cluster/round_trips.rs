@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use kube_client::{DeleteParams, ObjectRef, Patch, WriteOptions};
-use kube_ops::{Inventory, Rules};
+use kube_client::{ObjectRef, Patch, WriteOptions};
+use kube_ops::{Inventory, Reason, Rules};
 use testbed::Spy;
 
 use crate::fixture::{DEFINITION, Fixture, WIDGET, config_map, workload};
@@ -125,8 +125,7 @@ async fn cached_reads_share_a_list_but_never_of_secrets_and_see_our_writes() {
         .patch(&changed, Patch::Merge(&patch), WriteOptions::default())
         .await
         .unwrap();
-    it.session
-        .delete(&deleted, &DeleteParams::default())
+    kube_ops::delete_object(&it.session, &deleted, None, &it.set.owner, Reason::Destroy)
         .await
         .unwrap();
     let found = it.session.cache().get(&changed).await.unwrap();

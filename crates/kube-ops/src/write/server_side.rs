@@ -43,14 +43,6 @@ pub(crate) async fn server_side_apply(
     }
 }
 
-/// Whether a write failed on its guard.
-pub(crate) fn is_stale(error: &Error) -> bool {
-    let mut causes = error.status().into_iter().flat_map(|status| &status.causes);
-    error.is_conflict()
-        || error.is_already_exists()
-        || causes.any(|cause| cause.field == "metadata.uid")
-}
-
 /// Removes from `body` the nulls that `error` objects to, and says whether there were any.
 ///
 /// Templates write `field:` for "not set". The API server drops such a null from a create, so charts made for Helm 3

@@ -1,31 +1,35 @@
-//! Writes one object. Every write is guarded, so what was read before it may be out of date.
+//! Decides how one object is written. Every write is guarded, so what was read before it may be out of date.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use kube_client::{Backoff, Form, LiveObject, Session, Status, WriteOptions};
-use serde_json::Value;
+use tokio::sync::Mutex;
 
-use super::{
-    Desired, Guard, Observed, alternatives, is_stale, merge_managers::merge_managers,
-    recreate::immutable_fields, server_side_apply,
-};
+use super::{Desired, Observed, recreate::silently_kept};
 use crate::{
     delete::await_deletion,
-    diff::{Autoscalers, without_foreign_fields},
+    diff::{Autoscalers, Expected},
     error::Result,
-    set::{Action, Applied, Entry, Owner, Ownership, Rules},
-    wait::has_readiness,
+    set::{Action, Applied, Entry, Owner, Rules},
+    write::{self, Guard, immutable_fields, is_stale, server_side_apply},
 };
 
 /// After this many conflicts a write is guarded by UID alone, so that a busy status cannot hold it up for ever.
 const MOST_CONFLICTS: u32 = 2;
 
+/// The annotations of another owner of our own kind.
+type Peer = BTreeMap<String, String>;
+
 pub(crate) struct Writer {
     pub(super) owner: Owner,
     pub(super) rules: Rules,
     pub(super) autoscalers: Autoscalers,
+    /// An entry for each object of the set, which knows nothing of the live object.
+    pub(super) members: Vec<Entry>,
     /// The owners whose first applies did not finish.
-    pub(super) abandoned: HashSet<Vec<String>>,
+    pub(super) abandoned: HashSet<Peer>,
+    /// Those of them whose other objects have been pruned.
+    pub(super) pruned_peers: Mutex<HashSet<Peer>>,
     /// Whether the field manager differs from that of the last apply.
     pub(crate) is_renamed: bool,
     pub(crate) dry_run: bool,
@@ -47,6 +51,7 @@ impl Written {
             !self.was_sent && self.entry.plural.is_some() && live.managed_fields().len() == 1;
         Some(Applied {
             object: desired.reference.clone(),
+            was_sent: self.was_sent,
             is_settled: has_no_status || desired.reference.is_crd(),
             is_marked_unfinished: desired.is_marked_unfinished,
             live: (self.form == Form::Whole).then_some(live),
@@ -62,8 +67,8 @@ impl Writer {
             (desired.observed.clone(), Backoff::default(), 0);
         loop {
             let attempt = match &observed {
-                Observed::Unread => self.write_unread(session, desired).await,
-                Observed::Absent => self.create(session, desired).await.map(Some),
+                Observed::Unread => Box::pin(self.write_unread(session, desired)).await,
+                Observed::Absent => Box::pin(self.create(session, desired)).await.map(Some),
                 Observed::Present(live, form) => {
                     Box::pin(self.update(session, desired, live, *form, conflicts)).await
                 }
@@ -113,12 +118,13 @@ impl Writer {
         let is_plain =
             !may_have_foreign_fields && !self.is_renamed && desired.unchanged().is_none();
         let guard = match (desired.untouched_uid(), &entry.sole_version) {
+            _ if desired.may_lose_cluster_ip() => return Ok(None),
             // The fields left to others would keep values that the cluster has accepted before.
             (Some(uid), _) if self.dry_run => Guard::Uid(uid),
             (_, Some(version)) if is_plain => Guard::Version(version),
             _ => return Ok(None),
         };
-        match self.send(session, desired, &desired.body, guard).await {
+        match server_side_apply(session, &desired.body, guard, self.options()).await {
             Ok(live) => {
                 let is_same = entry.uid.as_deref() == Some(live.uid());
                 let action = if is_same {
@@ -126,9 +132,18 @@ impl Writer {
                 } else {
                     Action::Created
                 };
-                Ok(Some(self.sent(desired, action, live, true)))
+                Ok(Some(self.sent(
+                    desired,
+                    action,
+                    live,
+                    &Expected::exactly(&desired.body),
+                )))
             }
-            Err(error) if error.is_invalid() || self.dry_run && error.status().is_some() => {
+            Err(error)
+                if error
+                    .status()
+                    .is_some_and(|status| !status.lacks_namespace()) =>
+            {
                 Ok(None)
             }
             Err(error) => Err(error.into()),
@@ -151,8 +166,13 @@ impl Writer {
                 was_sent: false,
             }),
             None => {
-                self.create_as(Action::Created, session, desired, &desired.body)
-                    .await
+                self.create_as(
+                    Action::Created,
+                    session,
+                    desired,
+                    &Expected::exactly(&desired.body),
+                )
+                .await
             }
         }
     }
@@ -162,10 +182,10 @@ impl Writer {
         action: Action,
         session: &Session,
         desired: &Desired,
-        body: &Value,
+        expected: &Expected,
     ) -> Result<Written> {
-        let live = self.send(session, desired, body, Guard::Absent).await?;
-        Ok(self.sent(desired, action, live, *body == desired.body))
+        let live = write::create(session, &expected.body, self.options()).await?;
+        Ok(self.sent(desired, action, live, expected))
     }
 
     /// `None` asks for the object to be read again, in full.
@@ -189,118 +209,69 @@ impl Writer {
             return Ok(Some(self.not_sent(desired, Action::Unchanged, live, form)));
         } else if form == Form::Metadata {
             return Ok(None);
+        } else if action == Action::Resumed && !self.dry_run {
+            Box::pin(self.prune_abandoned(session, live)).await?;
         }
 
-        let owner = match self.owner.ownership(live) {
-            Ownership::Ours => self.owner.clone(),
-            Ownership::Unmarked | Ownership::Foreign => self.owner.succeeding(live),
-        };
-        let foreign = (self.autoscalers)
-            .foreign_paths(session, &desired.body, live, &owner, &self.rules)
-            .await?;
-        let body = without_foreign_fields(&desired.body, live, &owner, &foreign);
-        let mut result = self
-            .overwrite(session, desired, &body, live, &owner, conflicts)
-            .await;
-        // An object that has to be recreated loses the other alternative anyway.
-        let may_be_cured =
-            |error: &kube_client::Error| error.is_invalid() && immutable_fields(error).is_empty();
-        if desired.reference.is_built_in() && result.as_ref().is_err_and(may_be_cured) {
-            match alternatives::switch(session, &body, live, self.options(Form::Whole)).await {
-                // The rest cannot be tried on a switch that was not made.
-                Ok(Some(_)) if self.dry_run => {
-                    return Ok(Some(self.not_sent(desired, action, live, form)));
-                }
-                Ok(Some(switched)) => {
-                    result = self
-                        .overwrite(session, desired, &body, &switched, &owner, conflicts)
-                        .await;
-                }
-                Err(error) if !error.is_invalid() => return Err(error.into()),
-                _ => {}
-            }
-        }
-        match result {
-            Ok(written) => {
-                // After a conflict, an earlier attempt may have made the change.
-                let is_same = !self.dry_run
-                    && conflicts == 0
-                    && written.resource_version() == live.resource_version();
-                let action = if is_same && action == Action::Configured {
-                    Action::Unchanged
-                } else {
-                    action
-                };
-                Ok(Some(self.sent(
-                    desired,
-                    action,
-                    written,
-                    body == desired.body,
-                )))
-            }
-            Err(error) if is_stale(&error) => Err(error.into()),
-            Err(error) => self.recreate(session, desired, live, error).await.map(Some),
-        }
-    }
-
-    async fn overwrite(
-        &self,
-        session: &Session,
-        desired: &Desired,
-        body: &Value,
-        live: &LiveObject,
-        owner: &Owner,
-        conflicts: u32,
-    ) -> kube_client::Result<LiveObject> {
-        let merged = if self.dry_run {
-            None
-        } else {
-            merge_managers(session, live, owner).await?
-        };
-        let live = merged.as_ref().unwrap_or(live);
-        // A body that carries live values is right only for the version that they were read from.
-        let guard = if conflicts >= MOST_CONFLICTS && *body == desired.body {
-            Guard::Uid(live.uid())
-        } else {
-            Guard::Version(live.resource_version())
-        };
-        self.send(session, desired, body, guard).await
-    }
-
-    async fn send(
-        &self,
-        session: &Session,
-        desired: &Desired,
-        body: &Value,
-        guard: Guard<'_>,
-    ) -> kube_client::Result<LiveObject> {
-        server_side_apply(
+        let owner = self.owner.as_writer_of(live);
+        let expected = Expected::of(
             session,
-            body,
-            guard,
-            WriteOptions {
-                force: true,
-                ..self.options(self.answer_form(desired))
-            },
+            &desired.body,
+            live,
+            &owner,
+            &self.rules,
+            &self.autoscalers,
         )
-        .await
-    }
-
-    fn options(&self, form: Form) -> WriteOptions<'_> {
-        WriteOptions {
-            manager: Some(&self.owner.manager),
-            dry_run: self.dry_run,
-            form,
-            ..WriteOptions::default()
+        .await?;
+        let mut immutable = silently_kept(&expected.body, live, &owner);
+        if immutable.is_empty() {
+            // Live values in the body, and the right to take an object over, hold only for the version that was read.
+            let same_version = conflicts < MOST_CONFLICTS
+                || expected.body != desired.body
+                || action != Action::Configured;
+            match write::overwrite(
+                session,
+                &expected.body,
+                live,
+                &owner,
+                same_version,
+                self.options(),
+            )
+            .await
+            {
+                Ok(written) => {
+                    // After a conflict, an earlier attempt may have made the change.
+                    let is_same = !self.dry_run
+                        && conflicts == 0
+                        && written.resource_version() == live.resource_version();
+                    let action = if is_same && action == Action::Configured {
+                        Action::Unchanged
+                    } else {
+                        action
+                    };
+                    return Ok(Some(self.sent(desired, action, written, &expected)));
+                }
+                Err(error) if is_stale(&error) || immutable_fields(&error).is_empty() => {
+                    return Err(error.into());
+                }
+                Err(error) => immutable = immutable_fields(&error),
+            }
         }
+        Box::pin(self.recreate(session, desired, live, immutable))
+            .await
+            .map(Some)
     }
 
-    /// Only an object that will be waited for is worth having back in full.
-    fn answer_form(&self, Desired { reference, .. }: &Desired) -> Form {
-        if has_readiness(reference) && !reference.is_crd() && !self.dry_run {
-            Form::Whole
-        } else {
+    /// The whole answer shows what webhooks made of a write. A dry run has no use for that.
+    fn options(&self) -> WriteOptions<'_> {
+        let form = if self.dry_run {
             Form::Metadata
+        } else {
+            Form::Whole
+        };
+        WriteOptions {
+            form,
+            ..self.rules.write_options(&self.owner, self.dry_run)
         }
     }
 
@@ -309,18 +280,21 @@ impl Writer {
         desired: &Desired,
         action: Action,
         live: LiveObject,
-        is_covered: bool,
+        expected: &Expected,
     ) -> Written {
         let mut entry = Entry {
             digest: desired.digest.clone(),
             ..desired.entry()
         };
-        entry.observe(&live, &self.owner, &self.rules, is_covered);
+        if !self.dry_run {
+            expected.record_write(&mut entry, &live, &self.owner, &self.rules);
+            entry.observe_journal(&live);
+        }
         Written {
             action,
             entry,
             live: Some(live),
-            form: self.answer_form(desired),
+            form: self.options().form,
             was_sent: true,
         }
     }

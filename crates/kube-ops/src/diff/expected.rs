@@ -1,0 +1,108 @@
+//! What we expect of one live object, once the fields that are left to others are taken out.
+
+use kube_client::{LiveObject, Result, Session};
+use serde_json::Value;
+
+use super::{
+    Autoscalers,
+    compare::{Comparison, Mismatch},
+    foreign_fields::without_foreign_fields,
+};
+use crate::set::{Entry, Owner, Rules};
+
+pub(crate) struct Expected {
+    /// This is both what is sent and what is compared.
+    pub(crate) body: Value,
+    /// Whether a field is left to others for a reason that may end while the object stays the same.
+    is_conditional: bool,
+}
+
+impl Expected {
+    /// Expects all of `body`.
+    pub(crate) fn exactly(body: &Value) -> Self {
+        Self {
+            body: body.clone(),
+            is_conditional: false,
+        }
+    }
+
+    /// Expects `body`, which carries live values that are not the declared ones.
+    pub(crate) fn for_now(body: Value) -> Self {
+        Self {
+            body,
+            is_conditional: true,
+        }
+    }
+
+    pub(crate) async fn of(
+        session: &Session,
+        declared: &Value,
+        live: &LiveObject,
+        owner: &Owner,
+        rules: &Rules,
+        autoscalers: &Autoscalers,
+    ) -> Result<Self> {
+        let paths = autoscalers
+            .foreign_paths(session, declared, live, owner, rules)
+            .await?;
+        let body = without_foreign_fields(declared, live, owner, &paths);
+        let is_conditional =
+            !paths.is_empty() && body != without_foreign_fields(declared, live, owner, &[]);
+        Ok(Self {
+            body,
+            is_conditional,
+        })
+    }
+
+    /// Remembers the answer to our own write. Wherever it differs from what we sent, the server or a webhook meant it to.
+    pub(crate) fn record_write(
+        &self,
+        entry: &mut Entry,
+        written: &LiveObject,
+        owner: &Owner,
+        rules: &Rules,
+    ) {
+        let comparison = Comparison::of(&self.body, written, owner);
+        let rewrites = comparison.mismatches.iter().filter(|_| !rules.confidential);
+        entry.rewrites = rewrites.map(|mismatch| mismatch.rewrite.clone()).collect();
+        self.record(entry, written, &comparison, owner, rules);
+    }
+
+    /// Returns the mismatches that are not known rewrites. If there are none, the entry remembers `live` as right.
+    pub(crate) fn check(
+        &self,
+        entry: &mut Entry,
+        live: &LiveObject,
+        owner: &Owner,
+        rules: &Rules,
+    ) -> Vec<Mismatch> {
+        let mut comparison = Comparison::of(&self.body, live, owner);
+        comparison
+            .mismatches
+            .retain(|mismatch| !entry.rewrites.contains(&mismatch.rewrite));
+        if comparison.mismatches.is_empty() {
+            self.record(entry, live, &comparison, owner, rules);
+        }
+        comparison.mismatches
+    }
+
+    fn record(
+        &self,
+        entry: &mut Entry,
+        live: &LiveObject,
+        comparison: &Comparison,
+        owner: &Owner,
+        rules: &Rules,
+    ) {
+        entry.observe(live, owner, rules);
+        entry.fingerprint = None;
+        if !self.is_conditional {
+            // The generation's fingerprint covers labels and the keys of list items, which may be confidential.
+            entry.take_fingerprint(
+                live,
+                owner,
+                comparison.holds_metadata && !rules.confidential,
+            );
+        }
+    }
+}
