@@ -133,7 +133,7 @@ async fn a_manager_of_a_removed_version_is_no_obstacle() {
     );
     it.apply(&[&older, WIDGET]).await;
     let widgets = format!("widgets.v0.{}.example.com", it.ns);
-    it.ns.patch(&widgets, "w", json!({"spec": {"theirs": 1}}));
+    it.ns.kubectl(&["patch", &widgets, "w", "--type=merge", "-p", r#"{"spec": {"theirs": 1}}"#]);
     it.apply(&[DEFINITION, WIDGET]).await;
     while it
         .session
@@ -147,7 +147,7 @@ async fn a_manager_of_a_removed_version_is_no_obstacle() {
             .await;
     }
     assert_eq!(
-        it.ns.get(&widgets.replace("v0", "v1"), "w")["spec"],
+        it.ns.get(&widgets.replace("v0.", ""), "w")["spec"],
         json!({"theirs": 1, "other": 3})
     );
 }
