@@ -65,8 +65,8 @@ pub enum Error {
         conflicts: Vec<String>,
     },
     #[error(
-        "the field manager {manager} already holds other fields or values of {target}\n\nApplying under its \
-         name would remove them. Choose another field_manager, or import that manager's fields."
+        "another patch holds fields of {target} under the field manager {manager}, and it has either the same \
+         fields as this one or the same field_manager\n\nImport that patch, or change one of the two."
     )]
     ManagerInUse {
         target: Box<ObjectRef>,

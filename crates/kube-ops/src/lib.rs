@@ -35,9 +35,9 @@ mod write;
 
 pub use apply::{Prepared, apply, check, finish, mark_unfinished, prepare};
 pub use delete::{Reason, Version, data_in, delete, delete_and_wait, delete_object};
-pub use diff::{Declared, Difference, Drift, Finding, PartialDrift, read_metadata};
+pub use diff::{Declared, Detail, Difference, Drift, Finding, PartialDrift, read_metadata};
 pub use digest::digest;
-pub use dry_run::{Detail, DryRun, Preview, dry_run};
+pub use dry_run::{DryRun, Preview, dry_run};
 pub use error::{Error, Result};
 pub use field_path::{FieldPath, InvalidPath, Step};
 pub use listing::listing;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use kube_client::{Error::UnknownKind, ObjectRef, Resource, Session, group_of, is_built_in_group};
 
-pub use preview::{Detail, Preview};
+pub use preview::Preview;
 
 use crate::{
     apply::{Desired, Observed, Prepared},

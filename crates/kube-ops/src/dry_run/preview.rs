@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::DryRun;
 use crate::{
-    diff::{FieldChange, changes},
+    diff::{Detail, FieldChange, changes, may_show},
     field_path::FieldPath,
     object::{Object, ObjectIndex},
     set::{Inventory, Owner, Rules, apply_body},
@@ -16,41 +16,6 @@ use crate::{
 const MOST_OBJECTS: usize = 200;
 const MOST_FIELDS: usize = 20;
 const LONGEST_VALUE: usize = 200;
-
-/// A field with one of these names holds no secret.
-const PLAIN_FIELDS: [&str; 16] = [
-    "apiVersion",
-    "app.kubernetes.io/version",
-    "containerPort",
-    "helm.sh/chart",
-    "image",
-    "imagePullPolicy",
-    "maxReplicas",
-    "maxUnavailable",
-    "minAvailable",
-    "minReplicas",
-    "port",
-    "replicas",
-    "schedule",
-    "storageClassName",
-    "suspend",
-    "targetPort",
-];
-/// Nor does a field directly below one of these.
-const PLAIN_PARENTS: [&str; 3] = ["hard", "limits", "requests"];
-/// Below these, the names are the user's and say nothing of the values.
-const FREE_FORM: [&str; 4] = ["annotations", "binaryData", "data", "stringData"];
-
-/// How much a preview shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Detail {
-    Off,
-    /// Shows field paths, with values only where they cannot be secret.
-    #[default]
-    Fields,
-    /// Shows every value but a Secret's.
-    Full,
-}
 
 /// The objects that an apply adds, changes and removes.
 #[derive(Clone, Debug, Default)]
@@ -188,8 +153,10 @@ impl Preview {
             })
         };
         let shows = |change: &FieldChange| {
-            let is_secret = rules.confidential || new.is_secret() && !is_label(change);
-            !is_secret && (self.detail == Detail::Full || is_plain(change))
+            !rules.confidential
+                && [change.old, change.new]
+                    .iter()
+                    .all(|value| may_show(reference, &change.path, value, self.detail))
         };
         let changes = changes(&old_body, &new_body);
         let lines = changes
@@ -207,24 +174,6 @@ impl Preview {
             });
         lines.collect()
     }
-}
-
-fn is_label(change: &FieldChange) -> bool {
-    change.path.names().starts_with(&["metadata", "labels"])
-}
-
-fn is_plain(change: &FieldChange) -> bool {
-    let names = change.path.names();
-    let is_scalar = |value: &Value| !value.is_object() && !value.is_array();
-    let is_known = match names[..] {
-        [.., parent, _] if PLAIN_PARENTS.contains(&parent) => true,
-        [.., name] => PLAIN_FIELDS.contains(&name),
-        [] => false,
-    };
-    is_known
-        && is_scalar(change.old)
-        && is_scalar(change.new)
-        && !names.iter().any(|name| FREE_FORM.contains(name))
 }
 
 /// A long value is not cut short, since part of a secret would no longer be recognised and hidden.

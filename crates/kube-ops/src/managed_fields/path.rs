@@ -28,6 +28,14 @@ impl ManagedPath {
         self.0.last().and_then(|key| key.strip_prefix("f:")) == Some(field)
     }
 
+    /// Whether this is one of the fields by which a list tells its items apart.
+    pub(crate) fn is_list_key(&self) -> bool {
+        match self.field_path().steps() {
+            [.., Step::Item(keys), Step::Field(name)] => keys.iter().any(|(key, _)| key == name),
+            _ => false,
+        }
+    }
+
     /// Sets the field in `object`, and makes the maps and items on the way to it.
     pub(crate) fn set(&self, object: &mut Value, value: Value) {
         if let Some(field) = self

@@ -1,28 +1,19 @@
 //! Takes fields, and changes those that are held.
 
-use kube_client::{Backoff, LiveObject, Session, WriteOptions, json::entries};
+use kube_client::{Backoff, LiveObject, Session, WriteOptions};
 use serde_json::{Value, json};
 
 use super::{
-    FieldPatch, PatchState, await_target, journal, qualified, send,
+    FieldPatch, PatchState, await_target, journal, manager, qualified, send,
     state::{Overwritten, held_in},
     target_has_changed,
 };
 use crate::{
     diff::same_value,
-    digest::digest,
     error::{Error, Result},
     managed_fields::{Manager, edit},
     set::{Owner, apply_body},
 };
-
-/// The outcome of [`apply`].
-pub struct Applied {
-    /// The whole target.
-    pub live: LiveObject,
-    /// Whether a run that saved no state had applied the same fields.
-    pub resumed: bool,
-}
 
 /// A write whose effect is known.
 struct PlannedWrite {
@@ -30,16 +21,15 @@ struct PlannedWrite {
     after: LiveObject,
     /// The fields that leave the patch. `body` holds their earlier values.
     restored: Vec<Overwritten>,
-    resumed: bool,
 }
 
-/// Applies `patch` to `live`, its target as it was last read. `state` is true afterwards, also on failure.
+/// Applies `patch` to `live`, its target as it was last read, and returns the result. `state` is true afterwards, also on failure.
 pub async fn apply(
     session: &Session,
     patch: &FieldPatch,
     state: &mut PatchState,
     mut live: LiveObject,
-) -> Result<Applied> {
+) -> Result<LiveObject> {
     let mut backoff = Backoff::default();
     loop {
         match apply_once(session, patch, state, live).await {
@@ -62,7 +52,7 @@ pub async fn dry_run(
     let attempt = async |live: LiveObject| match plan_write(
         session,
         patch,
-        &mut state.clone(),
+        &claim(patch, state, &live)?,
         &live,
     )
     .await
@@ -84,28 +74,30 @@ async fn apply_once(
     patch: &FieldPatch,
     state: &mut PatchState,
     mut live: LiveObject,
-) -> Result<Applied> {
-    let name = qualified(patch.manager.as_ref().unwrap_or(&state.manager));
-    if !state.manager.is_empty() && name != state.manager {
-        live = rename(session, state, &name, live).await?;
+) -> Result<LiveObject> {
+    let (wanted, mut next) = (body_for(patch, &live), claim(patch, state, &live)?);
+    if let Some(name) = patch
+        .manager
+        .as_deref()
+        .map(qualified)
+        .filter(|name| *name != next.manager)
+    {
+        live = manager::rename(session, &mut next, &name, live).await?;
+        state.clone_from(&next);
     }
-    let (wanted, mut next) = (body_for(patch, &live), state.clone());
-    next.sync_with(&live);
     // New values for the very fields that are held overwrite nobody's, so they need no dry run.
     let PlannedWrite {
         body,
         after,
         restored,
-        resumed,
     } = if Manager::applier(&live, &next.manager).is_some() && next.holds_exactly(&wanted, &live) {
         PlannedWrite {
             body: wanted.clone(),
             after: live.clone(),
             restored: Vec::new(),
-            resumed: false,
         }
     } else {
-        plan_write(session, patch, &mut next, &live).await?
+        plan_write(session, patch, &next, &live).await?
     };
     next.note_overwritten(&live, &after);
     next.overwritten
@@ -128,54 +120,30 @@ async fn apply_once(
     next.held = held_in(&live, &next.manager);
     next.held.retain(|(path, _)| path.get(&wanted).is_some());
     *state = next;
-    Ok(Applied { live, resumed })
+    Ok(live)
 }
 
-/// This also chooses the manager of a new patch: the first name that is free, or that has applied just the same.
+/// Returns the state from which to patch `live`, with a manager. It fails if the patch is another resource's.
+fn claim(patch: &FieldPatch, state: &PatchState, live: &LiveObject) -> Result<PatchState> {
+    let mut state = state.clone();
+    if state.manager.is_empty() {
+        state.manager = manager::choose(patch, &body_for(patch, live), live)?;
+    } else if state.is_taken(live, &patch.owner) {
+        return Err(Error::ManagerInUse {
+            target: live.reference().clone().into(),
+            manager: state.manager,
+        });
+    }
+    state.sync_with(live);
+    Ok(state)
+}
+
 async fn plan_write(
     session: &Session,
     patch: &FieldPatch,
-    state: &mut PatchState,
+    state: &PatchState,
     live: &LiveObject,
 ) -> Result<PlannedWrite> {
-    if !state.manager.is_empty() {
-        return dry_run_once(session, patch, state, live).await;
-    }
-    let derived = format!("{:.8}", digest(&field_names(patch.object.value())));
-    let mut candidate = qualified(patch.manager.as_ref().unwrap_or(&derived));
-    let mut count = 1;
-    loop {
-        let mut fresh = PatchState {
-            manager: candidate.clone(),
-            ..state.clone()
-        };
-        let planned = dry_run_once(session, patch, &mut fresh, live).await;
-        let resumed = Manager::applier(live, &candidate).is_some();
-        let is_same = planned.as_ref().map_or_else(target_has_changed, |planned| {
-            held_in(&planned.after, &candidate) == held_in(live, &candidate)
-        });
-        if !resumed || is_same {
-            *state = fresh;
-            return Ok(PlannedWrite {
-                resumed,
-                ..planned?
-            });
-        }
-        if patch.manager.is_some() {
-            return Err(in_use(live, &candidate));
-        }
-        count += 1;
-        candidate = qualified(&format!("{derived}-{count}"));
-    }
-}
-
-async fn dry_run_once(
-    session: &Session,
-    patch: &FieldPatch,
-    state: &mut PatchState,
-    live: &LiveObject,
-) -> Result<PlannedWrite> {
-    state.sync_with(live);
     let mut body = body_for(patch, live);
     let restored = state.restore_into(&mut body, live, patch.on_destroy);
     let after = write(session, patch, state, body.clone(), live, true).await?;
@@ -183,7 +151,6 @@ async fn dry_run_once(
         body,
         after,
         restored,
-        resumed: false,
     })
 }
 
@@ -204,49 +171,10 @@ async fn write(
     send(
         session,
         live,
-        &journal::add(body, &state.manager, &state.overwritten),
+        &journal::add(body, patch, &state.manager, &state.overwritten),
         options,
     )
     .await
-}
-
-/// Renames the manager in one write, so that its fields are never without it.
-async fn rename(
-    session: &Session,
-    state: &mut PatchState,
-    name: &str,
-    mut live: LiveObject,
-) -> Result<LiveObject> {
-    state.sync_with(&live);
-    if Manager::applier(&live, &state.manager).is_some() {
-        if Manager::applier(&live, name).is_some() {
-            return Err(in_use(&live, name));
-        }
-        let mut entries = live.managed_fields().to_vec();
-        for entry in entries
-            .iter_mut()
-            .filter(|entry| Manager::of(entry).is_applier(&state.manager))
-        {
-            entry.manager = Some(name.to_owned());
-        }
-        live = edit::store(
-            session,
-            &live,
-            entries,
-            journal::removal(&state.manager),
-            WriteOptions::default(),
-        )
-        .await?;
-    }
-    name.clone_into(&mut state.manager);
-    Ok(live)
-}
-
-fn in_use(live: &LiveObject, manager: &str) -> Error {
-    Error::ManagerInUse {
-        target: live.reference().clone().into(),
-        manager: manager.to_owned(),
-    }
 }
 
 /// Spells each value as the target does, since the server would see a conflict in another spelling.
@@ -260,14 +188,4 @@ fn body_for(patch: &FieldPatch, live: &LiveObject) -> Value {
         }
     }
     body
-}
-
-/// The names of all the fields in `value`, with none of their values, which may be secret.
-fn field_names(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().map(field_names).collect(),
-        _ => entries(value)
-            .map(|(name, value)| (name.clone(), field_names(value)))
-            .collect(),
-    }
 }

@@ -5,18 +5,20 @@
 
 mod apply;
 mod journal;
+mod manager;
 mod release;
 mod state;
 
 use kube_client::{LiveObject, ObjectRef, Session, WriteOptions};
 use serde_json::Value;
 
-pub use apply::{Applied, apply, dry_run};
+pub use apply::{apply, dry_run};
 pub use journal::strip_journals;
 pub use release::release;
 pub use state::PatchState;
 
 use crate::{
+    diff::Detail,
     error::{Error, Result},
     managed_fields::PATCH_MANAGER_PREFIX,
     object::Object,
@@ -36,6 +38,19 @@ pub struct FieldPatch {
     pub force: bool,
     /// This also applies to a field that leaves the patch.
     pub on_destroy: OnDestroy,
+    pub owner: PatchOwner,
+    /// Whether this is a create that can still fail after its write. Another create may then resume the patch.
+    pub is_unfinished: bool,
+    /// Overwritten values that a preview of this detail may show are also kept in an annotation of the target.
+    pub detail: Detail,
+}
+
+/// The resource that a patch belongs to.
+#[derive(Clone, Debug, Default)]
+pub struct PatchOwner {
+    pub token: String,
+    /// Whether the patch was imported and not yet applied, so that it still has the token of an earlier owner.
+    pub is_imported: bool,
 }
 
 /// How a patch lets go of a field.

@@ -2,22 +2,23 @@
 
 use kube_client::{Backoff, LiveObject, ObjectRef, Session, WriteOptions};
 
-use super::{OnDestroy, PatchState, journal, send, target_has_changed};
+use super::{OnDestroy, PatchOwner, PatchState, journal, send, target_has_changed};
 use crate::{
     error::{Error, Result},
     managed_fields::{Manager, edit},
 };
 
-/// Lets go of every field. A target that is gone needs nothing.
+/// Lets go of every field. A target that is gone needs nothing, nor does a patch that another resource has imported.
 pub async fn release(
     session: &Session,
     target: &ObjectRef,
     state: &PatchState,
+    owner: &PatchOwner,
     on_destroy: OnDestroy,
 ) -> Result<()> {
     let (mut state, mut backoff) = (state.clone(), Backoff::default());
     let mut found = session.get(target).await?;
-    while let Some(live) = found {
+    while let Some(live) = found.filter(|live| !state.is_taken(live, owner)) {
         match release_once(session, &mut state, live, on_destroy).await {
             Err(error) if target_has_changed(&error) && backoff.pause(session).await? => {
                 found = session.get(target).await?;

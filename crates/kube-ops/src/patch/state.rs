@@ -5,7 +5,7 @@ use kube_client::{LiveObject, ObjectRef};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{OnDestroy, journal, qualified};
+use super::{FieldPatch, OnDestroy, PatchOwner, journal, qualified};
 use crate::{
     diff::same_value,
     error::{Error, Result},
@@ -29,6 +29,7 @@ pub struct PatchState {
 pub(super) struct Overwritten {
     #[serde(rename = "place")]
     pub(super) path: ManagedPath,
+    /// This is null if the value is not known, because only a state that we do not have held it.
     pub(super) value: Value,
     /// The headings of the managers that lost the field.
     pub(super) owners: Vec<ManagedFieldsEntry>,
@@ -79,18 +80,44 @@ impl PatchState {
         &self.manager
     }
 
-    /// The held fields that have another value now, or that the patch has lost.
-    pub fn drift(&self, live: &LiveObject) -> Vec<FieldPath> {
+    /// Whether another resource has taken the patch over. One without a token, as version 0.1.0 left it, is ours.
+    pub fn is_taken(&self, live: &LiveObject, owner: &PatchOwner) -> bool {
+        let is_another = |token: String| token != owner.token;
+        !owner.is_imported
+            && journal::read(live, &self.manager)
+                .owner
+                .is_some_and(is_another)
+    }
+
+    /// The overwritten fields that keep the patch's value when it lets go, since their earlier one is not known.
+    pub fn unrestorable(&self) -> Vec<FieldPath> {
+        self.overwritten
+            .iter()
+            .filter(|field| field.value.is_null())
+            .map(|field| field.path.field_path())
+            .collect()
+    }
+
+    /// The fields that have another value now or that the patch has lost, and those that an unrecorded apply added.
+    pub fn drift(&self, patch: &FieldPatch, live: &LiveObject) -> Vec<FieldPath> {
         let has_drifted = |(path, value): &&(ManagedPath, Value)| match path.get(live.json()) {
             Some(found) if found == value => !self.holds(live, path),
             Some(found) => !same_value(path.field_path().steps(), value, found),
             None => true,
         };
-        self.held
+        let changed = self
+            .held
             .iter()
             .filter(has_drifted)
+            .map(|(path, _)| path.field_path());
+        let declared = patch.object.stored_form();
+        let unknown = held_in(live, &self.manager)
+            .into_iter()
+            .filter(|(path, _)| self.held.iter().all(|(held, _)| held != path));
+        let added = unknown
             .map(|(path, _)| path.field_path())
-            .collect()
+            .filter(|path| path.get(&declared).is_none());
+        changed.chain(added).collect()
     }
 
     fn holds(&self, live: &LiveObject, path: &ManagedPath) -> bool {
@@ -104,14 +131,18 @@ impl PatchState {
             .collect()
     }
 
-    /// Whether the fields of `wanted` are those that the patch holds in `live`, no more and no fewer.
+    /// Whether the fields of `wanted` are those that the patch alone holds in `live`, no more and no fewer.
     pub(super) fn holds_exactly(&self, wanted: &Value, live: &LiveObject) -> bool {
         let mut covered = ObjectRef::of(wanted).skeleton();
         let held = held_in(live, &self.manager);
         let overwritten = self.overwritten.iter().map(|field| &field.path);
         for path in held.iter().map(|(path, _)| path).chain(overwritten) {
             match path.get(wanted) {
-                Some(value) if self.holds(live, path) => path.set(&mut covered, value.clone()),
+                Some(value)
+                    if self.holds(live, path) && self.other_holders(live, path).is_empty() =>
+                {
+                    path.set(&mut covered, value.clone());
+                }
                 _ => return false,
             }
         }
@@ -126,7 +157,7 @@ impl PatchState {
                 ..Self::empty(&self.manager)
             };
         }
-        for field in journal::read(live, &self.manager) {
+        for field in journal::read(live, &self.manager).overwritten {
             if self
                 .overwritten
                 .iter()
@@ -140,7 +171,8 @@ impl PatchState {
     /// Notes what the fields of `after` were in `live`, where letting go alone would not bring that back.
     pub(super) fn note_overwritten(&mut self, live: &LiveObject, after: &LiveObject) {
         let was_taken = |path: &ManagedPath| {
-            self.holds(live, path) || self.held.iter().any(|(held, _)| held == path)
+            let was_held = self.holds(live, path) || self.held.iter().any(|(held, _)| held == path);
+            was_held && !self.is_set_by_its_owner(live, path)
         };
         let mut noted: Vec<_> = self
             .overwritten
@@ -169,12 +201,27 @@ impl PatchState {
                 noted.extend(
                     owners
                         .iter()
-                        .flat_map(|owner| journal::read(live, owner.name))
+                        .flat_map(|owner| journal::read(live, owner.name).overwritten)
                         .find(|field| field.path == path),
                 );
             }
         }
         self.overwritten = noted;
+    }
+
+    /// Whether the field's owner has set it again since we took it, so that this is the value to restore. An edit by
+    /// hand is only drift, unless the field was made by hand in the first place.
+    fn is_set_by_its_owner(&self, live: &LiveObject, path: &ManagedPath) -> bool {
+        let owners = self
+            .overwritten
+            .iter()
+            .filter(|field| field.path == *path)
+            .flat_map(|field| &field.owners);
+        let owners: Vec<_> = owners.map(|entry| Manager::of(entry).name).collect();
+        let is_owner = |manager: &Manager| {
+            !manager.is_patch() && (!manager.is_named("kubectl*") || owners.contains(&manager.name))
+        };
+        self.other_holders(live, path).iter().any(is_owner)
     }
 
     /// Adds to `body` the earlier value of each field that it lacks and that is still ours alone, and returns those
@@ -198,7 +245,10 @@ impl PatchState {
             .cloned()
             .collect();
         for field in &restored {
-            field.path.set(body, field.value.clone());
+            let value = Some(&field.value)
+                .filter(|value| !value.is_null())
+                .or(field.path.get(live.json()));
+            field.path.set(body, value.cloned().unwrap_or_default());
         }
         restored
     }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use kube_client::{LiveObject, Session};
 use kube_ops::{
-    Error, Manager, Object,
-    patch::{FieldPatch, OnDestroy, PatchState},
+    Detail, Error, Manager, Object,
+    patch::{FieldPatch, OnDestroy, PatchOwner, PatchState},
 };
 use serde_json::{Value, json};
 use testbed::{Namespace, Spy};
@@ -60,15 +60,23 @@ impl Target {
             manager: None,
             force: true,
             on_destroy: OnDestroy::Restore,
+            owner: owner("first"),
+            is_unfinished: false,
+            detail: Detail::Full,
         }
     }
 
-    async fn take(&self, patch: &FieldPatch, hold: &mut PatchState) -> Result<bool, Error> {
-        Ok(
-            kube_ops::patch::apply(&self.session, patch, hold, self.live())
-                .await?
-                .resumed,
-        )
+    async fn take(&self, patch: &FieldPatch, hold: &mut PatchState) -> Result<(), Error> {
+        kube_ops::patch::apply(&self.session, patch, hold, self.live())
+            .await
+            .map(drop)
+    }
+
+    fn drift(&self, hold: &PatchState, fields: Value) -> Vec<String> {
+        hold.drift(&self.patch(fields), &self.live())
+            .into_iter()
+            .map(String::from)
+            .collect()
     }
 
     async fn hold(&self, fields: Value) -> PatchState {
@@ -82,6 +90,7 @@ impl Target {
             &self.session,
             &self.object(json!({})).reference(),
             hold,
+            &owner("first"),
             on_destroy,
         )
         .await
@@ -94,6 +103,13 @@ impl Target {
             .flat_map(|found| found.fields.paths())
             .map(String::from)
             .collect()
+    }
+}
+
+fn owner(token: &str) -> PatchOwner {
+    PatchOwner {
+        token: token.into(),
+        is_imported: false,
     }
 }
 
@@ -176,7 +192,7 @@ async fn fields_within_list_items_return_to_their_owner() {
         "resources": {"limits": {"cpu": "1000m"}},
     }]);
     let mut hold = target.hold(containers(&app)).await;
-    assert_eq!(hold.drift(&target.live()), []);
+    assert_eq!(target.drift(&hold, containers(&app)), [""; 0]);
 
     app[0].as_object_mut().unwrap().remove("image");
     target
@@ -215,38 +231,119 @@ async fn a_later_change_by_someone_else_is_drift_and_is_not_undone() {
     target
         .ns
         .patch("configmap", "it", json!({"data": {"lost": "x"}}));
-    let drift: Vec<_> = hold
-        .drift(&target.live())
-        .into_iter()
-        .map(String::from)
-        .collect();
+    let drift = target.drift(&hold, json!({}));
     assert_eq!(drift, ["data.lost", "data.mode", "data.period"]);
     target.release(&hold, OnDestroy::Restore).await.unwrap();
     assert_eq!(target.live()["data"]["mode"], "theirs");
 }
 
 #[tokio::test]
-async fn two_patches_of_one_field_conflict_unless_they_are_the_same() {
-    let target = Target::map(&json!({}));
-    let first = target.hold(json!({"data": {"mode": "fast"}})).await;
-    let unforced = |mode: &str| FieldPatch {
+async fn a_finished_patch_is_refused_and_an_unfinished_one_is_resumed() {
+    let target = Target::map(&json!({"mode": "slow"}));
+    let attempt = |token, data: Value, is_unfinished| FieldPatch {
+        owner: owner(token),
+        is_unfinished,
+        ..target.patch(json!({"data": data}))
+    };
+    let mut abandoned = PatchState::default();
+    target
+        .take(
+            &attempt("killed", json!({"mode": "typo", "extra": "x"}), true),
+            &mut abandoned,
+        )
+        .await
+        .unwrap();
+    let hold = target.hold(json!({"data": {"mode": "fast"}})).await;
+    assert_eq!(target.live()["data"], json!({"mode": "fast"}));
+    assert!(abandoned.is_taken(&target.live(), &owner("killed")));
+
+    for mode in ["fast", "other"] {
+        let second = target
+            .take(
+                &attempt("second", json!({"mode": mode}), false),
+                &mut PatchState::default(),
+            )
+            .await;
+        assert!(matches!(second, Err(Error::ManagerInUse { .. })));
+    }
+    let unforced = FieldPatch {
         force: false,
-        ..target.patch(json!({"data": {"mode": mode}}))
+        ..attempt("second", json!({"mode": "other", "more": "x"}), false)
     };
     let refusal = target
-        .take(&unforced("slow"), &mut PatchState::default())
+        .take(&unforced, &mut PatchState::default())
         .await
         .unwrap_err();
     assert!(
         refusal
             .to_string()
-            .contains(&format!("data.mode: {}", first.manager())),
+            .contains(&format!("data.mode: {}", hold.manager())),
         "{refusal}"
     );
+    target.release(&hold, OnDestroy::Restore).await.unwrap();
+    assert_eq!(target.live()["data"], json!({"mode": "slow"}));
+}
 
-    let mut resumed = PatchState::default();
-    assert!(target.take(&unforced("fast"), &mut resumed).await.unwrap());
-    assert_eq!(resumed.manager(), first.manager());
+#[tokio::test]
+async fn the_owners_latest_value_is_restored_and_not_an_edit_by_hand() {
+    let target = Target::map(&json!({"a": "first", "b": "first"}));
+    let fields = json!({"data": {"a": "ours", "b": "ours"}});
+    let mut hold = target.hold(fields.clone()).await;
+    target.install(json!({"data": {"a": "latest"}}));
+    target.ns.kubectl(&[
+        "patch",
+        "configmap/it",
+        "-p",
+        r#"{"data": {"b": "by hand"}}"#,
+    ]);
+    target.take(&target.patch(fields), &mut hold).await.unwrap();
+    target.release(&hold, OnDestroy::Restore).await.unwrap();
+    assert_eq!(target.live()["data"], json!({"a": "latest", "b": "first"}));
+}
+
+#[tokio::test]
+async fn a_field_that_an_unrecorded_update_added_is_drift() {
+    let target = Target::map(&json!({}));
+    let fields = json!({"data": {"a": "one"}});
+    let mut saved = target.hold(fields.clone()).await;
+    target
+        .take(
+            &target.patch(json!({"data": {"a": "one", "b": "two"}})),
+            &mut saved.clone(),
+        )
+        .await
+        .unwrap();
+    assert_eq!(target.drift(&saved, fields.clone()), ["data.b"]);
+    target
+        .take(&target.patch(fields), &mut saved)
+        .await
+        .unwrap();
+    assert_eq!(target.live()["data"], json!({"a": "one"}));
+}
+
+#[tokio::test]
+async fn the_annotation_holds_only_values_that_a_preview_may_show() {
+    let app = |image, password| json!([{"name": "app", "image": image, "env": [{"name": "KEY", "value": password}]}]);
+    let target = Target::new(
+        "apps/v1",
+        "Deployment",
+        deployment(&app("app:1", "hunter2")),
+    );
+    let mut hold = PatchState::default();
+    let patch = FieldPatch {
+        detail: Detail::Fields,
+        ..target.patch(containers(&app("app:2", "new")))
+    };
+    target.take(&patch, &mut hold).await.unwrap();
+    let metadata = target.live()["metadata"].to_string();
+    assert!(
+        metadata.contains("app:1") && !metadata.contains("hunter2"),
+        "{metadata}"
+    );
+    let (imported, _) = PatchState::import(&target.live(), hold.manager()).unwrap();
+    assert_eq!(imported.unrestorable().len(), 1);
+    target.release(&hold, OnDestroy::Restore).await.unwrap();
+    assert!(target.live()["spec"].to_string().contains("hunter2"));
 }
 
 #[tokio::test]
@@ -265,7 +362,13 @@ async fn a_manager_is_renamed_but_never_shared() {
         .unwrap();
     assert!(target.fields_of(&old).is_empty());
     let second = target
-        .take(&named(json!({"other": "x"})), &mut PatchState::default())
+        .take(
+            &FieldPatch {
+                owner: owner("second"),
+                ..named(json!({"other": "x"}))
+            },
+            &mut PatchState::default(),
+        )
         .await;
     assert!(matches!(second, Err(Error::ManagerInUse { .. })));
 
@@ -282,11 +385,8 @@ async fn a_secrets_earlier_value_stays_out_of_its_metadata() {
     let target = Target::new("v1", "Secret", json!({"data": {"token": "b2xk"}}));
     let hold = target.hold(json!({"stringData": {"token": "new"}})).await;
     let live = target.live();
-    assert_eq!(
-        (&live["data"]["token"], live["metadata"].get("annotations")),
-        (&json!("bmV3"), None)
-    );
-    assert_eq!(hold.drift(&live), []);
+    assert!(live["data"]["token"] == "bmV3" && !live["metadata"].to_string().contains("b2xk"));
+    assert_eq!(target.drift(&hold, json!({})), [""; 0]);
     target.release(&hold, OnDestroy::Restore).await.unwrap();
     assert_eq!(target.live()["data"]["token"], "b2xk");
 }
