@@ -9,7 +9,9 @@ mod refusal;
 mod server_side;
 mod update;
 
-use kube_client::{LiveObject, Result, Session, WriteOptions};
+use std::time::Duration;
+
+use kube_client::{Backoff, LiveObject, ObjectRef, Result, Session, WriteOptions};
 use serde_json::Value;
 
 use merge_managers::merge_managers;
@@ -18,13 +20,16 @@ pub(crate) use server_side::{Guard, server_side_apply};
 
 use crate::set::Owner;
 
+/// A server goes on with a CRD's old schema for a moment after it has changed, and would call a new field unknown.
+const SCHEMA_DELAY: Duration = Duration::from_secs(3);
+
 /// Creates the object, and fails with a conflict if there is one of that name.
 pub(crate) async fn create(
     session: &Session,
     body: &Value,
     options: WriteOptions<'_>,
 ) -> Result<LiveObject> {
-    match server_side_apply(session, body, Guard::Absent, options).await {
+    match apply(session, body, Guard::Absent, options).await {
         Err(error) if refusal::is_for_its_form(&error, options) => {
             session.create(body, options).await
         }
@@ -54,7 +59,7 @@ pub(crate) async fn overwrite(
     } else {
         Guard::Uid(live.uid())
     };
-    match server_side_apply(session, body, guard, options).await {
+    match apply(session, body, guard, options).await {
         Err(error)
             if refusal::is_for_its_form(&error, options)
                 || refusal::may_be_for_leftovers(&error) =>
@@ -62,5 +67,27 @@ pub(crate) async fn overwrite(
             update::update(session, body, live, owner, options).await
         }
         result => result,
+    }
+}
+
+async fn apply(
+    session: &Session,
+    body: &Value,
+    guard: Guard<'_>,
+    options: WriteOptions<'_>,
+) -> Result<LiveObject> {
+    let may_have_new_schema = !options.dry_run && !ObjectRef::of(body).is_built_in();
+    let (waiting, mut backoff) = (
+        session.with_timeout(SCHEMA_DELAY.min(session.remaining())),
+        Backoff::default(),
+    );
+    loop {
+        match server_side_apply(session, body, guard, options).await {
+            Err(error)
+                if may_have_new_schema
+                    && refusal::is_for_unknown_field(&error)
+                    && backoff.pause(&waiting).await? => {}
+            result => return result,
+        }
     }
 }

@@ -49,14 +49,21 @@ pub(super) fn invalid_fields(error: &Error) -> impl Iterator<Item = &Cause> {
 
 /// Whether an apply was refused for something that a create or an update accepts.
 pub(super) fn is_for_its_form(error: &Error, options: WriteOptions<'_>) -> bool {
-    let says = |phrase: &str| {
-        error
-            .status()
-            .is_some_and(|status| !status.is_by_admission && status.message.contains(phrase))
-    };
-    UNKEYED_ITEMS.into_iter().any(says)
-        || says(REMOVED_VERSION)
-        || options.drops_unknown_fields && says(UNKNOWN_FIELD)
+    UNKEYED_ITEMS
+        .into_iter()
+        .chain([REMOVED_VERSION])
+        .any(|phrase| says(error, phrase))
+        || options.drops_unknown_fields && is_for_unknown_field(error)
+}
+
+pub(super) fn is_for_unknown_field(error: &Error) -> bool {
+    says(error, UNKNOWN_FIELD)
+}
+
+fn says(error: &Error, phrase: &str) -> bool {
+    error
+        .status()
+        .is_some_and(|status| !status.is_by_admission && status.message.contains(phrase))
 }
 
 /// Whether the cause may be a field that someone else left, and that does not go with one of ours.

@@ -1,6 +1,7 @@
 //! Objects that server-side apply refuses, and that Kubernetes accepts through create and update.
 
 use serde_json::json;
+use testbed::{Fault, Moment, Spy};
 
 use crate::fixture::{DEFINITION, Fixture, WIDGET, workload};
 
@@ -156,5 +157,34 @@ async fn a_manager_of_a_removed_version_is_no_obstacle() {
     assert_eq!(
         it.ns.get(&widgets.replace("v0.", ""), "w")["spec"],
         json!({"theirs": 1, "other": 3})
+    );
+}
+
+#[tokio::test]
+async fn a_field_that_its_crd_gains_a_moment_later_is_not_dropped() {
+    let mut it = Fixture::new("late-schema");
+    let typed = |field: &str| {
+        DEFINITION.replace(
+            "x-kubernetes-preserve-unknown-fields: true",
+            &format!(
+                "properties: {{spec: {{type: object, properties: {{{field}: {{type: integer}}}}}}}}"
+            ),
+        )
+    };
+    it.ns
+        .apply_yaml(&typed("other").replace("NS", it.ns.name()));
+    it.apply(&[&WIDGET.replace("size", "other")]).await;
+    let (spy, admin) = (Spy::on(&it.ns), it.ns.within(it.ns.name()));
+    let newer = typed("size").replace("NS", it.ns.name());
+    spy.at_write(
+        2,
+        Fault::call(Moment::After, move || admin.apply_yaml(&newer)),
+    );
+    it.reconnect(&spy.access());
+    it.rules.drops_unknown_fields = true;
+    it.apply(&[WIDGET]).await;
+    assert_eq!(
+        it.ns.get(&format!("widgets.{}.example.com", it.ns), "w")["spec"],
+        json!({"size": 1})
     );
 }
