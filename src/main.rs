@@ -3,6 +3,7 @@
 mod arguments;
 mod data_sources;
 mod kinds;
+mod lifecycle;
 mod provider;
 mod resources;
 mod validated;
@@ -11,29 +12,28 @@ use std::process::ExitCode;
 
 use protocol::Server;
 
-use crate::kinds::field_patch::Patched;
-use crate::kinds::object_set::Deployed;
-use crate::resources::{
-    certificate_patch, chall_manager, cluster_addons, cluster_auth, controller_resource,
-    helm_release, manifest, patch, project,
-};
+use crate::kinds::aws_auth::AuthEntries;
+use crate::kinds::field_patch::Patch;
+use crate::kinds::object_set::Objects;
+use crate::kinds::release::Releases;
+use crate::lifecycle::Managed;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     Server::<provider::Windlass>::default()
-        .resource::<cluster_addons::ClusterAddons>()
-        .resource::<helm_release::HelmRelease>()
-        .resource::<Deployed<manifest::Manifest>>()
-        .data_source::<data_sources::HelmTemplate>()
-        .resource::<Patched<patch::AnyObject>>()
-        .resource::<Patched<certificate_patch::CertificateFields>>()
-        .resource::<Deployed<controller_resource::ControllerResource>>()
-        .resource::<Deployed<chall_manager::ChallManager>>()
-        .resource::<Deployed<project::Project>>()
-        .resource::<cluster_auth::ClusterAuth>()
-        .data_source::<data_sources::AnyKind>()
+        .resource::<Managed<Releases<resources::HelmRelease>>>()
+        .resource::<Managed<Releases<resources::ClusterAddons>>>()
+        .resource::<Managed<Objects<resources::Manifest>>>()
+        .resource::<Managed<Objects<resources::ChallManager>>>()
+        .resource::<Managed<Objects<resources::ControllerResource>>>()
+        .resource::<Managed<Objects<resources::Project>>>()
+        .resource::<Managed<Patch<resources::AnyFields>>>()
+        .resource::<Managed<Patch<resources::CertificateFields>>>()
+        .resource::<Managed<AuthEntries<resources::ClusterAuth>>>()
         .data_source::<data_sources::Certificate>()
+        .data_source::<data_sources::HelmTemplate>()
+        .data_source::<data_sources::AnyKind>()
         .serve()
 }

@@ -1,7 +1,7 @@
 //! An entry of `wait_for`: a condition, or a field's value.
 
 use anyhow::{Result, bail};
-use kube_ops::{FieldPath, Test};
+use kube_ops::{Condition, FieldPath};
 use protocol::{Model, Parsed};
 
 #[derive(Model)]
@@ -16,14 +16,14 @@ pub(crate) struct Expectation {
 }
 
 impl Expectation {
-    pub(crate) fn test(&self) -> Result<Test> {
+    pub(crate) fn to_condition(&self) -> Result<Condition> {
         let value = self.value.clone();
         Ok(match (&self.condition, &self.field) {
-            (Some(name), None) => Test::Condition {
+            (Some(name), None) => Condition::Status {
                 name: name.clone(),
                 status: value.unwrap_or_else(|| "True".into()),
             },
-            (None, Some(path)) => Test::Field {
+            (None, Some(path)) => Condition::Field {
                 path: path.0.clone(),
                 value,
             },
@@ -34,6 +34,6 @@ impl Expectation {
     }
 
     fn check(&self) -> Result<()> {
-        self.test().map(drop)
+        self.to_condition().map(drop)
     }
 }

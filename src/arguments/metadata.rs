@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use kube_ops::{Object, ObjectRef};
+use kube_client::ObjectRef;
+use kube_ops::Object;
 use protocol::Model;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -27,12 +28,12 @@ pub(crate) struct Metadata {
 
 /// A kind of object that has a typed resource.
 #[derive(Clone, Copy)]
-pub(crate) struct Kind {
+pub(crate) struct TypedKind {
     pub api_version: &'static str,
     pub name: &'static str,
 }
 
-impl Kind {
+impl TypedKind {
     pub(crate) fn reference(self, namespace: &str, name: &str) -> ObjectRef {
         ObjectRef::new(self.api_version, self.name, Some(namespace), name)
     }

@@ -1,15 +1,21 @@
 //! Groups of arguments that several resources and data sources share.
 
+mod apply_options;
 mod chart;
+mod documents;
 mod expectation;
 mod metadata;
 mod naming;
+mod object_input;
 mod rendering;
 mod values;
 
+pub(crate) use apply_options::ApplyOptions;
 pub(crate) use chart::{ChartArguments, source_error};
+pub(crate) use documents::Documents;
 pub(crate) use expectation::Expectation;
-pub(crate) use metadata::{Kind, Metadata, decode_text, read_part};
+pub(crate) use metadata::{Metadata, TypedKind, decode_text, read_part};
 pub(crate) use naming::{Naming, ReleaseName};
+pub(crate) use object_input::{ObjectInput, object_id};
 pub(crate) use rendering::RenderArguments;
 pub(crate) use values::{ValueArguments, secret_values};

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use helm_chart::{SetKind, Values};
-use kube_ops::DEFAULT_NAMESPACE;
+use kube_client::DEFAULT_NAMESPACE;
 use protocol::{At, Model};
 
 use crate::validated::{DnsLabel, validated_text};

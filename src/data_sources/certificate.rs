@@ -1,13 +1,12 @@
 //! The data source `windlass_certificate`.
 
 use anyhow::Result;
-use kube_ops::Test;
 use protocol::{DataSource, Model};
 
 use super::lookup::Lookup;
 use crate::arguments::read_part;
 use crate::provider::{Call, Windlass};
-use crate::resources::certificate_patch::{KIND, LiveMetadata, Spec, Status, issued};
+use crate::resources::certificate_patch::{ISSUED, KIND, LiveMetadata, Spec, Status};
 
 /// Reads a cert-manager Certificate, and can wait until its present spec has been issued.
 #[derive(Model)]
@@ -36,7 +35,7 @@ impl DataSource for Certificate {
     const NAME: &'static str = "windlass_certificate";
 
     async fn read(call: &Call, Self { lookup }: Self) -> Result<Found> {
-        let issued = lookup.wait.then_some(Test::Custom(issued));
+        let issued = lookup.wait.then_some(ISSUED);
         let live = lookup
             .find(call, KIND.api_version, KIND.name, issued.as_slice())
             .await?;

@@ -1,14 +1,14 @@
-//! Finds one object, at once or when it passes some tests.
+//! Finds one object, at once or when it meets some conditions.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use kube_ops::{ObjectRef, Test};
+use kube_client::{LiveObject, ObjectRef};
+use kube_ops::Condition;
 use protocol::Model;
 use serde_json::Value;
 
-use crate::kinds::field_patch::await_tests;
-use crate::kinds::object_set::failure;
+use crate::lifecycle::explain;
 use crate::provider::Call;
 use crate::validated::{DnsLabel, not_empty};
 
@@ -34,13 +34,13 @@ pub(crate) struct Name {
 }
 
 impl Lookup {
-    /// With no tests, the object must be there already.
+    /// With no conditions, the object must be there already.
     pub(crate) async fn find(
         &self,
         call: &Call,
         api_version: &str,
         kind: &str,
-        tests: &[Test],
+        conditions: &[Condition],
     ) -> Result<Value> {
         let session = call
             .provider()
@@ -52,13 +52,15 @@ impl Lookup {
             self.metadata.namespace.as_deref(),
             &self.metadata.name,
         );
-        if !tests.is_empty() {
-            return await_tests(&session, &object, tests).await;
-        }
-        let found = session
-            .get(&object)
-            .await
-            .map_err(|error| failure(&object, &error))?;
+        let found = if conditions.is_empty() {
+            session.get(&object).await.map_err(kube_ops::Error::from)
+        } else {
+            kube_ops::wait_for(&session, &object, conditions)
+                .await
+                .map(Some)
+        };
+        let found = found.map_err(|error| explain(&object, error.summary(), &error, None))?;
+        let found = found.as_ref().map(LiveObject::json).cloned();
         found.with_context(|| {
             format!(
                 "{object} does not exist\nCheck its API version, kind, name and namespace. If something \

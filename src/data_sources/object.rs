@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use kube_ops::{ObjectRef, Readiness, Test};
+use kube_client::ObjectRef;
+use kube_ops::{Condition, Readiness};
 use protocol::{DataSource, Model};
 use serde_json::Value;
 
@@ -54,19 +55,18 @@ impl DataSource for AnyKind {
     const NAME: &'static str = "windlass_object";
 
     async fn read(call: &Call, arguments: Self) -> Result<Found> {
-        let mut tests = arguments
+        let mut conditions = arguments
             .wait_for
             .iter()
-            .map(Expectation::test)
+            .map(Expectation::to_condition)
             .collect::<Result<Vec<_>>>()?;
-        tests.extend(arguments.lookup.wait.then_some(Test::Custom(|live| {
+        conditions.extend(arguments.lookup.wait.then_some(Condition::Custom(|live| {
             kube_ops::readiness(live, Readiness::Ready)
         })));
         let mut object = arguments
             .lookup
-            .find(call, &arguments.api_version, &arguments.kind, &tests)
+            .find(call, &arguments.api_version, &arguments.kind, &conditions)
             .await?;
-        take(&mut object["metadata"], "managedFields");
         let mut secret_data_base64 = BTreeMap::<String, String>::new();
         if ObjectRef::of(&object).is("", "Secret") {
             secret_data_base64 =

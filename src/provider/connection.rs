@@ -130,7 +130,7 @@ impl Connection {
         self,
         variables: &Variables,
         report: &Report,
-    ) -> Result<kube_ops::Settings> {
+    ) -> Result<kube_client::Settings> {
         let none = &Variables::default();
         let config_raw = self.config_raw.filter(|text| !text.is_empty());
         let variables = if self.in_cluster || config_raw.is_some() {
@@ -147,7 +147,7 @@ impl Connection {
         };
         let secret =
             |setting, variable| or(setting, variable).inspect(|secret| report.secret(secret));
-        Ok(kube_ops::Settings {
+        Ok(kube_client::Settings {
             config_paths: config_paths(self.config_path, self.config_paths, variables),
             config_raw,
             in_cluster: self.in_cluster,
@@ -182,8 +182,15 @@ impl Connection {
             client_key: secret(self.client_key, credentials.get("KUBE_CLIENT_KEY_DATA")),
             exec: self.exec.map(Exec::into),
             allow_cluster_change: self.allow_cluster_change,
+            unlisted_label: Some(release_record_label()),
         })
     }
+}
+
+/// Release records are large and no part of any set of objects, so lists leave them out.
+pub(super) fn release_record_label() -> (String, String) {
+    let (key, value) = helm_release::marks::RECORD_LABEL;
+    (key.to_owned(), value.to_owned())
 }
 
 fn config_paths(
@@ -208,7 +215,7 @@ fn config_paths(
     paths
 }
 
-impl From<Exec> for kube_ops::Exec {
+impl From<Exec> for kube_client::Exec {
     fn from(
         Exec {
             api_version,
@@ -233,7 +240,7 @@ mod tests {
 
     use super::*;
 
-    fn resolve(settings: Value, variables: &[(&str, &str)]) -> Result<kube_ops::Settings> {
+    fn resolve(settings: Value, variables: &[(&str, &str)]) -> Result<kube_client::Settings> {
         Connection::from_json(settings)?
             .resolve(&variables.iter().copied().collect(), &Report::default())
     }

@@ -7,9 +7,9 @@ mod variables;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use helm_release::{Driver, Recent};
+use helm_release::{Driver, RenderCache};
 use helm_source::Sources;
-use kube_ops::Cluster;
+use kube_client::Cluster;
 use protocol::{Partial, Provider, Report};
 
 use connection::Connection;
@@ -18,14 +18,14 @@ use variables::Variables;
 
 pub(crate) type Call = protocol::Call<Windlass>;
 
-/// Making it reads no file and opens no connection: each client does that on its first use.
+/// The configured provider. Its clients read no file and open no connection until they are first used.
 pub(crate) struct Windlass {
-    /// None while its settings are unknown.
+    /// This is `None` while its settings are unknown.
     cluster: Option<Cluster>,
-    /// None while `registries` is unknown.
+    /// This is `None` while `registries` is unknown.
     charts: Option<Sources>,
     helm_driver: Driver,
-    recent: Arc<Recent>,
+    render_cache: Arc<RenderCache>,
 }
 
 impl Provider for Windlass {
@@ -36,6 +36,7 @@ impl Provider for Windlass {
         "helm_chart",
         "helm_release",
         "helm_source",
+        "kube_client",
         "kube_ops",
     ];
 
@@ -60,11 +61,11 @@ impl Provider for Windlass {
             charts: logins
                 .map(|logins| Sources::new(logins.into_iter().map(Registry::into).collect())),
             helm_driver,
-            recent: Arc::default(),
+            render_cache: Arc::default(),
         })
     }
 
-    /// The CLI may take longer to hand over a large state than the handshakes do.
+    /// The connection opens while the CLI is still handing over the state, which can take longer.
     fn anticipate(&self) {
         if let Some(cluster) = &self.cluster {
             cluster.connect_ahead();
@@ -91,10 +92,11 @@ impl Windlass {
 
     /// A cluster that a resource names for itself.
     pub(crate) fn other_cluster(&self, kubeconfig: &str) -> Cluster {
-        Cluster::new(kube_ops::Settings {
+        Cluster::new(kube_client::Settings {
             config_raw: Some(kubeconfig.to_owned()),
             allow_cluster_change: self.cluster.as_ref().is_some_and(Cluster::may_be_another),
-            ..kube_ops::Settings::default()
+            unlisted_label: Some(connection::release_record_label()),
+            ..kube_client::Settings::default()
         })
     }
 
@@ -113,8 +115,8 @@ impl Windlass {
         self.helm_driver
     }
 
-    pub(crate) fn recent(&self) -> Arc<Recent> {
-        Arc::clone(&self.recent)
+    pub(crate) fn render_cache(&self) -> Arc<RenderCache> {
+        Arc::clone(&self.render_cache)
     }
 }
 

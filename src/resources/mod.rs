@@ -1,13 +1,23 @@
-//! A folder for each Terraform resource type.
+//! A folder for each Terraform resource type: its arguments, and the function from them to what its kind takes.
 
 pub(crate) mod certificate_patch;
-pub(crate) mod chall_manager;
-pub(crate) mod cluster_addons;
-pub(crate) mod cluster_auth;
-pub(crate) mod controller_resource;
+mod chall_manager;
+mod cluster_addons;
+mod cluster_auth;
+mod controller_resource;
 #[cfg(test)]
 mod crd_fixture;
-pub(crate) mod helm_release;
-pub(crate) mod manifest;
-pub(crate) mod patch;
-pub(crate) mod project;
+mod helm_release;
+mod manifest;
+mod patch;
+mod project;
+
+pub(crate) use self::helm_release::HelmRelease;
+pub(crate) use certificate_patch::CertificateFields;
+pub(crate) use chall_manager::ChallManager;
+pub(crate) use cluster_addons::ClusterAddons;
+pub(crate) use cluster_auth::ClusterAuth;
+pub(crate) use controller_resource::ControllerResource;
+pub(crate) use manifest::Manifest;
+pub(crate) use patch::AnyFields;
+pub(crate) use project::Project;

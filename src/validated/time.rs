@@ -21,12 +21,13 @@ validated_text!(
 
 impl GoDuration {
     pub(crate) fn length(&self) -> Duration {
-        kube_ops::parse_duration(self).unwrap_or_default()
+        let nanoseconds = go_duration::parse(self).unwrap_or_default();
+        Duration::from_nanos(nanoseconds.try_into().unwrap_or_default())
     }
 }
 
 fn is_duration(text: &str) -> bool {
-    kube_ops::parse_duration(text).is_some_and(|length| !length.is_zero())
+    go_duration::parse(text).is_ok_and(|nanoseconds| nanoseconds > 0)
 }
 
 validated_text!(

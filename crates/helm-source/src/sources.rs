@@ -38,7 +38,7 @@ pub struct Sources {
 }
 
 /// What identifies a chart's content from one process to the next.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Pin {
     /// The version in `Chart.yaml`.
     pub version: String,

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::model::{Decoder, Model, Object, Partial};
-use crate::private;
+use crate::model::{Decoder, Object, Partial};
+use crate::private::{self, Derived};
 use crate::report::Report;
 use crate::resource::{Resource, State};
 use crate::schema::{Attribute, Nesting, Shape, apply_defaults, object_type, register_secrets};
@@ -18,13 +18,12 @@ pub(crate) struct Layout {
 /// A resource's state as Terraform holds it.
 pub(crate) struct Stored {
     pub(crate) object: Value,
-    /// The arguments that were not set, and hold the value of the output of the same name.
-    pub(crate) derived: Vec<String>,
+    pub(crate) derived: Derived,
 }
 
 impl Stored {
     pub(crate) fn is_derived(&self, name: &str) -> bool {
-        self.derived.iter().any(|derived| derived == name)
+        self.derived.stored.iter().any(|derived| derived == name)
     }
 }
 
@@ -126,16 +125,42 @@ impl Layout {
         Value::Map(outputs)
     }
 
-    /// The `outputs` of an apply, in which what the plan promised stands.
-    pub(crate) fn keep_promises(planned: &Value, outputs: &impl Model) -> Members {
-        let mut outputs = outputs.encode().into_members();
-        for (name, output) in &mut outputs {
+    /// The arguments of an apply: those of the plan, and the write-only ones from the configuration.
+    pub(crate) fn planned_arguments(
+        &self,
+        planned: &Value,
+        config: &Value,
+        derived: &[String],
+    ) -> Value {
+        let given = self
+            .arguments
+            .iter()
+            .filter(|argument| !derived.iter().any(|name| name == argument.name));
+        let members = given.map(|argument| {
+            let source = if argument.write_only { config } else { planned };
+            (
+                argument.name.to_owned(),
+                source.member(argument.name).clone(),
+            )
+        });
+        Value::Map(members.collect())
+    }
+
+    /// Gives each attribute the value that the plan promised, since Terraform refuses any other and
+    /// the change has been made by now. A debug build panics instead, so that tests find the fault.
+    pub(crate) fn keep_promises(planned: &Value, applied: Value) -> Value {
+        let mut attributes = applied.into_members();
+        for (name, value) in &mut attributes {
             let promised = planned.member(name);
             if promised.is_wholly_known() {
-                output.clone_from(promised);
+                debug_assert!(
+                    value == promised,
+                    "The apply gave `{name}` another value than the plan promised."
+                );
+                value.clone_from(promised);
             }
         }
-        outputs
+        Value::Map(attributes)
     }
 
     /// Finds the declarations that Terraform would refuse or mishandle.

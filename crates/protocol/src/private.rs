@@ -26,21 +26,32 @@ struct Envelope<'a> {
     version: u32,
     #[serde(borrow)]
     data: &'a RawValue,
-    /// The arguments that were not set, and hold the value of the output of the same name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     derived: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    derived_in_plan: Option<Vec<String>>,
 }
 
-pub(crate) fn seal<P: Private>(private: &P, derived: Vec<String>) -> Result<Vec<u8>> {
+/// The arguments that are not set, and hold the value of the output of the same name.
+#[derive(Default)]
+pub(crate) struct Derived {
+    pub(crate) stored: Vec<String>,
+    /// Passed from the plan of an update to its apply. The configuration that the apply gets cannot
+    /// tell, since `ignore_changes` may have set an argument that it leaves out.
+    pub(crate) planned: Option<Vec<String>>,
+}
+
+pub(crate) fn seal<P: Private>(private: &P, derived: Derived) -> Result<Vec<u8>> {
     let data = &to_raw_value(private)?;
     Ok(serde_json::to_vec(&Envelope {
         version: P::VERSION,
         data,
-        derived,
+        derived: derived.stored,
+        derived_in_plan: derived.planned,
     })?)
 }
 
-pub(crate) fn open<P: Private>(stored: &[u8]) -> Result<(P, Vec<String>)> {
+pub(crate) fn open<P: Private>(stored: &[u8]) -> Result<(P, Derived)> {
     const DAMAGED: &str = "The resource's private state is damaged\n\
         Restore the state from a backup, or remove the resource from it and import it again.";
     if stored.is_empty() {
@@ -55,7 +66,10 @@ pub(crate) fn open<P: Private>(stored: &[u8]) -> Result<(P, Vec<String>)> {
     )?;
     Ok((
         serde_json::from_str(&upgraded).context(DAMAGED)?,
-        envelope.derived,
+        Derived {
+            stored: envelope.derived,
+            planned: envelope.derived_in_plan,
+        },
     ))
 }
 

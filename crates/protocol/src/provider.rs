@@ -39,8 +39,6 @@ pub struct Call<P> {
     provider: Arc<P>,
     cancel: CancellationToken,
     report: Report,
-    /// Whether this process had been asked to apply something when the call began.
-    pub(crate) follows_apply: bool,
 }
 
 impl<P> Call<P> {
@@ -49,7 +47,6 @@ impl<P> Call<P> {
             provider,
             cancel,
             report,
-            follows_apply: false,
         }
     }
 
@@ -69,7 +66,6 @@ impl<P> Clone for Call<P> {
             provider: Arc::clone(&self.provider),
             cancel: self.cancel.clone(),
             report: self.report.clone(),
-            follows_apply: self.follows_apply,
         }
     }
 }

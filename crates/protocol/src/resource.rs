@@ -13,7 +13,7 @@ use crate::report::Report;
 /// A kind of thing that Terraform manages.
 ///
 /// A resource reads its arguments and writes its outputs. Arguments reach the plan and the state
-/// exactly as they were configured, and an output that the plan promised keeps that value.
+/// exactly as they were configured. An apply must give each output the value that the plan promised.
 ///
 /// A name that is both an argument and an output takes the argument's value where that is set.
 ///
@@ -41,10 +41,12 @@ pub trait Resource: Sized + 'static {
 
     /// Refines the plan, whether or not anything has changed. A destroy is not planned.
     ///
+    /// `prior` is the refreshed state. A create has none, nor has the second half of a replacement.
     /// Terraform plans again during the apply, and stops if that contradicts the first plan.
     fn plan(
         _call: &Call<Self::Provider>,
-        _plan: &mut Plan<Self>,
+        _plan: &mut Plan<'_, Self::Arguments, Self::Outputs>,
+        _prior: Option<&State<Self>>,
     ) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
     }
@@ -138,6 +140,8 @@ impl<R: Resource> State<R> {
 
 /// What a create or an update is to bring about.
 pub struct Change<R: Resource> {
+    /// The arguments as they were planned, which `ignore_changes` may have held back from the
+    /// configuration. Only the write-only ones come from the configuration.
     pub arguments: Arc<R::Arguments>,
     /// The outputs as far as the plan knew them.
     pub planned: Partial<R::Outputs>,

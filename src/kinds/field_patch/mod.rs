@@ -1,126 +1,207 @@
-//! Resources that hold some fields of an object which something else owns.
+//! Some fields of an object that something else owns.
 
-mod plan;
-mod resource;
-mod wait;
+mod converge;
+mod fields;
+mod preview;
 
-use anyhow::Result;
-use kube_ops::{FieldPatch, Object, ObjectRef, Parting, Test};
-use protocol::{Model, Partial, Report};
-use serde_json::Value;
+use anyhow::{Context as _, Result};
+use kube_client::{LiveObject, ObjectRef};
+use kube_ops::patch::PatchState;
+use protocol::{Model, Object, Partial, Plan, Presence, Report};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-pub(crate) use resource::Patched;
-pub(crate) use wait::await_tests;
+pub(crate) use fields::{Fields, OnDestroy, PatchOptions};
 
-use crate::kinds::object_set::Oversight;
-use crate::validated::FieldManager;
+use crate::lifecycle::{Action, Context, Imported, Kind, Preview, Prior, StateMut};
+use crate::provider::Call;
 
-/// The arguments that say which fields of which object a patch holds. [`Patched`] gives them their
-/// lifecycle.
-pub(crate) trait Fields: protocol::Object {
-    /// The resource's type.
-    const NAME: &'static str;
-
-    /// What the resource reports of its target.
-    type Observed: protocol::Object + Default;
-
-    /// The target's identity, and the fields.
-    fn object(&self) -> Result<Object>;
-
-    fn id(target: &ObjectRef, manager: &str) -> String;
-
-    /// The target and the manager that an import names.
-    fn parse_id(id: &str) -> Result<(ObjectRef, &str)>;
-
-    /// The inverse of [`Self::object`].
-    fn recover(object: Value) -> Result<Self>;
-
-    fn observe(_live: &Value) -> Result<Self::Observed> {
-        Ok(Self::Observed::default())
-    }
-
-    fn validate(_config: &Partial<Self>) -> Result<()> {
-        Ok(())
-    }
-
-    /// The secrets in a target that is no Secret, which a preview must not show.
-    fn secrets_in(_live: &Value) -> Vec<&str> {
-        Vec::new()
-    }
-
-    /// Refuses fields that would not stay on this target.
-    fn check_target(&self, _live: &Value) -> Result<()> {
-        Ok(())
-    }
-
-    /// What else a changed plan should say. `live` is the target, if it exists yet.
-    fn cautions(&self, _terms: &Terms, _live: Option<&Value>) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// What an apply waits for after it has written.
-    fn awaited(&self) -> Option<Test> {
-        None
-    }
-}
-
-#[derive(Model, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum OnDestroy {
-    Restore,
-    Release,
-    Keep,
-}
-
-/// What every patch takes.
 #[derive(Model)]
-pub(crate) struct Terms {
-    /// Takes fields to which another manager has given another value. Without it, that is an error.
-    #[attribute(default)]
-    pub force: bool,
-    /// The name under which the fields are held, after the prefix `windlass-patch-` by which releases
-    /// and manifests know to leave them alone. Without it, the patch gets a name of its own.
-    field_manager: Option<FieldManager>,
-    /// What a destroy does with the fields. `restore` removes those that the patch added, and gives
-    /// overwritten ones their earlier value unless someone has changed them since; so does removing a
-    /// field from the patch. `release` removes all that no one else holds. `keep` leaves them.
-    #[attribute(default = "restore")]
-    pub on_destroy: OnDestroy,
+pub(crate) struct Patch<F: Fields> {
     #[attribute(flatten)]
-    oversight: Oversight,
+    fields: F,
+    #[attribute(flatten)]
+    options: PatchOptions,
 }
 
-impl Terms {
-    fn parting(&self) -> Parting {
-        match self.on_destroy {
-            OnDestroy::Restore => Parting::Restore,
-            OnDestroy::Release => Parting::Release,
-            OnDestroy::Keep => Parting::Keep,
-        }
+#[derive(Model)]
+pub(crate) struct Outputs<F: Fields> {
+    /// The patch's ID.
+    id: String,
+    /// The name under which the fields are held.
+    field_manager: String,
+    #[attribute(flatten)]
+    observed: F::Observed,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Private {
+    #[serde(rename = "hold")]
+    patch: PatchState,
+    /// The object that was last written to. After a failed update, the stored arguments may name another.
+    target: Option<ObjectRef>,
+}
+
+impl<F: Fields> Kind for Patch<F> {
+    const TYPE_NAME: &'static str = F::NAME;
+    const TYPE_DESCRIPTION: &'static str = F::DESCRIPTION;
+    const OBSERVES_FAILURE: bool = false;
+
+    type Outputs = Outputs<F>;
+    type Private = Private;
+    type Resolved = ();
+
+    fn subject(prior: Prior<'_, Self>) -> Result<String> {
+        Ok(subject(&prior.arguments.patched_object(prior.private)?))
     }
 
-    fn patch(&self, object: Object, report: &Report) -> FieldPatch {
-        object
-            .secret_values()
-            .into_iter()
-            .for_each(|secret| report.secret(secret));
-        let manager = self.field_manager.as_ref().map(ToString::to_string);
-        FieldPatch {
-            object,
-            manager,
-            force: self.force,
-            parting: self.parting(),
+    fn validate(config: &Partial<Self>, _: &Report) -> Result<()> {
+        let fields = config.part(Self::FIELDS);
+        F::validate(&fields)?;
+        fields
+            .known()
+            .map_or(Ok(()), |fields| fields.object().map(drop))
+    }
+
+    /// A patch that moves to another object gets a new field manager there.
+    async fn plan(
+        _: &Call,
+        plan: &mut Plan<'_, Self, Outputs<F>>,
+        prior: Option<Prior<'_, Self>>,
+    ) -> Result<()> {
+        let Some(prior) = prior else { return Ok(()) };
+        let patched = prior.arguments.patched_object(prior.private)?;
+        let object = plan
+            .config()
+            .get(Self::FIELDS)
+            .map(|fields| fields.object())
+            .transpose()?;
+        if object.is_none_or(|object| !is_same_object(&object.reference(), &patched)) {
+            plan.unknown(Outputs::FIELD_MANAGER);
+        }
+        Ok(())
+    }
+
+    fn is_outdated(&self, (): &(), prior: Prior<'_, Self>) -> Result<bool> {
+        let is_renamed = self
+            .options
+            .field_manager
+            .as_ref()
+            .is_some_and(|manager| **manager != prior.outputs.field_manager);
+        Ok(is_renamed || self.fields.object()? != prior.arguments.fields.object()?)
+    }
+
+    async fn preview(
+        &self,
+        context: &Context,
+        (): &(),
+        _: Action,
+        prior: Option<Prior<'_, Self>>,
+    ) -> Result<Vec<Preview>> {
+        Ok(vec![preview::preview(self, context, prior).await?])
+    }
+
+    async fn converge(
+        &self,
+        context: &Context,
+        (): &(),
+        _: Action,
+        previous: Option<&Self>,
+        state: StateMut<'_, Self>,
+    ) -> Result<()> {
+        converge::converge(self, context, previous, state).await
+    }
+
+    async fn observe(&self, context: &Context, state: StateMut<'_, Self>) -> Result<Presence> {
+        let target = self.patched_object(state.private)?;
+        let Some(live) = read(context, &target).await? else {
+            return Ok(Presence::Gone);
+        };
+        *state.drift = state
+            .private
+            .patch
+            .drift(&live)
+            .iter()
+            .map(|path| format!("{target}: {path}"))
+            .collect();
+        state.outputs.observed = F::observe(&live)?;
+        Ok(Presence::Present)
+    }
+
+    async fn remove(&self, context: &Context, state: StateMut<'_, Self>) -> Result<()> {
+        converge::release(self, context, state.outputs, state.private).await
+    }
+
+    async fn import(context: &Context, id: &str) -> Result<Imported<Self>> {
+        let (target, manager) = F::parse_id(id)?;
+        let live = read(context, &target)
+            .await?
+            .with_context(|| format!("{target} does not exist\nCheck the ID."))?;
+        let (patch, object) = PatchState::import(&live, manager)
+            .map_err(|error| context.failure(subject(&target), error))?;
+        Ok(Imported {
+            arguments: Self {
+                fields: F::from_object(object)?,
+                options: PatchOptions::from_json(json!({}))?,
+            },
+            outputs: Outputs::new(&target, &patch, F::Observed::default()),
+            private: Private {
+                patch,
+                target: None,
+            },
+            needs_apply: false,
+            timeout: None,
+        })
+    }
+}
+
+impl<F: Fields> Patch<F> {
+    /// The object that holds the fields now, given that these are the stored arguments.
+    fn patched_object(&self, private: &Private) -> Result<ObjectRef> {
+        match &private.target {
+            Some(target) => Ok(target.clone()),
+            None => Ok(self.fields.object()?.reference()),
         }
     }
 }
 
-/// How diagnostics name a patch.
+impl<F: Fields> Outputs<F> {
+    fn new(target: &ObjectRef, patch: &PatchState, observed: F::Observed) -> Self {
+        Self {
+            id: F::id(target, patch.manager()),
+            field_manager: patch.manager().to_owned(),
+            observed,
+        }
+    }
+}
+
+impl<F: Fields> Default for Outputs<F> {
+    fn default() -> Self {
+        Self {
+            id: String::new(),
+            field_manager: String::new(),
+            observed: F::Observed::default(),
+        }
+    }
+}
+
+async fn read(context: &Context, target: &ObjectRef) -> Result<Option<LiveObject>> {
+    let live = context.session()?.cache().get(target).await;
+    live.map_err(|error| context.failure(subject(target), error))
+}
+
 fn subject(target: &ObjectRef) -> String {
     format!("Patch of {target}")
 }
 
-/// Whether two references name one object, whichever version of its API they use.
-fn is_same_target(one: &ObjectRef, other: &ObjectRef) -> bool {
-    one.is(other.group(), &other.kind)
-        && one.name == other.name
-        && one.namespace_or_default() == other.namespace_or_default()
+/// A patch that names no namespace goes to the default one.
+fn is_same_object(one: &ObjectRef, other: &ObjectRef) -> bool {
+    let key = |object: &ObjectRef| {
+        ObjectRef {
+            namespace: Some(object.namespace_or_default().to_owned()),
+            ..object.clone()
+        }
+        .key()
+    };
+    key(one) == key(other)
 }

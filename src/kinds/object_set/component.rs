@@ -1,48 +1,36 @@
 //! What tells one set of objects from another: a function from arguments to objects.
 
-use anyhow::{Result, bail};
-use kube_ops::{DEFAULT_NAMESPACE, Object, Session, WaitFor};
+use anyhow::Result;
+use futures::future::BoxFuture;
+use kube_client::{DEFAULT_NAMESPACE, Session};
+use kube_ops::{Condition, Error, Object, WaitFor};
 use protocol::{Moved, Partial, Plan, Report};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Deployed;
+use super::Objects;
+use crate::lifecycle::Prior;
 
-const DEFAULT_MANAGER: &str = "windlass";
-
-/// The arguments of a resource that owns a set of objects. [`Deployed`] gives it its lifecycle.
+/// The arguments of a resource that owns a set of objects.
 pub(crate) trait Component: protocol::Object {
     /// The resource's type, such as `windlass_project`.
     const NAME: &'static str;
     /// What diagnostics call it, such as `Project`.
     const NOUN: &'static str;
 
-    /// Its outputs beside `id` and `drift`.
+    /// Its outputs beside `id`, `owner` and `drift`.
     type Outputs: protocol::Object + Default;
-    /// What its objects depend on beside the arguments. Private state keeps them between applies.
-    type Facts: Serialize + DeserializeOwned + Default + Clone + Send + Sync + 'static;
+    type Facts: Facts<Self>;
 
-    /// Asked once, on create. The same arguments must give the same ID.
+    /// This is asked only on create, and must give the same ID for the same arguments.
     fn id(&self) -> Result<String>;
 
     /// The objects for the provider's cluster.
     fn objects(&self, facts: &Self::Facts) -> Result<Vec<Object>>;
 
-    /// The objects for a second cluster, which are applied first and destroyed last.
-    fn remote(&self, _facts: &Self::Facts) -> Result<Option<Remote>> {
-        Ok(None)
-    }
+    fn settings(&self) -> Result<Settings>;
 
-    /// Completes the facts from the cluster, without changing it.
-    fn gather(
-        &self,
-        _session: &Session,
-        known: Self::Facts,
-    ) -> impl Future<Output = Result<Self::Facts>> + Send {
-        async { Ok(known) }
-    }
-
-    /// Runs after each apply and beside each refresh, when objects may be missing.
+    /// This runs after each apply and beside each refresh, so objects may be missing.
     fn outputs(
         &self,
         _session: &Session,
@@ -51,40 +39,11 @@ pub(crate) trait Component: protocol::Object {
         async { Ok(Self::Outputs::default()) }
     }
 
-    /// Where objects go that name no namespace.
-    fn namespace(&self) -> &str {
-        DEFAULT_NAMESPACE
-    }
-
-    fn field_manager(&self) -> &str {
-        DEFAULT_MANAGER
-    }
-
-    /// What to wait for beside readiness, given the value of `wait`.
-    fn conditions(&self, _wait: bool) -> Vec<WaitFor> {
-        Vec::new()
-    }
-
-    /// Whether the objects come from a write-only argument, so that stored arguments give none.
-    fn is_write_only(&self) -> bool {
-        false
-    }
-
-    /// Whether these arguments call for the same write-only objects as `prior` did.
-    fn keeps_objects_of(&self, _prior: &Self) -> bool {
-        false
-    }
-
-    /// Runs beside the wait for readiness, and ends it with an error that no waiting would cure.
-    fn dead_end(&self, _session: &Session) -> impl Future<Output = Option<kube_ops::Error>> + Send {
-        async { None }
-    }
-
     /// Advice that only this component can give on a failed apply.
     fn hint(
         &self,
         _session: &Session,
-        _error: &kube_ops::Error,
+        _error: &Error,
     ) -> impl Future<Output = Option<String>> + Send {
         async { None }
     }
@@ -94,16 +53,68 @@ pub(crate) trait Component: protocol::Object {
     }
 
     /// Adds replacements, warnings and the outputs that follow from the arguments.
-    fn plan(_plan: &mut Plan<Deployed<Self>>, _report: &Report) -> Result<()> {
+    fn plan(
+        _plan: &mut Plan<'_, Self, Self::Outputs>,
+        _prior: Option<Prior<'_, Objects<Self>>>,
+        _report: &Report,
+    ) -> Result<()> {
         Ok(())
     }
 
-    fn import(_session: &Session, _id: &str) -> impl Future<Output = Result<Adopted<Self>>> + Send {
-        async { bail!("A {} cannot be imported", Self::NAME) }
-    }
+    fn import(session: &Session, id: &str) -> impl Future<Output = Result<Adopted<Self>>> + Send;
 
     fn move_from(_source: &Moved, _report: &Report) -> Result<Option<Adopted<Self>>> {
         Ok(None)
+    }
+}
+
+/// What the objects of a `C` depend on beside its arguments. Private state keeps them between applies.
+pub(crate) trait Facts<C>:
+    Serialize + DeserializeOwned + Default + Clone + Send + Sync + 'static
+{
+    /// Completes the facts from the cluster, without changing it.
+    fn gather(
+        &mut self,
+        _component: &C,
+        _session: &Session,
+    ) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+}
+
+impl<C> Facts<C> for () {}
+
+/// How a component's objects are applied and awaited.
+pub(crate) struct Settings {
+    /// The namespace of the objects that name none.
+    pub(crate) namespace: String,
+    pub(crate) field_manager: String,
+    /// The version of the objects, if they come from a write-only argument. Stored arguments then give none.
+    pub(crate) write_only_version: Option<u64>,
+    /// The objects for a second cluster, which are applied first and destroyed last.
+    pub(crate) remote: Option<Remote>,
+    /// What every apply waits for, whatever `wait` is.
+    pub(crate) wait_for: Vec<WaitFor>,
+    /// What `wait` waits for, in place of the usual test of readiness.
+    pub(crate) readiness: Option<Condition>,
+    /// Runs beside the wait for readiness, and ends it with an error that no waiting would cure.
+    pub(crate) early_failure: Option<FailureWatch>,
+}
+
+pub(crate) type FailureWatch =
+    Box<dyn Fn(Session) -> BoxFuture<'static, Option<Error>> + Send + Sync>;
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            namespace: DEFAULT_NAMESPACE.to_owned(),
+            field_manager: "windlass".to_owned(),
+            write_only_version: None,
+            remote: None,
+            wait_for: Vec::new(),
+            readiness: None,
+            early_failure: None,
+        }
     }
 }
 
@@ -115,6 +126,6 @@ pub(crate) struct Remote {
 /// What an import or a move found.
 pub(crate) struct Adopted<C> {
     pub(crate) arguments: C,
-    /// The field managers that wrote the objects so far. Their fields become ours.
+    /// The field managers that have written the objects so far. Their fields become ours.
     pub(crate) managers: Vec<String>,
 }

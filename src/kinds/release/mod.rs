@@ -1,7 +1,191 @@
-//! Helm releases.
+//! Helm releases: the one of `windlass_helm_release`, or the several of the add-ons.
 
-mod target;
-mod wanted;
+mod chart_pin;
+mod converge;
+mod engine;
+mod installed;
+mod preview;
+mod release_set;
+mod resolve;
+mod schedule;
 
-pub(crate) use target::{Target, Tracked, release_options};
-pub(crate) use wanted::{Failed, Held, Prior, Step, Wanted};
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use protocol::{Diagnostic, Model, Moved, Object, Partial, Plan, Presence, Report};
+use serde_json::{Map, Value};
+
+pub(crate) use release_set::{ChartChoice, DeclaredRelease, ReleaseId, ReleaseOutputs, ReleaseSet};
+
+use self::installed::{Installed, ReleaseState};
+use self::resolve::Resolved;
+use self::schedule::at_once;
+use crate::arguments::ApplyOptions;
+use crate::lifecycle::{Action, Context, Imported, Kind, Preview, Prior, StateMut};
+use crate::provider::Call;
+
+#[derive(Model)]
+pub(crate) struct Releases<R: ReleaseSet> {
+    #[attribute(flatten)]
+    pub(crate) set: R,
+    #[attribute(flatten)]
+    options: ApplyOptions,
+}
+
+impl<R: ReleaseSet> Kind for Releases<R> {
+    const TYPE_NAME: &'static str = R::NAME;
+    const TYPE_DESCRIPTION: &'static str = R::DESCRIPTION;
+    // A release's records say whether its last operation succeeded.
+    const OBSERVES_FAILURE: bool = true;
+
+    type Outputs = R::Outputs;
+    type Private = BTreeMap<R::Key, ReleaseState>;
+    type Resolved = Resolved<R::Key>;
+
+    fn subject(prior: Prior<'_, Self>) -> Result<String> {
+        Ok(prior.arguments.set.subject())
+    }
+
+    fn validate(config: &Partial<Self>, report: &Report) -> Result<()> {
+        R::validate(&config.part(Self::SET), report);
+        Ok(())
+    }
+
+    async fn plan(
+        call: &Call,
+        plan: &mut Plan<'_, Self, R::Outputs>,
+        prior: Option<Prior<'_, Self>>,
+    ) -> Result<()> {
+        let mut plan = plan.with_arguments(Self::SET);
+        R::plan(&mut plan, prior, call)?;
+        if !plan.is_known() && !plan.is_replacement() && call.provider().has_charts() {
+            chart_pin::promise_known_charts(call, &mut plan, prior).await?;
+        }
+        Ok(())
+    }
+
+    async fn resolve(
+        &self,
+        context: &Context,
+        prior: Option<Prior<'_, Self>>,
+        planned: Option<&Partial<R::Outputs>>,
+    ) -> Result<Option<Self::Resolved>> {
+        resolve::resolve(self, context, prior, planned).await
+    }
+
+    fn promise(resolved: &Self::Resolved, plan: &mut Plan<'_, Self, R::Outputs>) {
+        R::Outputs::promise(
+            &mut plan.with_arguments(Self::SET),
+            resolved.charts(),
+            !resolved.makes_revisions(),
+        );
+    }
+
+    fn is_outdated(&self, resolved: &Self::Resolved, _: Prior<'_, Self>) -> Result<bool> {
+        Ok(resolved.makes_revisions())
+    }
+
+    async fn preview(
+        &self,
+        context: &Context,
+        resolved: &Self::Resolved,
+        _: Action,
+        _: Option<Prior<'_, Self>>,
+    ) -> Result<Vec<Preview>> {
+        Ok(preview::preview::<R>(context, resolved).await)
+    }
+
+    async fn converge(
+        &self,
+        context: &Context,
+        resolved: &Self::Resolved,
+        _: Action,
+        previous: Option<&Self>,
+        state: StateMut<'_, Self>,
+    ) -> Result<()> {
+        converge::converge(self, context, resolved, previous, state).await
+    }
+
+    fn record(&self, resolved: &Self::Resolved, state: StateMut<'_, Self>) {
+        state.outputs.identify(&self.set);
+        for (key, release) in &resolved.releases {
+            state.private.entry(*key).or_default().source = Some((&release.chart).into());
+        }
+    }
+
+    /// A release that is gone leaves the state, so that the next plan installs it.
+    async fn observe(&self, context: &Context, mut state: StateMut<'_, Self>) -> Result<Presence> {
+        let mut installed = Installed::all(&self.set, state.outputs, state.drift, state.private);
+        let had_releases = !installed.is_empty();
+        let reads = installed.iter().map(|(key, release)| {
+            let (engine, last_applied) = (
+                self.engine(context, *key, &release.id),
+                release.state.last_applied.clone(),
+            );
+            (*key, async move { engine.observe(&last_applied).await })
+        });
+        for (key, seen) in at_once(reads.collect()).await {
+            match (
+                seen.map_err(|error| attribute_to::<R>(key, error))?,
+                installed.get_mut(&key),
+            ) {
+                (Some(seen), Some(release)) => {
+                    release.record::<R>(key, seen, state.outputs, context)
+                }
+                _ => drop(installed.remove(&key)),
+            }
+        }
+        let is_gone = had_releases && installed.is_empty();
+        Installed::store(installed, &self.set, &mut state);
+        Ok(if is_gone {
+            Presence::Gone
+        } else {
+            Presence::Present
+        })
+    }
+
+    async fn remove(&self, context: &Context, mut state: StateMut<'_, Self>) -> Result<()> {
+        let mut installed = Installed::all(&self.set, state.outputs, state.drift, state.private);
+        let keys = installed.keys().copied().collect();
+        let result = converge::uninstall(self, context, &self.set, keys, &mut installed).await;
+        Installed::store(installed, &self.set, &mut state);
+        result
+    }
+
+    async fn import(_: &Context, id: &str) -> Result<Imported<Self>> {
+        Self::imported(R::import(id)?)
+    }
+
+    fn move_from(source: &Moved, _: &Report) -> Result<Option<Imported<Self>>> {
+        R::move_from(source)?.map(Self::imported).transpose()
+    }
+}
+
+impl<R: ReleaseSet> Releases<R> {
+    /// The first plan compares the release's record with the configuration, so no apply has to be forced.
+    fn imported(mut arguments: Map<String, Value>) -> Result<Imported<Self>> {
+        let timeout = arguments
+            .remove("timeout")
+            .and_then(|seconds| seconds.as_u64());
+        let (arguments, mut outputs) = (Self::from_json(arguments.into())?, R::Outputs::default());
+        outputs.identify(&arguments.set);
+        Ok(Imported {
+            arguments,
+            outputs,
+            private: BTreeMap::new(),
+            needs_apply: false,
+            timeout,
+        })
+    }
+}
+
+/// The error of one release among several has to name it, and points at arguments that the resource lacks.
+fn attribute_to<R: ReleaseSet>(key: R::Key, error: anyhow::Error) -> Diagnostic {
+    let cause = Diagnostic::from(error);
+    match R::MEMBER {
+        Some(member) => {
+            Diagnostic::new(format!("{member} {key}: {}", cause.summary)).detail(cause.detail)
+        }
+        None => cause,
+    }
+}

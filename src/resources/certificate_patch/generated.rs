@@ -1,9 +1,8 @@
 //! Certificates that cert-manager generates from an Ingress or a Gateway, and keeps in step with it.
 
 use anyhow::{Result, bail};
-use kube_ops::ObjectRef;
+use kube_client::{LiveObject, ObjectRef};
 use protocol::{AttributePath, Diagnostic};
-use serde_json::Value;
 
 use super::CertificateFields;
 use super::metadata::PatchMetadata;
@@ -14,15 +13,12 @@ use crate::arguments::Metadata;
 pub(super) struct Source(ObjectRef);
 
 impl Source {
-    pub(super) fn of(certificate: &Value) -> Option<Self> {
-        let owners = certificate["metadata"]["ownerReferences"].as_array()?;
-        let owner = owners.iter().find(|owner| owner["controller"] == true)?;
-        let source = ObjectRef::new(
-            owner["apiVersion"].as_str()?,
-            owner["kind"].as_str()?,
-            None,
-            owner["name"].as_str()?,
-        );
+    pub(super) fn of(certificate: &LiveObject) -> Option<Self> {
+        let owner = certificate
+            .owner_references()
+            .iter()
+            .find(|owner| owner.controller == Some(true))?;
+        let source = ObjectRef::new(&owner.api_version, &owner.kind, None, &owner.name);
         let generates = source.is("networking.k8s.io", "Ingress")
             || source.group().starts_with("gateway.networking.");
         generates.then_some(Self(source))

@@ -11,23 +11,26 @@ mod status;
 mod tests;
 
 use anyhow::{Result, bail, ensure};
-use kube_ops::{Object, ObjectRef, Test};
+use kube_client::{LiveObject, ObjectRef};
+use kube_ops::{Condition, Object};
 use protocol::Model;
 use serde_json::{Value, json};
 
 pub(crate) use metadata::LiveMetadata;
 pub(crate) use spec::Spec;
-pub(crate) use status::{Status, issued};
+pub(crate) use status::Status;
 
 use self::generated::Source;
 use self::metadata::PatchMetadata;
-use crate::arguments::{Kind, read_part};
-use crate::kinds::field_patch::{Fields, OnDestroy, Terms};
+use crate::arguments::{TypedKind, read_part};
+use crate::kinds::field_patch::{Fields, OnDestroy, PatchOptions};
 
-pub(crate) const KIND: Kind = Kind {
+pub(crate) const KIND: TypedKind = TypedKind {
     api_version: "cert-manager.io/v1",
     name: "Certificate",
 };
+
+pub(crate) const ISSUED: Condition = Condition::Custom(|live| status::issued(live.json()));
 
 /// Holds some fields of a cert-manager Certificate that something else owns. Only the fields that are
 /// set are sent. A list replaces the Certificate's whole list; objects and maps merge.
@@ -113,7 +116,7 @@ impl Fields for CertificateFields {
         Ok((KIND.reference(namespace, name), manager))
     }
 
-    fn recover(object: Value) -> Result<Self> {
+    fn from_object(object: Value) -> Result<Self> {
         let (metadata, spec) = (read_part(&object, "metadata")?, read_part(&object, "spec")?);
         Ok(Self {
             api_version: ApiVersion::V1,
@@ -124,7 +127,8 @@ impl Fields for CertificateFields {
         })
     }
 
-    fn observe(live: &Value) -> Result<Observed> {
+    fn observe(live: &LiveObject) -> Result<Observed> {
+        let live = live.json();
         let whole = Live {
             metadata: read_part(live, "metadata")?,
             spec: read_part(live, "spec")?,
@@ -140,11 +144,11 @@ impl Fields for CertificateFields {
         ["jks", "pkcs12"].into_iter().filter_map(password).collect()
     }
 
-    fn check_target(&self, live: &Value) -> Result<()> {
+    fn check_target(&self, live: &LiveObject) -> Result<()> {
         Source::of(live).map_or(Ok(()), |source| source.check(self))
     }
 
-    fn cautions(&self, terms: &Terms, live: Option<&Value>) -> Vec<String> {
+    fn cautions(&self, options: &PatchOptions, live: Option<&LiveObject>) -> Vec<String> {
         let Some(spec) = &self.spec else {
             return Vec::new();
         };
@@ -158,7 +162,7 @@ impl Fields for CertificateFields {
                 .issuer_ref
                 .as_ref()
                 .is_some_and(|issuer| issuer.name.is_some());
-        if is_required && terms.force && terms.on_destroy == OnDestroy::Release {
+        if is_required && options.force && options.on_destroy == OnDestroy::Release {
             cautions.push(
                 "A Certificate needs `secret_name` and `issuer_ref.name`. Once forced they are this patch's \
                  alone, so with on_destroy = \"release\" it could not be destroyed. Use \"restore\" to put the \
@@ -169,8 +173,8 @@ impl Fields for CertificateFields {
         cautions
     }
 
-    fn awaited(&self) -> Option<Test> {
-        self.wait.then_some(Test::Custom(issued))
+    fn awaited(&self) -> Option<Condition> {
+        self.wait.then_some(ISSUED)
     }
 }
 

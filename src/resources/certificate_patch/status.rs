@@ -82,7 +82,7 @@ struct Window {
 }
 
 /// Whether the stored certificate matches the present `spec`. `Ready` alone may be about the last.
-pub(crate) fn issued(certificate: &Value) -> Verdict {
+pub(super) fn issued(certificate: &Value) -> Verdict {
     let status = Status::deserialize(&certificate["status"]).unwrap_or_default();
     let generation = certificate["metadata"]["generation"].as_i64();
     let current = |name: &str| {

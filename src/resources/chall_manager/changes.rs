@@ -6,43 +6,45 @@ use protocol::{AttributePath, Diagnostic, Partial, Plan, Report};
 use super::Access;
 use super::arguments::{ChallManager, access_modes, is_shared, members, storage_size};
 use super::checks::server_of;
-use crate::kinds::object_set::{Arguments, Deployed, Outputs};
+use crate::kinds::object_set::Objects;
+use crate::lifecycle::Prior;
 use crate::validated::{Cidr, Quantity};
 
 type Config = Partial<ChallManager>;
 
-pub(super) fn plan(plan: &mut Plan<Deployed<ChallManager>>, report: &Report) -> Result<()> {
-    let config = plan.config().part(Arguments::OWN);
-    if let Some(prior) = plan.prior() {
-        for cause in replacements(&config, &prior.arguments.own)? {
+pub(super) fn plan(
+    plan: &mut Plan<'_, ChallManager, Access>,
+    prior: Option<Prior<'_, Objects<ChallManager>>>,
+    report: &Report,
+) -> Result<()> {
+    let config = plan.config().clone();
+    if let Some(prior) = prior {
+        for cause in replacements(&config, &prior.arguments.component)? {
             plan.replace(cause);
         }
         if plan.is_replacement() {
             return Ok(());
         }
-        check_etcd_storage(&config, &prior.arguments.own)?;
+        check_etcd_storage(&config, &prior.arguments.component)?;
         if config.get(ChallManager::EXPOSE) == Some(true)
-            && prior.outputs.own.exposed_port.is_some()
-            && prior.outputs.drift.is_empty()
+            && prior.outputs.component.exposed_port.is_some()
+            && prior.drift.is_empty()
         {
-            plan.keep(Outputs::OWN.then(Access::EXPOSED_PORT));
+            plan.keep(Access::EXPOSED_PORT);
         }
     }
     if config.get(ChallManager::EXPOSE) == Some(false) {
-        plan.set(Outputs::OWN.then(Access::EXPOSED_PORT), None);
+        plan.set(Access::EXPOSED_PORT, None);
     }
     if let Some((name, namespace)) = config
         .get(ChallManager::NAME)
         .zip(config.get(ChallManager::NAMESPACE))
     {
         let addresses = ChallManager::bare(&name, namespace.get())?.addresses();
-        plan.set(Outputs::OWN.then(Access::ENDPOINT), addresses.endpoint);
-        plan.set(Outputs::OWN.then(Access::POD_LABELS), addresses.pod_labels);
-        plan.set(Outputs::OWN.then(Access::NAMESPACE), addresses.namespace);
-        plan.set(
-            Outputs::OWN.then(Access::TARGET_NAMESPACE),
-            addresses.target_namespace,
-        );
+        plan.set(Access::ENDPOINT, addresses.endpoint);
+        plan.set(Access::POD_LABELS, addresses.pod_labels);
+        plan.set(Access::NAMESPACE, addresses.namespace);
+        plan.set(Access::TARGET_NAMESPACE, addresses.target_namespace);
     }
     if plan.is_changed() {
         for caution in cautions(&config) {

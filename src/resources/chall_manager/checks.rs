@@ -1,7 +1,7 @@
 //! The rules that span several arguments. Each applies as soon as its own arguments are known.
 
 use anyhow::{Context, Result, bail};
-use kube_ops::{Cluster, Settings};
+use kube_client::{Cluster, Settings};
 use protocol::{At, Diagnostic, Partial, Report};
 
 use super::arguments::ChallManager;

@@ -1,50 +1,29 @@
 //! Why the service's claim gets no volume.
 
-use futures::StreamExt;
-use kube_ops::{Error, ObjectRef, Query, Session};
+use futures::{FutureExt, StreamExt};
+use kube_client::{LiveObject, ObjectRef, Query, Session};
+use kube_ops::Error;
 use serde_json::Value;
 
 use super::arguments::{ChallManager, is_shared};
+use crate::kinds::object_set::FailureWatch;
 
 /// How provisioners speak of access modes, in lower case and without spaces.
 const ACCESS_MODE_WORDS: [&str; 3] = ["accessmode", "volumecapabilit", "multi_node"];
 
 impl ChallManager {
-    /// Ends when the provisioner refuses `ReadWriteMany`, which no retry changes. Many classes
-    /// provision only once a pod is scheduled, so this lasts as long as the wait does.
-    pub(super) async fn refusal_to_share(&self, session: &Session) -> Option<Error> {
-        if !is_shared(&self.pvc_access_modes) {
-            return None;
-        }
-        let claim = self.unbound_claim(session).await?;
-        let query = Query::new("v1", "Event")
-            .namespace(&self.service_namespace())
-            .fields(&format!(
-                "involvedObject.uid={}",
-                claim["metadata"]["uid"].as_str()?
-            ));
-        let mut updates = session.follow(query);
-        loop {
-            let events = updates.next().await?.ok()?;
-            if let Some(refusal) = events.iter().find_map(access_mode_refusal) {
-                // The event may be an earlier apply's, and a volume have been made by hand since.
-                let object = ObjectRef::of(&self.unbound_claim(session).await?);
-                return Some(Error::NotReady {
-                    report: format!("{object}: {refusal}"),
-                    object: object.into(),
-                    timed_out: false,
-                });
-            }
-        }
+    pub(super) fn claim_reference(&self) -> ObjectRef {
+        self.reference("PersistentVolumeClaim", &self.claim_name())
     }
 
-    pub(super) async fn unbound_claim(&self, session: &Session) -> Option<Value> {
-        let claim = self.reference("PersistentVolumeClaim", &self.claim_name());
-        let claim = session.get(&claim).await.ok()??;
-        (claim["status"]["phase"] == "Pending").then_some(claim)
+    pub(super) fn watch_for_refusal_to_share(&self) -> Option<FailureWatch> {
+        let claim = is_shared(&self.pvc_access_modes).then(|| self.claim_reference())?;
+        Some(Box::new(move |session| {
+            refusal_to_share(session, claim.clone()).boxed()
+        }))
     }
 
-    pub(super) fn advice_on_unbound(&self, claim: &Value) -> Option<String> {
+    pub(super) fn advice_on_unbound(&self, claim: &LiveObject) -> Option<String> {
         let cause = if claim["spec"]["storageClassName"].is_null() {
             "The cluster has no default storage class. Name one in pvc_storage_class."
         } else if is_shared(&self.pvc_access_modes) {
@@ -58,6 +37,41 @@ impl ChallManager {
             self.claim_name()
         ))
     }
+}
+
+/// Ends when the provisioner refuses `ReadWriteMany`, which no retry changes. Many classes
+/// provision only once a pod is scheduled, so this lasts as long as the wait does.
+async fn refusal_to_share(session: Session, claim: ObjectRef) -> Option<Error> {
+    let of_claim = format!(
+        "involvedObject.uid={}",
+        if_unbound(&session, &claim).await?.uid()
+    );
+    let mut updates = session.watch(
+        Query::new("v1", "Event")
+            .namespace(claim.namespace_or_default())
+            .fields(&of_claim),
+    );
+    loop {
+        let events = updates.next().await?.ok()?;
+        if let Some(refusal) = events
+            .iter()
+            .map(LiveObject::json)
+            .find_map(access_mode_refusal)
+        {
+            // The event may be from an earlier apply, and someone may have made a volume by hand since.
+            if_unbound(&session, &claim).await?;
+            return Some(Error::NotReady {
+                report: format!("{claim}: {refusal}"),
+                object: claim.into(),
+                timed_out: false,
+            });
+        }
+    }
+}
+
+pub(super) async fn if_unbound(session: &Session, claim: &ObjectRef) -> Option<LiveObject> {
+    let claim = session.get(claim).await.ok()??;
+    (claim["status"]["phase"] == "Pending").then_some(claim)
 }
 
 pub(super) fn access_mode_refusal(event: &Value) -> Option<&str> {

@@ -3,7 +3,8 @@
 
 use anyhow::{Context, Result};
 use futures::try_join;
-use kube_ops::{FieldSet, Query, Session};
+use kube_client::{Query, Session};
+use kube_ops::Manager;
 use protocol::Object;
 use serde_json::{Value, json};
 
@@ -23,9 +24,9 @@ pub(super) async fn installation(session: &Session, id: &str) -> Result<ChallMan
             .labels(&format!("ctfer.io/stack-name={name}"));
         async move { anyhow::Ok(session.list(&query).await?) }
     };
-    let claim = bare.reference("PersistentVolumeClaim", &bare.claim_name());
+    let claim = bare.claim_reference();
     let (found, deployments, etcd, janitors, services, kubeconfig) = try_join!(
-        async { Ok(session.glance(&claim).await?) },
+        async { Ok(session.cache().get(&claim).await?) },
         ours("apps/v1", "Deployment"),
         ours("apps/v1", "StatefulSet"),
         ours("batch/v1", "CronJob"),
@@ -42,8 +43,7 @@ pub(super) async fn installation(session: &Session, id: &str) -> Result<ChallMan
     let etcd = etcd.first().map_or(&Value::Null, |set| &set["spec"]);
     // The class that the cluster chose by default was not an argument.
     let class_path = "spec.storageClassName".parse()?;
-    let is_class_named = FieldSet::managers(&claim)
-        .iter()
+    let is_class_named = Manager::all(&claim)
         .any(|manager| manager.applied && manager.fields.owns(&class_path, &claim));
     ChallManager::from_json(json!({
         "name": name,

@@ -12,7 +12,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 use futures::try_join;
-use kube_ops::{Error, Object, ObjectRef, Session};
+use kube_client::{ObjectRef, Session};
+use kube_ops::{Error, Object};
 use protocol::{Model, Partial, Plan, Report};
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +21,8 @@ pub(crate) use arguments::ChallManager;
 
 use self::objects::{CILIUM_KIND, CILIUM_VERSION, ETCD_PASSWORD_KEY, Installation};
 use crate::arguments::decode_text;
-use crate::kinds::object_set::{Adopted, Component, Deployed, Remote};
+use crate::kinds::object_set::{self, Adopted, Component, Objects, Remote, Settings};
+use crate::lifecycle::Prior;
 
 #[derive(Model, Default)]
 pub(crate) struct Access {
@@ -43,6 +45,23 @@ pub(crate) struct Access {
 pub(crate) struct Facts {
     etcd_password: String,
     has_cilium: bool,
+}
+
+impl object_set::Facts<ChallManager> for Facts {
+    async fn gather(&mut self, arguments: &ChallManager, session: &Session) -> Result<()> {
+        let has_cilium = async {
+            Ok(arguments.depends_on_cilium()
+                && session
+                    .discovery()
+                    .serves(CILIUM_VERSION, CILIUM_KIND)
+                    .await?)
+        };
+        (self.etcd_password, self.has_cilium) = try_join!(
+            arguments.etcd_password(session, self.etcd_password.clone()),
+            has_cilium
+        )?;
+        Ok(())
+    }
 }
 
 impl Component for ChallManager {
@@ -69,25 +88,17 @@ impl Component for ChallManager {
         Ok(objects)
     }
 
-    fn remote(&self, _: &Facts) -> Result<Option<Remote>> {
+    fn settings(&self) -> Result<Settings> {
         let remote = || {
-            Ok(Remote {
+            anyhow::Ok(Remote {
                 kubeconfig: self.kubeconfig.clone(),
                 objects: self.target_objects()?,
             })
         };
-        self.has_remote_target().then(remote).transpose()
-    }
-
-    async fn gather(&self, session: &Session, known: Facts) -> Result<Facts> {
-        let has_cilium = async {
-            Ok(self.depends_on_cilium() && session.serves(CILIUM_VERSION, CILIUM_KIND).await?)
-        };
-        let (etcd_password, has_cilium) =
-            try_join!(self.etcd_password(session, known.etcd_password), has_cilium)?;
-        Ok(Facts {
-            etcd_password,
-            has_cilium,
+        Ok(Settings {
+            remote: self.has_remote_target().then(remote).transpose()?,
+            early_failure: self.watch_for_refusal_to_share(),
+            ..Settings::default()
         })
     }
 
@@ -106,17 +117,13 @@ impl Component for ChallManager {
         Ok(access)
     }
 
-    async fn dead_end(&self, session: &Session) -> Option<Error> {
-        self.refusal_to_share(session).await
-    }
-
     async fn hint(&self, session: &Session, error: &Error) -> Option<String> {
         let is_about_claim =
             matches!(error, Error::NotReady { object, .. } if object.name == self.claim_name());
         if !is_about_claim && !error.is_timeout() {
             return None;
         }
-        self.advice_on_unbound(&self.unbound_claim(session).await?)
+        self.advice_on_unbound(&claim::if_unbound(session, &self.claim_reference()).await?)
     }
 
     fn validate(config: &Partial<Self>, report: &Report) -> Result<()> {
@@ -124,8 +131,12 @@ impl Component for ChallManager {
         Ok(())
     }
 
-    fn plan(plan: &mut Plan<Deployed<Self>>, report: &Report) -> Result<()> {
-        changes::plan(plan, report)
+    fn plan(
+        plan: &mut Plan<'_, Self, Access>,
+        prior: Option<Prior<'_, Objects<Self>>>,
+        report: &Report,
+    ) -> Result<()> {
+        changes::plan(plan, prior, report)
     }
 
     async fn import(session: &Session, id: &str) -> Result<Adopted<Self>> {

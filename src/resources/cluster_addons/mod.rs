@@ -1,140 +1,159 @@
 //! `windlass_cluster_addons`: a catalogue of Helm releases, and the order among them.
 
-mod apply;
 mod arguments;
 mod catalogue;
-mod plan;
-mod release;
-mod schedule;
-mod state;
+mod outputs;
 #[cfg(test)]
 mod tests;
 mod values;
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
-use protocol::{Change, Diagnostic, Partial, Plan, Presence, Report, Resource, State};
+use anyhow::{Context, Result, anyhow};
+use helm_chart::Values;
+use helm_release::{Options, Spec};
+use helm_source::ChartRef;
+use protocol::{At, Partial, Plan, Report};
 
-use self::arguments::Arguments;
-use self::schedule::at_once;
-use self::state::{Installed, Outputs, Remembered};
-use crate::kinds::object_set::failure_in_state;
-use crate::provider::{Call, Windlass};
+pub(crate) use arguments::Arguments as ClusterAddons;
 
-const SUBJECT: &str = "The cluster of the add-ons";
+use self::arguments::{Override, Selection};
+use self::catalogue::{Addon, Pinned};
+use self::outputs::Outputs;
+use crate::kinds::release::{ChartChoice, DeclaredRelease, ReleaseId, ReleaseSet, Releases};
+use crate::lifecycle::Prior;
 
-pub(crate) struct ClusterAddons;
+/// Marks a release as an add-on. A failed create saves no state, and the next one knows its own
+/// releases by this.
+const OWNER_LABEL: &str = "windlass.dev/add-on";
 
-impl Resource for ClusterAddons {
-    type Provider = Windlass;
-    type Arguments = Arguments;
-    type Outputs = Outputs;
-    type Private = Remembered;
-
+impl ReleaseSet for ClusterAddons {
     const NAME: &'static str = "windlass_cluster_addons";
+    const MEMBER: Option<&'static str> = Some("Add-on");
 
-    fn validate(config: &Partial<Arguments>, report: &Report) -> Result<()> {
-        Arguments::validate(config, report);
+    type Key = Addon;
+    type Outputs = Outputs;
+
+    fn subject(&self) -> String {
+        format!("The set of add-ons for {}", self.cluster_name)
+    }
+
+    fn releases(&self, _: Option<&Self>, _: &Report) -> Result<BTreeMap<Addon, DeclaredRelease>> {
+        let mut all = BTreeMap::<Addon, DeclaredRelease>::new();
+        for addon in self.selection.installed() {
+            let release = self.release(addon)?;
+            if let Some((other, _)) = all.iter().find(|(_, other)| other.id == release.id) {
+                return Err(anyhow!(
+                    "Add-ons {other} and {addon} are both {}\nGive each a name of its own.",
+                    release.id
+                ))
+                .at(Selection::OVERRIDES);
+            }
+            all.insert(addon, release);
+        }
+        Ok(all)
+    }
+
+    fn chart(&self, addon: Addon) -> ChartChoice {
+        let reference = reference(
+            addon.entry(self).chart,
+            self.selection.override_of(addon),
+            self.chart_mirror.as_deref(),
+        );
+        ChartChoice {
+            reference,
+            auto_upgrade: false,
+        }
+    }
+
+    fn options(&self, addon: Addon, shared: Options) -> Options {
+        let is_needed = self
+            .selection
+            .installed()
+            .any(|other| other.follows(addon, self));
+        Options {
+            create_namespace: true,
+            wait: shared.wait || is_needed,
+            upgrade_install: self.upgrade_install,
+            owner_label: Some(OWNER_LABEL.to_owned()),
+            ..shared
+        }
+    }
+
+    fn follows(&self, addon: Addon, other: Addon) -> bool {
+        addon.follows(other, self)
+    }
+
+    fn validate(config: &Partial<Self>, report: &Report) {
+        Self::check_roles(config, report);
+    }
+
+    fn plan(
+        plan: &mut Plan<'_, Self, Outputs>,
+        _: Option<Prior<'_, Releases<Self>>>,
+        _: &Report,
+    ) -> Result<()> {
+        if let Some(name) = plan.config().get(Self::CLUSTER_NAME) {
+            plan.set(Outputs::ID, name.to_string());
+        }
         Ok(())
     }
-
-    async fn plan(call: &Call, plan: &mut Plan<Self>) -> Result<()> {
-        plan::plan(call, plan).await
-    }
-
-    async fn create(call: &Call, change: &Change<Self>) -> Result<(Outputs, Remembered)> {
-        let session = change
-            .arguments
-            .policy
-            .oversight
-            .session(call)?
-            .first_contact();
-        let (mut outputs, mut private) = (Outputs::default(), Remembered::default());
-        let mut installed = BTreeMap::new();
-        let install = apply::converge(call, change, &change.arguments, &mut installed);
-        if let Err(error) = private.home.learn(&session, install).await {
-            warn_of_remains(call, &change.arguments, &installed);
-            return Err(error);
-        }
-        Installed::store(installed, &mut outputs, &mut private);
-        Ok((outputs, private))
-    }
-
-    /// An add-on whose release is gone leaves `releases`, so that the next plan installs it.
-    async fn read(call: &Call, state: &mut State<Self>) -> Result<Presence> {
-        let State {
-            arguments,
-            outputs,
-            private,
-        } = state;
-        let session = arguments.policy.oversight.session(call)?;
-        let mut reads = Vec::new();
-        for (addon, mut known) in Installed::load(outputs, private) {
-            let (call, target) = (call.clone(), known.target(addon, arguments));
-            reads.push((addon, async move {
-                let seen = target.refresh(&call, &mut known.details.tracked).await?;
-                anyhow::Ok(seen.map(|seen| {
-                    known.saw(seen);
-                    known
-                }))
-            }));
-        }
-        let found = private.home.confirm(&session, at_once(reads)).await;
-        let mut installed = BTreeMap::new();
-        for (addon, outcome) in found.map_err(|error| failure_in_state(SUBJECT, &error))? {
-            let known = outcome.map_err(|error| addon.blame(error))?;
-            installed.extend(known.map(|known| (addon, known)));
-        }
-        Installed::store(installed, outputs, private);
-        Ok(Presence::Present)
-    }
-
-    async fn update(call: &Call, change: &Change<Self>, state: &mut State<Self>) -> Result<()> {
-        check_home(call, &change.arguments, &mut state.private).await?;
-        let mut installed = Installed::load(&state.outputs, &state.private);
-        let outcome = apply::converge(call, change, &state.arguments, &mut installed).await;
-        Installed::store(installed, &mut state.outputs, &mut state.private);
-        outcome
-    }
-
-    async fn delete(call: &Call, state: &mut State<Self>) -> Result<()> {
-        check_home(call, &state.arguments, &mut state.private).await?;
-        let mut installed = Installed::load(&state.outputs, &state.private);
-        let outcome = apply::remove(call, &state.arguments, &state.arguments, &mut installed).await;
-        Installed::store(installed, &mut state.outputs, &mut state.private);
-        outcome
-    }
 }
 
-async fn check_home(call: &Call, arguments: &Arguments, private: &mut Remembered) -> Result<()> {
-    let session = arguments.policy.oversight.session(call)?;
-    private
-        .home
-        .check(&session)
-        .await
-        .map_err(|error| failure_in_state(SUBJECT, &error))
-}
-
-fn warn_of_remains(
-    report: &Report,
-    arguments: &Arguments,
-    installed: &BTreeMap<catalogue::Addon, Installed>,
-) {
-    let commands: Vec<_> = installed
-        .iter()
-        .map(|(addon, known)| known.target(*addon, arguments))
-        .map(|target| {
-            format!(
-                "  helm uninstall {} --namespace {}",
-                target.name, target.namespace
-            )
+impl ClusterAddons {
+    /// The add-on's entry in the catalogue, with the user's overrides.
+    fn release(&self, addon: Addon) -> Result<DeclaredRelease> {
+        let (entry, changes) = (addon.entry(self), self.selection.override_of(addon));
+        let mut values = Values::from_json((entry.values)(self))?;
+        for (index, text) in changes.values.iter().enumerate() {
+            let field = Selection::OVERRIDES
+                .key(addon.as_str())
+                .then(Override::VALUES)
+                .index(index);
+            let higher = Values::from_yaml(text.as_deref().unwrap_or_default());
+            values.merge(
+                higher
+                    .with_context(|| format!("Cannot read the values of add-on {addon}"))
+                    .at(field)?,
+            );
+        }
+        Ok(DeclaredRelease {
+            id: ReleaseId {
+                namespace: changes
+                    .namespace
+                    .as_deref()
+                    .unwrap_or(entry.namespace)
+                    .to_owned(),
+                name: changes.name.as_deref().unwrap_or(entry.name).to_owned(),
+            },
+            spec: Spec {
+                values,
+                labels: [(OWNER_LABEL.to_owned(), addon.to_string())].into(),
+                ..Spec::default()
+            },
+            keeps_write_only: false,
         })
-        .collect();
-    if !commands.is_empty() {
-        report.warn(Diagnostic::new("Add-ons stay in the cluster, though not in state").detail(format!(
-            "The next apply takes them up, if they are still enabled. To remove them instead:\n\n{}",
-            commands.join("\n")
-        )));
+    }
+}
+
+fn reference(pinned: Pinned, changes: &Override, mirror: Option<&str>) -> ChartRef {
+    let chart = changes.chart.as_deref().unwrap_or(pinned.name);
+    let stands_alone =
+        changes.repository.is_none() && (chart.starts_with('.') || chart.contains(['/', '\\']));
+    let catalogued = |text: &str| (!stands_alone).then(|| text.to_owned());
+    let repository = mirror
+        .filter(|mirror| !mirror.is_empty())
+        .unwrap_or(pinned.repository);
+    ChartRef {
+        chart: chart.to_owned(),
+        repository: changes
+            .repository
+            .clone()
+            .or_else(|| catalogued(repository)),
+        version: changes
+            .version
+            .clone()
+            .or_else(|| catalogued(pinned.version)),
+        ..ChartRef::default()
     }
 }

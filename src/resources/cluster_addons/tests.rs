@@ -1,8 +1,9 @@
-use protocol::Object;
+use protocol::{Object, Report};
 use serde_json::{Value, json};
 
 use super::arguments::Arguments;
 use super::catalogue::Addon;
+use crate::kinds::release::ReleaseSet;
 
 const CERTIFICATE: &str = "arn:aws:acm:eu-west-1:123456789012:certificate/1";
 
@@ -22,7 +23,10 @@ fn installed(arguments: Value) -> String {
 }
 
 fn values(addon: Addon, arguments: Value) -> Value {
-    parse(arguments).unwrap().wanted().unwrap()[&addon]
+    parse(arguments)
+        .unwrap()
+        .releases(None, &Report::default())
+        .unwrap()[&addon]
         .spec
         .values
         .to_json()
@@ -178,9 +182,9 @@ fn overrides_win_over_the_mirror_and_the_catalogue() {
             "dashboard": {"repository": "https://own.test", "version": "^1"},
         },
     });
-    let wanted = parse(arguments.clone()).unwrap().wanted().unwrap();
+    let addons = parse(arguments.clone()).unwrap();
     let source = |addon| {
-        let chart = &wanted[&addon].chart;
+        let chart = addons.chart(addon).reference;
         json!([chart.repository, chart.chart, chart.version])
     };
     assert_eq!(
@@ -243,7 +247,7 @@ fn bad_input_is_refused_with_its_cause() {
         ),
     ] {
         let error = parse(arguments)
-            .and_then(|arguments| arguments.wanted())
+            .and_then(|arguments| arguments.releases(None, &Report::default()))
             .err()
             .unwrap();
         assert!(

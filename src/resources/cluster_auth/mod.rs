@@ -1,220 +1,197 @@
 //! `windlass_cluster_auth`.
 
-mod arguments;
-mod config_map;
-mod entry;
-mod import;
-mod listing;
-mod membership;
+#[cfg(test)]
+mod tests;
 
-use anyhow::Result;
-use kube_ops::Detail;
-use protocol::{Change, Model, Object, Partial, Plan, Presence, Report, Resource, State};
+use std::collections::BTreeSet;
 
-use self::arguments::Principals;
-use self::config_map::{AwsAuth, Difference};
-use self::membership::{Membership, read_map};
-use crate::kinds::object_set::{Oversight, failure_in_state, warn};
-use crate::provider::{Call, Windlass};
+use anyhow::{Result, bail, ensure};
+use protocol::{AttributePath, Diagnostic, Model, Object};
+use serde_json::{Value, json};
 
-const NAMESPACE: &str = "kube-system";
-const NAME: &str = "aws-auth";
-const SUBJECT: &str = "ConfigMap kube-system/aws-auth";
+use crate::kinds::aws_auth::{Entry, List, Principals, without_path};
+use crate::validated::{AccountId, Arn, not_empty, validated_text};
 
-pub(crate) struct ClusterAuth;
+/// Maps IAM roles, users and accounts to Kubernetes users, in an EKS cluster's `aws-auth` ConfigMap.
+/// It edits its own entries only, beside those of EKS and everyone else.
+#[derive(Model)]
+pub(crate) struct ClusterAuth {
+    /// Accounts whose every principal may authenticate, with its ARN as its user name.
+    #[attribute(optional)]
+    pub accounts: Vec<AccountId>,
+    /// The names of IAM users in `account_id` who join `system:masters`. A user with a path is
+    /// written `path/name`.
+    #[attribute(optional)]
+    pub cluster_admins: Vec<UserName>,
+    /// The account of `cluster_admins`.
+    pub account_id: Option<AccountId>,
+    /// The partition of `account_id`, such as `aws-cn` or `aws-us-gov`.
+    #[attribute(default = "aws")]
+    pub partition: Partition,
+    /// IAM roles.
+    #[attribute(optional)]
+    pub roles: Vec<Role>,
+    /// IAM users.
+    #[attribute(optional)]
+    pub users: Vec<User>,
+}
 
 #[derive(Model)]
-pub(crate) struct Arguments {
+pub(crate) struct Role {
+    /// The role's ARN. Its path is left out of the entry, since a session's identity has none.
+    #[attribute(validate = is_role)]
+    rolearn: Arn,
     #[attribute(flatten)]
-    principals: Principals,
-    /// Takes over entries that someone else has made for the same principals, except those of nodes.
-    /// Without it, an equal entry is used and left in place, and a different one is an error.
-    #[attribute(default)]
-    take_ownership: bool,
-    #[attribute(flatten)]
-    oversight: Oversight,
+    identity: Identity,
 }
 
 #[derive(Model)]
-pub(crate) struct Outputs {
-    /// What an annotation of the ConfigMap marks this resource's entries with.
-    #[attribute(stable)]
-    id: String,
-    /// The entries that differ from the configuration, as the last refresh found them.
-    drift: Vec<String>,
+pub(crate) struct User {
+    /// The user's ARN.
+    #[attribute(validate = is_user)]
+    userarn: Arn,
+    #[attribute(flatten)]
+    identity: Identity,
 }
 
-impl Resource for ClusterAuth {
-    type Provider = Windlass;
-    type Arguments = Arguments;
-    type Outputs = Outputs;
-    type Private = Membership;
-
-    const NAME: &'static str = "windlass_cluster_auth";
-
-    fn description() -> String {
-        Principals::DESCRIPTION.to_owned()
-    }
-
-    fn validate(config: &Partial<Arguments>, _: &Report) -> Result<()> {
-        config
-            .get(Arguments::PRINCIPALS)
-            .map_or(Ok(()), |principals| principals.entries().map(drop))
-    }
-
-    async fn plan(call: &Call, plan: &mut Plan<Self>) -> Result<()> {
-        let prior = plan.prior();
-        let drift = prior.as_ref().map_or(&[][..], |prior| &prior.outputs.drift);
-        if plan
-            .config()
-            .get(Arguments::OVERSIGHT)
-            .is_some_and(|oversight| oversight.plan_drift(call, SUBJECT, drift))
-        {
-            plan.update();
-        }
-        if !plan.is_changed() {
-            return Ok(());
-        }
-        plan.set(Outputs::DRIFT, Vec::new());
-        match plan.arguments().filter(|_| !plan.is_for_apply()) {
-            Some(arguments) => preview(call, &arguments, prior.as_deref()).await,
-            None => Ok(()),
-        }
-    }
-
-    async fn create(call: &Call, change: &Change<Self>) -> Result<(Outputs, Membership)> {
-        let Arguments {
-            principals,
-            take_ownership,
-            oversight,
-        } = &*change.arguments;
-        let (session, mut membership, mut id) = (
-            oversight.session(call)?.first_contact(),
-            Membership::default(),
-            String::new(),
-        );
-        membership
-            .converge(
-                call,
-                &session,
-                &mut id,
-                &principals.entries()?,
-                *take_ownership,
-            )
-            .await?;
-        Ok((
-            Outputs {
-                id,
-                drift: Vec::new(),
-            },
-            membership,
-        ))
-    }
-
-    async fn read(call: &Call, state: &mut State<Self>) -> Result<Presence> {
-        let session = state.arguments.oversight.session(call)?;
-        let live = state
-            .private
-            .home
-            .confirm(&session, read_map(&session))
-            .await
-            .flatten();
-        let Some(live) = live.map_err(|error| failure_in_state(SUBJECT, &error))? else {
-            return Ok(Presence::Gone);
-        };
-        let map = AwsAuth::new(Some(live))?.remembering(&state.outputs.id, &state.private.keys);
-        let differences =
-            map.differences(&state.outputs.id, &state.arguments.principals.entries()?);
-        let describe = |(entry, difference)| match difference {
-            Difference::Missing => format!("{SUBJECT}: {entry} missing"),
-            Difference::Changed | Difference::Surplus => format!("{SUBJECT}: {entry}"),
-        };
-        state.outputs.drift = differences.into_iter().map(describe).collect();
-        Ok(Presence::Present)
-    }
-
-    async fn update(call: &Call, change: &Change<Self>, state: &mut State<Self>) -> Result<()> {
-        let Arguments {
-            principals,
-            take_ownership,
-            oversight,
-        } = &*change.arguments;
-        let (session, wanted) = (oversight.session(call)?, principals.entries()?);
-        state
-            .private
-            .converge(
-                call,
-                &session,
-                &mut state.outputs.id,
-                &wanted,
-                *take_ownership,
-            )
-            .await?;
-        state.outputs.drift.clear();
-        Ok(())
-    }
-
-    async fn delete(call: &Call, state: &mut State<Self>) -> Result<()> {
-        let session = state.arguments.oversight.session(call)?;
-        state
-            .private
-            .converge(call, &session, &mut state.outputs.id, &[], false)
-            .await
-    }
-
-    async fn import(call: &Call, id: &str) -> Result<State<Self>> {
-        import::entries(call, id).await
-    }
+#[derive(Model)]
+pub(crate) struct Identity {
+    /// The Kubernetes user name, which may hold placeholders such as `{{SessionName}}`.
+    #[attribute(validate = not_empty)]
+    username: String,
+    /// The Kubernetes groups.
+    #[attribute(optional)]
+    groups: Vec<String>,
 }
 
-async fn preview(
-    call: &Call,
-    arguments: &Arguments,
-    prior: Option<&State<ClusterAuth>>,
-) -> Result<()> {
-    let wanted = arguments.principals.entries()?;
-    let mut live = None;
-    if call.provider().has_cluster() {
-        // The same apply may yet start the cluster, or grant access to it.
-        live = read_map(&arguments.oversight.session(call)?)
-            .await
-            .unwrap_or_else(|error| {
-                warn(call, SUBJECT, "could not be read", &[error]);
-                None
-            });
-    }
-    let mut map = AwsAuth::new(live)?;
-    let id = prior.map_or_else(|| map.new_holder(&wanted), |prior| prior.outputs.id.clone());
-    if let Some(prior) = prior {
-        map = map.remembering(&id, &prior.private.keys);
-    }
-    let changes: Vec<_> = map
-        .differences(&id, &wanted)
-        .into_iter()
-        .map(|(entry, difference)| match difference {
-            Difference::Missing => format!("+ {entry}"),
-            Difference::Changed => format!("~ {entry}"),
-            Difference::Surplus => format!("- {entry}"),
-        })
-        .collect();
-    if !changes.is_empty() && !matches!(arguments.oversight.detail(), Detail::Off) {
-        warn(
-            call,
-            SUBJECT,
-            &format!("will change ({id})"),
-            &[changes.join("\n")],
-        );
-    }
-    warn(
-        call,
-        SUBJECT,
-        "has a conflicting entry",
-        map.hold(&id, &wanted, arguments.take_ownership)
-            .err()
-            .as_slice(),
+validated_text!(UserName, |text| {
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|letter| letter.is_ascii_alphanumeric() || "+=,.@_-".contains(letter))
+    };
+    ensure!(
+        text.split('/').all(is_name),
+        "Invalid IAM user name {text:?}\nWrite a name such as `alice`. An ARN goes in `users`."
+    );
+    Ok(())
+});
+
+validated_text!(Partition, |text| {
+    let is_plain = text
+        .chars()
+        .all(|letter| letter.is_ascii_lowercase() || letter == '-');
+    ensure!(
+        text.starts_with("aws") && is_plain,
+        "Invalid partition {text:?}\nWrite it like `aws` or `aws-cn`."
+    );
+    Ok(())
+});
+
+fn is_role(arn: &Arn) -> Result<()> {
+    ensure!(
+        arn.service() == "iam" && arn.resource().starts_with("role/") && !arn.ends_with('/'),
+        "It must be an IAM role's ARN, such as `arn:aws:iam::123456789012:role/admin`."
     );
     Ok(())
 }
 
-#[cfg(test)]
-mod tests;
+fn is_user(arn: &Arn) -> Result<()> {
+    let kind = arn.resource().split('/').next();
+    ensure!(
+        matches!(
+            (arn.service(), kind),
+            ("iam", Some("user" | "root")) | ("sts", Some("federated-user"))
+        ),
+        "It must be an IAM user's ARN, such as `arn:aws:iam::123456789012:user/alice`."
+    );
+    Ok(())
+}
+
+impl Principals for ClusterAuth {
+    const NAME: &'static str = "windlass_cluster_auth";
+
+    fn entries(&self) -> Result<Vec<Entry>> {
+        let mut placed: Vec<(Entry, AttributePath)> = Vec::new();
+        for (index, role) in self.roles.iter().enumerate() {
+            let entry = role
+                .identity
+                .entry(List::Roles, "rolearn", &without_path(&role.rolearn));
+            placed.push((entry, Self::ROLES.index(index).into()));
+        }
+        for (index, user) in self.users.iter().enumerate() {
+            placed.push((
+                user.identity.entry(List::Users, "userarn", &user.userarn),
+                Self::USERS.index(index).into(),
+            ));
+        }
+        for (index, name) in self.cluster_admins.iter().enumerate() {
+            placed.push((self.admin(name)?, Self::CLUSTER_ADMINS.index(index).into()));
+        }
+        for (index, account) in self.accounts.iter().enumerate() {
+            placed.push((
+                Entry {
+                    list: List::Accounts,
+                    value: json!(account),
+                },
+                Self::ACCOUNTS.index(index).into(),
+            ));
+        }
+        let mut seen = BTreeSet::new();
+        if let Some((entry, path)) = placed.iter().find(|(entry, _)| !seen.insert(entry.key())) {
+            let problem = Diagnostic::new(format!("{} is listed twice", entry.principal()));
+            bail!(
+                problem
+                    .detail("Only one entry would count. Merge them.")
+                    .at(path.clone())
+            );
+        }
+        Ok(placed.into_iter().map(|(entry, _)| entry).collect())
+    }
+
+    fn from_entries(entries: &[Entry]) -> Result<Self> {
+        let of = |list| -> Value {
+            entries
+                .iter()
+                .filter(|entry| entry.list == list)
+                .map(|entry| entry.value.clone())
+                .collect()
+        };
+        Self::from_json(
+            json!({ "roles": of(List::Roles), "users": of(List::Users), "accounts": of(List::Accounts) }),
+        )
+    }
+}
+
+impl ClusterAuth {
+    fn admin(&self, name: &str) -> Result<Entry> {
+        let Some(account) = &self.account_id else {
+            let problem = Diagnostic::new("The account of `cluster_admins` is not known");
+            bail!(
+                problem
+                    .detail("Set `account_id`, from which their ARNs are made.")
+                    .at(Self::CLUSTER_ADMINS)
+            );
+        };
+        let identity = Identity {
+            username: name.rsplit('/').next().unwrap_or(name).into(),
+            groups: vec!["system:masters".into()],
+        };
+        Ok(identity.entry(
+            List::Users,
+            "userarn",
+            &format!("arn:{}:iam::{account}:user/{name}", self.partition),
+        ))
+    }
+}
+
+impl Identity {
+    fn entry(&self, list: List, arn_field: &str, arn: &str) -> Entry {
+        let mut value = json!({ arn_field: arn, "username": self.username });
+        if !self.groups.is_empty() {
+            value["groups"] = json!(self.groups);
+        }
+        Entry { list, value }
+    }
+}

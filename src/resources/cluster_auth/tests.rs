@@ -1,9 +1,8 @@
 use protocol::Object;
 use serde_json::{Value, json};
 
-use super::arguments::Principals;
-use super::config_map::AwsAuth;
-use super::entry::Entry;
+use super::ClusterAuth;
+use crate::kinds::aws_auth::{AwsAuth, Entry, Principals};
 use crate::validated::tests::assert_refused;
 
 const NODES: &str = "  # Added by EKS
@@ -15,7 +14,10 @@ const NODES: &str = "  # Added by EKS
 ";
 
 fn entries(arguments: Value) -> Vec<Entry> {
-    Principals::from_json(arguments).unwrap().entries().unwrap()
+    ClusterAuth::from_json(arguments)
+        .unwrap()
+        .entries()
+        .unwrap()
 }
 
 fn role(name: &str, username: &str) -> Vec<Entry> {
@@ -50,20 +52,20 @@ fn a_role_loses_its_path_and_a_user_keeps_it() {
 #[test]
 fn bad_principals_are_refused_on_their_attribute() {
     let user = "arn:aws:iam::111122223333:user/alice";
-    assert_refused::<Principals>(json!({ "accounts": ["1234"] }), "accounts[0]", "12 digits");
-    assert_refused::<Principals>(
+    assert_refused::<ClusterAuth>(json!({ "accounts": ["1234"] }), "accounts[0]", "12 digits");
+    assert_refused::<ClusterAuth>(
         json!({ "cluster_admins": [user] }),
         "cluster_admins[0]",
         "`users`",
     );
-    assert_refused::<Principals>(
+    assert_refused::<ClusterAuth>(
         json!({ "roles": [{ "rolearn": user, "username": "a" }] }),
         "roles[0].rolearn",
         "role's ARN",
     );
 
     let refusal = |arguments| {
-        Principals::from_json(arguments)
+        ClusterAuth::from_json(arguments)
             .unwrap()
             .entries()
             .unwrap_err()
@@ -77,11 +79,11 @@ fn bad_principals_are_refused_on_their_attribute() {
 #[test]
 fn the_text_of_other_entries_survives_to_the_byte() {
     let map = holding(&json!({ "mapRoles": NODES }))
-        .hold("a", &role("ci", "no"), false)
+        .set_entries("a", &role("ci", "no"), false)
         .unwrap();
     let ours = "  - rolearn: arn:aws:iam::111122223333:role/ci\n    username: \"no\"\n";
     assert_eq!(text(&map, "mapRoles"), [NODES, ours].concat());
-    let map = map.hold("a", &[], false).unwrap();
+    let map = map.set_entries("a", &[], false).unwrap();
     assert_eq!(map.object()["data"], json!({ "mapRoles": NODES }));
     assert_eq!(map.object()["metadata"]["annotations"], json!({}));
 }
@@ -104,7 +106,7 @@ fn lists_are_read_however_they_were_written() {
         (&anchored, 1),
     ] {
         let map = holding(&json!({ "mapRoles": given }))
-            .hold("a", &role("ci", "ci"), false)
+            .set_entries("a", &role("ci", "ci"), false)
             .unwrap();
         let written = go_yaml::parse(text(&map, "mapRoles")).unwrap();
         assert_eq!(written.as_array().unwrap().len(), others + 1, "{given}");
@@ -115,9 +117,9 @@ fn lists_are_read_however_they_were_written() {
 
 #[test]
 fn a_bare_account_keeps_its_digits() {
-    let wanted = entries(json!({ "accounts": ["000000000002"] }));
+    let desired = entries(json!({ "accounts": ["000000000002"] }));
     let map = holding(&json!({ "mapAccounts": "[001234567012] # since 2020" }))
-        .hold("a", &wanted, false)
+        .set_entries("a", &desired, false)
         .unwrap();
     assert_eq!(
         text(&map, "mapAccounts"),
@@ -133,11 +135,14 @@ fn a_node_role_is_shared_but_never_overwritten_or_removed() {
         "groups": ["system:nodes", "system:bootstrappers"],
     }] }));
     let map = holding(&json!({ "mapRoles": NODES }))
-        .hold("a", &same, true)
+        .set_entries("a", &same, true)
         .unwrap();
-    let map = map.hold("a", &[], true).unwrap();
+    let map = map.set_entries("a", &[], true).unwrap();
     assert_eq!(text(&map, "mapRoles"), NODES);
-    let refusal = map.hold("a", &role("nodes", "admin"), true).err().unwrap();
+    let refusal = map
+        .set_entries("a", &role("nodes", "admin"), true)
+        .err()
+        .unwrap();
     assert!(refusal.to_string().contains("never overwritten"));
 }
 
@@ -146,21 +151,27 @@ fn an_entry_stays_while_any_resource_wants_it() {
     let ci = role("ci", "ci");
     let both = || {
         holding(&json!({}))
-            .hold("a", &ci, false)
+            .set_entries("a", &ci, false)
             .unwrap()
-            .hold("b", &ci, false)
+            .set_entries("b", &ci, false)
             .unwrap()
     };
-    let refusal = both().hold("a", &role("ci", "other"), false).err().unwrap();
+    let refusal = both()
+        .set_entries("a", &role("ci", "other"), false)
+        .err()
+        .unwrap();
     assert!(
         refusal
             .to_string()
             .contains("Another windlass_cluster_auth")
     );
-    let map = both().hold("a", &[], false).unwrap();
+    let map = both().set_entries("a", &[], false).unwrap();
     assert_eq!(map.find(ci[0].key()).count(), 1);
     assert_eq!(
-        map.hold("b", &[], false).unwrap().find(ci[0].key()).count(),
+        map.set_entries("b", &[], false)
+            .unwrap()
+            .find(ci[0].key())
+            .count(),
         0
     );
 }
@@ -168,10 +179,10 @@ fn an_entry_stays_while_any_resource_wants_it() {
 #[test]
 fn state_stands_in_for_a_lost_annotation() {
     let ci = role("ci", "ci");
-    let map = holding(&json!({})).hold("a", &ci, false).unwrap();
-    let replaced = holding(&map.object()["data"]).remembering("a", &map.held_by("a"));
+    let map = holding(&json!({})).set_entries("a", &ci, false).unwrap();
+    let replaced = holding(&map.object()["data"]).remembering("a", &map.owned_by("a"));
     assert_eq!(
-        text(&replaced.hold("a", &[], false).unwrap(), "mapRoles"),
+        text(&replaced.set_entries("a", &[], false).unwrap(), "mapRoles"),
         ""
     );
 }

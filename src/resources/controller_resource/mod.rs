@@ -4,17 +4,18 @@ mod spec;
 mod status;
 
 use anyhow::{Context, Result, bail};
-use kube_ops::{Error, FieldSet, Object, ObjectRef, Session, Test, WaitFor};
+use kube_client::{LiveObject, ObjectRef, Session};
+use kube_ops::{Condition, Error, Manager, Object};
 use protocol::{Diagnostic, Model, Partial, Report};
 use serde_json::Value;
 
 use self::spec::Spec;
 use self::status::Status;
-use crate::arguments::{Kind, Metadata, read_part};
-use crate::kinds::object_set::{Adopted, Component};
+use crate::arguments::{Metadata, TypedKind, read_part};
+use crate::kinds::object_set::{Adopted, Component, Settings};
 use crate::validated::FieldManager;
 
-const KIND: Kind = Kind {
+const KIND: TypedKind = TypedKind {
     api_version: "customize.core.cnrm.cloud.google.com/v1beta1",
     name: "NamespacedControllerResource",
 };
@@ -52,7 +53,7 @@ pub(crate) enum KindName {
 }
 
 #[derive(Model, Default)]
-pub(crate) struct Verdict {
+pub(crate) struct Outputs {
     /// What the operator reports, once it has seen the object.
     status: Option<Status>,
 }
@@ -61,7 +62,7 @@ impl Component for ControllerResource {
     const NAME: &'static str = "windlass_namespaced_controller_resource";
     const NOUN: &'static str = "Controller resource";
 
-    type Outputs = Verdict;
+    type Outputs = Outputs;
     type Facts = ();
 
     fn id(&self) -> Result<String> {
@@ -75,25 +76,23 @@ impl Component for ControllerResource {
         Ok(vec![KIND.object(&self.metadata, &self.spec)?])
     }
 
-    async fn outputs(&self, session: &Session, (): &()) -> Result<Verdict> {
-        let live = session.get(&self.reference()).await?.unwrap_or_default();
-        Ok(Verdict {
+    async fn outputs(&self, session: &Session, (): &()) -> Result<Outputs> {
+        let live = session
+            .get(&self.reference())
+            .await?
+            .map(LiveObject::into_json)
+            .unwrap_or_default();
+        Ok(Outputs {
             status: read_part(&live, "status")?,
         })
     }
 
-    fn field_manager(&self) -> &str {
-        &self.field_manager
-    }
-
-    fn conditions(&self, wait: bool) -> Vec<WaitFor> {
-        wait.then_some(WaitFor {
-            kind: None,
-            name: None,
-            test: Test::Custom(status::accepted),
+    fn settings(&self) -> Result<Settings> {
+        Ok(Settings {
+            field_manager: self.field_manager.to_string(),
+            readiness: Some(Condition::Custom(|live| status::accepted(live.json()))),
+            ..Settings::default()
         })
-        .into_iter()
-        .collect()
     }
 
     async fn hint(&self, _: &Session, error: &Error) -> Option<String> {
@@ -136,18 +135,18 @@ impl Component for ControllerResource {
             bail!("Invalid import ID\nWrite `NAMESPACE/{ONLY_NAME}`.");
         };
         let object = KIND.reference(namespace, ONLY_NAME);
-        let mut live = session
+        let live = session
             .get(&object)
             .await?
             .with_context(|| format!("{object} does not exist\nCheck the ID."))?;
-        let writers = FieldSet::managers(&live)
-            .into_iter()
+        let writers = Manager::all(&live)
             .filter(|manager| manager.subresource.is_none() && !manager.is_patch());
         let spec_path = "spec".parse()?;
         let managers = writers
             .filter(|manager| manager.fields.owns(&spec_path, &live))
             .map(|manager| manager.name.to_owned())
             .collect();
+        let mut live = live.into_json();
         spell_amounts(&mut live["spec"]);
         let mut spec: Spec = read_part(&live, "spec")?;
         spec.vertical_pod_autoscaler_mode

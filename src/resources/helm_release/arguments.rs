@@ -6,8 +6,7 @@ use helm_release::{Options, RESERVED_LABELS, Spec, WriteOnly};
 use protocol::{At, Model, Parsed, Report};
 
 use crate::arguments::{ChartArguments, Naming, RenderArguments, ValueArguments, secret_values};
-use crate::kinds::object_set::Policy;
-use crate::kinds::release::{Target, Tracked, Wanted, release_options};
+use crate::kinds::release::ReleaseId;
 use crate::validated::Labels;
 
 /// Installs a Helm chart as a real Helm release, which the `helm` CLI can list, inspect and roll back.
@@ -20,7 +19,7 @@ use crate::validated::Labels;
     clippy::struct_excessive_bools,
     reason = "each is an independent argument"
 )]
-pub(crate) struct Arguments {
+pub(crate) struct HelmRelease {
     #[attribute(flatten)]
     pub(super) naming: Naming,
     #[attribute(flatten)]
@@ -29,15 +28,13 @@ pub(crate) struct Arguments {
     pub(super) given: ValueArguments,
     #[attribute(flatten)]
     rendering: RenderArguments,
-    #[attribute(flatten)]
-    pub(super) policy: Policy,
     /// Looks for a newer version on every plan. Otherwise the version that `version` first resolved
     /// to is kept until `chart`, `repository` or `version` changes.
     #[attribute(default)]
     pub(super) auto_upgrade: bool,
     /// The password for the repository, in a form that is never stored.
     #[attribute(write_only)]
-    repository_password_wo: Option<String>,
+    pub(super) repository_password_wo: Option<String>,
     /// YAML that wins over all other values and never reaches state or plan files. It is sent when
     /// `values_wo_version` changes; other upgrades take these values from the release's record.
     #[attribute(write_only)]
@@ -88,7 +85,7 @@ fn check_labels(labels: &Labels) -> Result<()> {
     Ok(())
 }
 
-impl Arguments {
+impl HelmRelease {
     fn check(&self) -> Result<()> {
         if self.source.repository_password.is_some() && self.repository_password_wo.is_some() {
             return Err(anyhow::anyhow!(
@@ -99,31 +96,24 @@ impl Arguments {
         Ok(())
     }
 
-    pub(super) fn target(&self) -> Target {
-        Target {
+    pub(super) fn id(&self) -> ReleaseId {
+        ReleaseId {
             namespace: self.naming.namespace().to_owned(),
             name: self.naming.name().to_owned(),
-            options: Options {
-                create_namespace: self.create_namespace,
-                wait_for_jobs: self.wait_for_jobs,
-                atomic: self.atomic,
-                cleanup_on_fail: self.cleanup_on_fail,
-                disable_hooks: self.disable_hooks,
-                upgrade_install: self.upgrade_install,
-                max_history: self.max_history,
-                ..release_options(&self.policy)
-            },
         }
     }
 
-    pub(super) fn wanted(
-        &self,
-        prior: Option<(&Self, &Tracked)>,
-        report: &Report,
-    ) -> Result<Wanted> {
-        let spec = Spec {
+    pub(super) fn spec(&self, report: &Report) -> Result<Spec> {
+        let write_only = secret_values(self.values_wo.as_deref().unwrap_or_default(), report)
+            .context("Cannot read values_wo")
+            .at(Self::VALUES_WO)?;
+        Ok(Spec {
             values: self.naming.complete(self.given.merged()?)?,
-            write_only: self.write_only(prior, report)?,
+            write_only: if write_only.is_empty() {
+                WriteOnly::None
+            } else {
+                WriteOnly::Send(write_only)
+            },
             ignore_values: self
                 .ignore_values
                 .iter()
@@ -137,30 +127,25 @@ impl Arguments {
             patches: self.rendering.patches(),
             subchart_notes: self.rendering.render_subchart_notes,
             skip_crds: self.skip_crds,
-        };
-        let chart = self.source.reference(self.repository_password_wo.clone());
-        Ok(Wanted {
-            target: self.target(),
-            chart,
-            spec,
         })
     }
 
-    fn write_only(&self, prior: Option<(&Self, &Tracked)>, report: &Report) -> Result<WriteOnly> {
-        let given = secret_values(self.values_wo.as_deref().unwrap_or_default(), report)
-            .context("Cannot read values_wo")
-            .at(Self::VALUES_WO)?;
-        // While the version stands, even a run that is not given the text must not lose the values.
+    /// While the version stays the same, even a run that is not given the text must not lose the values.
+    pub(super) fn keeps_write_only_of(&self, previous: &Self) -> bool {
         let is_in_use = self.values_wo.is_some() || self.values_wo_version.is_some();
-        let was_sent = prior.is_some_and(|(prior, tracked)| {
-            prior.values_wo_version == self.values_wo_version && tracked.memo.has_write_only()
-        });
-        Ok(if is_in_use && was_sent {
-            WriteOnly::Keep
-        } else if given.is_empty() {
-            WriteOnly::None
-        } else {
-            WriteOnly::Send(given)
-        })
+        is_in_use && previous.values_wo_version == self.values_wo_version
+    }
+
+    pub(super) fn engine_options(&self, shared: Options) -> Options {
+        Options {
+            create_namespace: self.create_namespace,
+            wait_for_jobs: self.wait_for_jobs,
+            atomic: self.atomic,
+            cleanup_on_fail: self.cleanup_on_fail,
+            disable_hooks: self.disable_hooks,
+            upgrade_install: self.upgrade_install,
+            max_history: self.max_history,
+            ..shared
+        }
     }
 }

@@ -3,146 +3,133 @@
 mod arguments;
 mod moved;
 mod outputs;
-mod plan;
+
+use std::collections::BTreeMap;
+use std::fmt;
 
 use anyhow::{Context, Result};
-use helm_source::Pin;
-use protocol::{Change, Moved, Object, Plan, Presence, Report, Resource, State};
+use helm_release::Options;
+use protocol::{Moved, Partial, Plan, Report};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, Value};
 
-use arguments::Arguments;
-use outputs::Outputs;
+pub(crate) use arguments::HelmRelease;
 
-use crate::kinds::object_set::{Home, failure, failure_in_state};
-use crate::kinds::release::{Failed, Tracked};
-use crate::provider::{Call, Windlass};
+use self::outputs::Outputs;
+use crate::kinds::release::{ChartChoice, DeclaredRelease, ReleaseSet, Releases};
+use crate::lifecycle::Prior;
 
-pub(crate) struct HelmRelease;
-
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Remembered {
-    home: Home,
-    release: Tracked,
+/// The key of the resource's only release.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Key {
+    Release,
 }
 
-impl protocol::Private for Remembered {
-    const VERSION: u32 = 1;
+impl fmt::Display for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("release")
+    }
 }
 
-impl Resource for HelmRelease {
-    type Provider = Windlass;
-    type Arguments = Arguments;
-    type Outputs = Outputs;
-    type Private = Remembered;
-
+impl ReleaseSet for HelmRelease {
     const NAME: &'static str = "windlass_helm_release";
+    const MEMBER: Option<&'static str> = None;
 
-    async fn plan(call: &Call, plan: &mut Plan<Self>) -> Result<()> {
-        plan::plan(call, plan).await
+    type Key = Key;
+    type Outputs = Outputs;
+
+    fn subject(&self) -> String {
+        self.id().to_string()
     }
 
-    async fn create(call: &Call, change: &Change<Self>) -> Result<(Outputs, Remembered)> {
-        let arguments = &change.arguments;
-        let (wanted, pin) = (arguments.wanted(None, call)?, planned_chart(change)?);
-        let session = arguments.policy.oversight.session(call)?.first_contact();
-        let mut memory = Remembered::default();
-        let install = wanted.apply(call, &pin, &mut memory.release, true);
-        let seen = memory.home.learn(&session, install).await;
-
-        let mut outputs = Outputs::of(&arguments.naming);
-        outputs.record(seen.map_err(|failed| failed.error)?, &memory.release, call);
-        Ok((outputs, memory))
+    fn releases(
+        &self,
+        previous: Option<&Self>,
+        report: &Report,
+    ) -> Result<BTreeMap<Key, DeclaredRelease>> {
+        let keeps_write_only = previous.is_some_and(|previous| self.keeps_write_only_of(previous));
+        Ok([(
+            Key::Release,
+            DeclaredRelease {
+                id: self.id(),
+                spec: self.spec(report)?,
+                keeps_write_only,
+            },
+        )]
+        .into())
     }
 
-    async fn read(call: &Call, state: &mut State<Self>) -> Result<Presence> {
-        let State {
-            arguments,
-            outputs,
-            private: memory,
-        } = state;
-        let (target, session) = (
-            arguments.target(),
-            arguments.policy.oversight.session(call)?,
-        );
-        let refresh = target.refresh(call, &mut memory.release);
-        let seen = memory.home.confirm(&session, refresh).await;
-        let Some(seen) = seen.map_err(|error| failure_in_state(&target, &error))?? else {
-            return Ok(Presence::Gone);
-        };
-        outputs.record(seen, &memory.release, call);
-        Ok(Presence::Present)
-    }
-
-    async fn update(call: &Call, change: &Change<Self>, state: &mut State<Self>) -> Result<()> {
-        let State {
-            arguments: prior,
-            outputs,
-            private: memory,
-        } = state;
-        let wanted = change
-            .arguments
-            .wanted(Some((prior, &memory.release)), call)?;
-        let session = change.arguments.policy.oversight.session(call)?;
-        let checked = memory.home.check(&session).await;
-        checked.map_err(|error| failure(&wanted.target, &error))?;
-
-        let pin = planned_chart(change)?;
-        let (seen, result) = match wanted.apply(call, &pin, &mut memory.release, false).await {
-            Ok(seen) => (Some(seen), Ok(())),
-            Err(Failed { error, observation }) => (observation.map(|seen| *seen), Err(error)),
-        };
-        if let Some(seen) = seen {
-            outputs.record(seen, &memory.release, call);
+    fn chart(&self, _: Key) -> ChartChoice {
+        ChartChoice {
+            reference: self.source.reference(self.repository_password_wo.clone()),
+            auto_upgrade: self.auto_upgrade,
         }
-        result
     }
 
-    async fn delete(call: &Call, state: &mut State<Self>) -> Result<()> {
-        let State {
-            arguments,
-            private: memory,
-            ..
-        } = state;
-        let (target, session) = (
-            arguments.target(),
-            arguments.policy.oversight.session(call)?,
-        );
-        let reading = target.read_ahead(call, &memory.release);
-        let checked = memory.home.confirm(&session, reading).await;
-        checked.map_err(|error| failure_in_state(&target, &error))?;
-        target.destroy(call, &memory.release).await
+    fn options(&self, _: Key, shared: Options) -> Options {
+        self.engine_options(shared)
     }
 
-    async fn import(_: &Call, id: &str) -> Result<State<Self>> {
+    fn plan(
+        plan: &mut Plan<'_, Self, Outputs>,
+        prior: Option<Prior<'_, Releases<Self>>>,
+        report: &Report,
+    ) -> Result<()> {
+        match plan.config().get(Self::NAMING) {
+            Some(naming) => {
+                plan.set(Outputs::ID, naming.id());
+                plan.set(Outputs::NAMESPACE, naming.namespace().to_owned());
+            }
+            None => plan.unknown(Outputs::NAMESPACE),
+        }
+        // Broken values need not wait for the apply just because another argument is unknown.
+        if let Some(given) = plan.config().get(Self::GIVEN).filter(|_| !plan.is_known()) {
+            given.merged()?;
+        }
+        if let Some((moved, new)) = prior
+            .filter(|prior| prior.outputs.chart_digest.is_none())
+            .zip(plan.config().known())
+        {
+            moved::warn_of_reinterpretation(&moved.arguments.set, new, report);
+        }
+        Ok(())
+    }
+
+    fn known_charts(config: &Partial<Self>) -> Vec<(Key, ChartChoice)> {
+        let choice = || {
+            let reference = config
+                .get(Self::SOURCE)?
+                .reference(config.get(Self::REPOSITORY_PASSWORD_WO)?);
+            Some((
+                Key::Release,
+                ChartChoice {
+                    reference,
+                    auto_upgrade: config.get(Self::AUTO_UPGRADE)?,
+                },
+            ))
+        };
+        Vec::from_iter(choice())
+    }
+
+    fn import(id: &str) -> Result<Map<String, Value>> {
         let (namespace, name) = id.split_once('/').with_context(|| {
             format!(
                 "Cannot import {id:?}\nA release's ID is `namespace/name`, such as `default/{id}`."
             )
         })?;
         // A record says neither where its chart came from nor which of its values are secret.
-        let arguments = json!({"namespace": namespace, "name": name, "chart": ""});
-        Ok(adopted(Arguments::from_json(arguments)?))
+        let arguments = [("namespace", namespace), ("name", name), ("chart", "")];
+        Ok(arguments
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value.into()))
+            .collect())
     }
 
-    fn move_from(source: &Moved, _: &Report) -> Result<Option<State<Self>>> {
+    fn move_from(source: &Moved) -> Result<Option<Map<String, Value>>> {
         source
             .is("hashicorp/helm", "helm_release")
-            .then(|| moved::arguments(&source.state).map(adopted))
+            .then(|| moved::arguments(&source.state))
             .transpose()
     }
-}
-
-fn adopted(arguments: Arguments) -> State<HelmRelease> {
-    let outputs = Outputs::of(&arguments.naming);
-    State::new(arguments, outputs, Remembered::default())
-}
-
-fn planned_chart(change: &Change<HelmRelease>) -> Result<Pin> {
-    let version = change.planned.get(Outputs::CHART_VERSION);
-    let digest = change.planned.get(Outputs::CHART_DIGEST).flatten();
-    let (version, digest) = version
-        .zip(digest)
-        .context("The plan names no chart\nPlan again.")?;
-    Ok(Pin { version, digest })
 }

@@ -5,11 +5,11 @@
 
 use anyhow::{Context, Result};
 use helm_chart::{SetKind, Values};
-use protocol::{Diagnostic, Object, Report};
+use protocol::{Diagnostic, Report};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::Arguments;
+use super::HelmRelease;
 
 /// The arguments that keep their name and meaning.
 const UNCHANGED: &[&str] = &[
@@ -51,7 +51,7 @@ struct Setting<T> {
     kind: Option<String>,
 }
 
-pub(super) fn arguments(old: &Value) -> Result<Arguments> {
+pub(super) fn arguments(old: &Value) -> Result<Map<String, Value>> {
     let mut new: Map<String, Value> = UNCHANGED
         .iter()
         .map(|name| ((*name).to_owned(), old[name].clone()))
@@ -88,14 +88,14 @@ pub(super) fn arguments(old: &Value) -> Result<Arguments> {
     for setting in settings::<Option<String>>(old, "set_sensitive")? {
         set("set_sensitive", setting.name, json!(setting.value));
     }
-    Arguments::from_json(Value::Object(new))
+    Ok(new)
 }
 
 /// Warns of each `set_sensitive` entry that was carried over as written, although hashicorp/helm read
 /// escapes, lists and types into it.
-pub(super) fn warn_of_reinterpretation(moved: &Arguments, wanted: &Arguments, report: &Report) {
+pub(super) fn warn_of_reinterpretation(moved: &HelmRelease, new: &HelmRelease, report: &Report) {
     let before = &moved.given.set_sensitive;
-    let keys: Vec<_> = (wanted.given.set_sensitive.iter())
+    let keys: Vec<_> = (new.given.set_sensitive.iter())
         .filter(|(key, text)| before.get(*key) == Some(text))
         .filter(|(key, text)| text.as_ref().is_some_and(|text| !reads_verbatim(key, text)))
         .map(|(key, _)| key.as_str())
@@ -103,7 +103,7 @@ pub(super) fn warn_of_reinterpretation(moved: &Arguments, wanted: &Arguments, re
     if !keys.is_empty() {
         let summary = format!(
             "Release {} reads set_sensitive differently",
-            wanted.naming.id()
+            new.naming.id()
         );
         let detail = format!(
             "hashicorp/helm removed backslashes from these values, or read them as a list, number or \
@@ -142,6 +142,8 @@ fn is_unset(value: &Value) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use protocol::Object;
+
     use super::*;
 
     #[test]
@@ -159,16 +161,23 @@ mod tests {
             "set_list": [{"name": "zones", "value": ["a", "b\\,c"]}],
             "set_sensitive": [{"name": "password", "value": "hunter2", "type": ""}],
         }));
-        let wanted = moved.unwrap().wanted(None, &Report::default()).unwrap();
+        let mut moved = moved.unwrap();
+        assert_eq!(moved.remove("timeout"), Some(json!(120)));
+        let release = HelmRelease::from_json(moved.into()).unwrap();
+        let spec = release.spec(&Report::default()).unwrap();
         assert_eq!(
-            wanted.spec.values.to_json(),
+            spec.values.to_json(),
             json!({"message": "hello", "replicas": 2, "tag": "123", "zones": ["a", "b,c"], "password": "hunter2"})
         );
-        assert_eq!(wanted.target.to_string(), "Release shop/web");
-        assert_eq!(wanted.chart.repository, None);
-        assert!(wanted.target.options.disable_hooks);
+        assert_eq!(release.id().to_string(), "Release shop/web");
+        assert_eq!(release.source.repository, None);
+        assert!(
+            release
+                .engine_options(helm_release::Options::default())
+                .disable_hooks
+        );
         assert_eq!(
-            wanted.spec.post_renderer.unwrap().binary_path.to_str(),
+            spec.post_renderer.unwrap().binary_path.to_str(),
             Some("kustomize")
         );
     }

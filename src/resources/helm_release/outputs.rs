@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use helm_release::Observation;
-use protocol::{Model, Report};
+use helm_source::Pin;
+use protocol::{Model, Partial, Plan, Report};
 
-use crate::arguments::Naming;
-use crate::kinds::release::Tracked;
+use super::{HelmRelease, Key};
+use crate::kinds::release::{ReleaseId, ReleaseOutputs};
 
 #[derive(Model, Default)]
 pub(crate) struct Outputs {
@@ -19,8 +20,6 @@ pub(crate) struct Outputs {
     pub(super) chart_version: String,
     /// The SHA-256 of the content of the chart last applied, subcharts included.
     pub(super) chart_digest: Option<String>,
-    /// The objects and fields that differ from what was applied, as the last refresh found them.
-    pub(super) drift: Vec<String>,
     #[attribute(flatten)]
     pub(super) latest: Latest,
 }
@@ -45,19 +44,47 @@ pub(crate) struct Latest {
     notes: Option<String>,
 }
 
-impl Outputs {
-    pub(super) fn of(naming: &Naming) -> Self {
-        Self {
-            id: naming.id(),
-            namespace: naming.namespace().to_owned(),
-            ..Self::default()
+impl ReleaseOutputs<HelmRelease> for Outputs {
+    fn identify(&mut self, arguments: &HelmRelease) {
+        self.id = arguments.naming.id();
+        arguments.naming.namespace().clone_into(&mut self.namespace);
+    }
+
+    fn installed(&self, arguments: &HelmRelease) -> Vec<(Key, ReleaseId, String)> {
+        vec![(Key::Release, arguments.id(), self.chart_version.clone())]
+    }
+
+    fn promise(
+        plan: &mut Plan<'_, HelmRelease, Self>,
+        charts: BTreeMap<Key, Pin>,
+        keeps_revision: bool,
+    ) {
+        for Pin { version, digest } in charts.into_values() {
+            plan.set(Self::CHART_VERSION, version);
+            plan.set(Self::CHART_DIGEST, Some(digest));
+        }
+        if keeps_revision {
+            plan.keep(Self::LATEST);
         }
     }
 
-    pub(super) fn record(&mut self, seen: Observation, tracked: &Tracked, report: &Report) {
-        self.chart_digest = tracked.pin().map(|pin| pin.digest);
+    fn planned_chart(planned: &Partial<Self>, _: Key) -> Option<Pin> {
+        Some(Pin {
+            version: planned.get(Self::CHART_VERSION)?,
+            digest: planned.get(Self::CHART_DIGEST)??,
+        })
+    }
+
+    fn record(
+        &mut self,
+        _: Key,
+        _: &ReleaseId,
+        seen: Observation,
+        chart: Option<&Pin>,
+        report: &Report,
+    ) {
+        self.chart_digest = chart.map(|pin| pin.digest.clone());
         self.chart_version = seen.chart_version;
-        self.drift = seen.drift;
         self.latest.revision = seen.revision;
         self.latest.status = seen.status.to_string();
         self.latest.app_version = seen.app_version;

@@ -1,29 +1,25 @@
 //! `windlass_manifest`.
 
-mod adopt;
-mod documents;
+mod import;
 
 use anyhow::{Result, bail, ensure};
-use kube_ops::{DEFAULT_NAMESPACE, Object, ObjectRef, ObjectSet, Owner, Session, WaitFor};
+use kube_client::{DEFAULT_NAMESPACE, ObjectRef, Session};
+use kube_ops::{Object, WaitFor};
 use protocol::{At, Diagnostic, Model, Moved, Partial, Report};
-use serde_json::Value;
 
-use crate::arguments::Expectation;
-use crate::kinds::object_set::{Adopted, Component};
+use crate::arguments::{Documents, Expectation, ObjectInput, object_id};
+use crate::kinds::object_set::{Adopted, Component, Settings};
 use crate::validated::{DnsLabel, FieldManager};
-use documents::Documents;
 
 /// Applies any Kubernetes objects, from one to a project's whole install file. A CRD and its objects,
 /// or a namespace and its contents, can be given together, and the plan needs no cluster.
+///
+/// `yaml` takes any number of documents. An object that leaves them is deleted, if it is still ours.
 #[derive(Model)]
 #[attribute(validate = Self::check)]
 pub(crate) struct Manifest {
-    /// Any number of YAML or JSON documents. An object that leaves them is deleted, if it is still ours.
-    /// The plan hides this text, and shows its changes in a preview.
-    #[attribute(sensitive)]
-    yaml: Option<Documents>,
-    /// One object in HCL, in place of `yaml`. The plan prints it, so it cannot hold a Secret's data.
-    object: Option<Value>,
+    #[attribute(flatten)]
+    input: ObjectInput,
     /// Like `yaml`, but never stored in state or in a plan. Drift then sees only missing objects.
     #[attribute(write_only)]
     yaml_wo: Option<Documents>,
@@ -66,8 +62,8 @@ impl Component for Manifest {
         // A custom kind may belong to the whole cluster, so a namespace that nobody named would be a guess.
         let is_guess = !first.is_built_in()
             && object.namespace().is_none()
-            && self.namespace() == DEFAULT_NAMESPACE;
-        let id = adopt::id_of(&ObjectRef {
+            && *self.namespace == *DEFAULT_NAMESPACE;
+        let id = object_id(&ObjectRef {
             namespace: first.namespace.clone().filter(|_| !is_guess),
             ..first.clone()
         });
@@ -78,58 +74,31 @@ impl Component for Manifest {
     }
 
     fn objects(&self, (): &()) -> Result<Vec<Object>> {
-        match (&self.yaml, &self.yaml_wo, &self.object) {
-            (Some(yaml), ..) => yaml.objects().at(Self::YAML),
-            (_, Some(yaml), _) => yaml.objects().at(Self::YAML_WO),
-            (.., Some(object)) => Object::flatten(object.clone()).map_err(|error| {
-                Diagnostic::new("Invalid object")
-                    .detail(error.to_string())
-                    .at(Self::OBJECT)
-                    .into()
-            }),
-            // Stored arguments lack the write-only one.
-            (None, None, None) => Ok(Vec::new()),
+        match &self.yaml_wo {
+            Some(yaml) => yaml.objects().at(Self::YAML_WO),
+            // Stored arguments lack the write-only one, and then give no objects.
+            None => self.input.objects(),
         }
     }
 
-    fn namespace(&self) -> &str {
-        &self.namespace
-    }
-
-    fn field_manager(&self) -> &str {
-        &self.field_manager
-    }
-
-    fn conditions(&self, _wait: bool) -> Vec<WaitFor> {
-        self.wait_for
-            .iter()
-            .filter_map(|awaited| awaited.condition().ok())
-            .collect()
-    }
-
-    fn is_write_only(&self) -> bool {
-        self.yaml_wo_version.is_some()
-    }
-
-    fn keeps_objects_of(&self, prior: &Self) -> bool {
-        self.is_write_only()
-            && self.yaml_wo_version == prior.yaml_wo_version
-            && self.namespace == prior.namespace
+    fn settings(&self) -> Result<Settings> {
+        Ok(Settings {
+            namespace: self.namespace.to_string(),
+            field_manager: self.field_manager.to_string(),
+            write_only_version: self.yaml_wo_version,
+            wait_for: self
+                .wait_for
+                .iter()
+                .map(Awaited::condition)
+                .collect::<Result<_>>()?,
+            ..Settings::default()
+        })
     }
 
     fn validate(config: &Partial<Self>, _report: &Report) -> Result<()> {
-        let write_only = config.is_set(Self::YAML_WO);
-        let sources = [
-            config.is_set(Self::YAML),
-            config.is_set(Self::OBJECT),
-            write_only,
-        ];
-        let given = sources
-            .iter()
-            .filter(|source| **source == Some(true))
-            .count();
+        let (input, write_only) = (config.part(Self::INPUT), config.is_set(Self::YAML_WO));
         ensure!(
-            given == 1 || given == 0 && sources.contains(&None),
+            ObjectInput::has_one_source(&input, write_only),
             "It is not clear what to apply\nSet exactly one of `yaml`, `object` and `yaml_wo`."
         );
         if write_only
@@ -142,67 +111,39 @@ impl Component for Manifest {
                     .at(Self::YAML_WO_VERSION)
             );
         }
-        // The plan prints the known parts of an object even while others are unknown.
-        let field = |name: &str| config.get(Self::OBJECT.key(name));
-        let has_data = |name| {
-            field(name).is_none_or(|data| data.as_object().is_some_and(|data| !data.is_empty()))
-        };
-        if field("kind").is_some_and(|kind| kind == "Secret")
-            && (has_data("data") || has_data("stringData"))
-        {
-            bail!(printed_secret());
-        }
-        Ok(())
+        ObjectInput::validate(&input)
     }
 
     async fn import(session: &Session, id: &str) -> Result<Adopted<Self>> {
-        adopt::import(session, id).await
+        import::import(session, id).await
     }
 
     fn move_from(source: &Moved, report: &Report) -> Result<Option<Adopted<Self>>> {
-        adopt::move_from(source, report)
+        import::move_from(source, report)
     }
 }
 
 impl Manifest {
     fn references(&self) -> Result<Vec<ObjectRef>> {
-        let set = ObjectSet {
-            objects: self.objects(&())?,
-            namespace: self.namespace.to_string(),
-            owner: Owner::default(),
-        };
-        Ok(set.references())
+        Ok(kube_ops::references(&self.objects(&())?, &self.namespace))
     }
 
     fn check(&self) -> Result<()> {
+        if self.yaml_wo.is_none() && !self.input.is_set() {
+            return Ok(());
+        }
         let references = self.references()?;
-        // More often a failed export than a wish to delete every object.
+        // An empty text is more often a failed export than a wish to delete every object.
         ensure!(
-            !references.is_empty()
-                || self.yaml.is_none() && self.yaml_wo.is_none() && self.object.is_none(),
+            !references.is_empty(),
             "The manifest has no objects\nCheck where its text comes from. To have none, set `count = 0`."
         );
-        for (text, field) in [(&self.yaml, Self::YAML), (&self.yaml_wo, Self::YAML_WO)] {
-            text.as_ref()
-                .map(|text| text.check_distinct(&references))
-                .transpose()
-                .at(field)?;
+        if let Some(yaml) = &self.yaml_wo {
+            yaml.check_distinct(&references).at(Self::YAML_WO)?;
+        } else if let Some(yaml) = &self.input.yaml {
+            yaml.check_distinct(&references).at(ObjectInput::YAML)?;
         }
-        if self.object.is_some()
-            && self
-                .objects(&())?
-                .iter()
-                .any(|object| !object.secret_values().is_empty())
-        {
-            bail!(printed_secret());
-        }
-        // Stored arguments lack write-only objects.
-        for (index, awaited) in self
-            .wait_for
-            .iter()
-            .enumerate()
-            .filter(|_| !references.is_empty())
-        {
+        for (index, awaited) in self.wait_for.iter().enumerate() {
             awaited.check(&references).at(Self::WAIT_FOR.index(index))?;
         }
         Ok(())
@@ -214,7 +155,7 @@ impl Awaited {
         Ok(WaitFor {
             kind: self.kind.clone(),
             name: self.name.clone(),
-            test: self.expectation.test()?,
+            condition: self.expectation.to_condition()?,
         })
     }
 
@@ -230,12 +171,6 @@ impl Awaited {
         );
         Ok(())
     }
-}
-
-fn printed_secret() -> Diagnostic {
-    Diagnostic::new("The plan would print a Secret's data")
-        .detail("Write `yaml = yamlencode({ ... })`, which the plan hides, or use `yaml_wo`, which is not stored either.")
-        .at(Manifest::OBJECT)
 }
 
 #[cfg(test)]

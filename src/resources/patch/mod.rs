@@ -1,77 +1,44 @@
 //! `windlass_patch`.
 
 use anyhow::{Result, bail, ensure};
-use kube_ops::{Object, ObjectRef};
-use protocol::{At, Diagnostic, Model, Partial};
+use kube_client::ObjectRef;
+use kube_ops::Object;
+use protocol::{Model, Partial};
 use serde_json::Value;
 
+use crate::arguments::{ObjectInput, object_id};
 use crate::kinds::field_patch::Fields;
 
 /// Holds some fields of an object that something else owns, by server-side apply. It waits for its
 /// target and never creates it, and by default a destroy puts back what was there before.
+///
+/// Give one object with the target's `apiVersion`, `kind`, name and namespace, and the fields to hold.
 #[derive(Model)]
-pub(crate) struct AnyObject {
-    /// One YAML document with the target's `apiVersion`, `kind`, name and namespace, and the fields to hold.
-    #[attribute(sensitive)]
-    yaml: Option<String>,
-    /// The same as an HCL object, in place of `yaml`. The plan prints it, so it cannot hold a Secret's data.
-    object: Option<Value>,
+pub(crate) struct AnyFields {
+    #[attribute(flatten)]
+    input: ObjectInput,
 }
 
-const ONE_SOURCE: &str = "It is not clear what to patch\nSet exactly one of `yaml` and `object`.";
-
-impl Fields for AnyObject {
+impl Fields for AnyFields {
     const NAME: &'static str = "windlass_patch";
 
     type Observed = ();
 
     fn object(&self) -> Result<Object> {
-        match (&self.yaml, &self.object) {
-            (Some(yaml), None) => kube_ops::parse_objects(yaml)
-                .map_err(Into::into)
-                .and_then(only)
-                .at(Self::YAML),
-            (None, Some(object)) => Object::flatten(object.clone())
-                .map_err(Into::into)
-                .and_then(only)
-                .at(Self::OBJECT),
-            _ => bail!(ONE_SOURCE),
-        }
+        self.input.locate(only(self.input.objects()?))
     }
 
     fn validate(config: &Partial<Self>) -> Result<()> {
-        let given = config.is_set(Self::YAML).zip(config.is_set(Self::OBJECT));
+        let input = config.part(Self::INPUT);
         ensure!(
-            given.is_none_or(|(yaml, object)| yaml != object),
-            ONE_SOURCE
+            ObjectInput::has_one_source(&input, Some(false)),
+            "It is not clear what to patch\nSet exactly one of `yaml` and `object`."
         );
-        let has = |field| config.is_set(Self::OBJECT.key(field)) != Some(false);
-        if config
-            .get(Self::OBJECT.key("kind"))
-            .is_some_and(|kind| kind == "Secret")
-            && (has("data") || has("stringData"))
-        {
-            let remedy = "Write `yaml = yamlencode({ ... })`, which the plan hides.";
-            bail!(
-                Diagnostic::new("The plan would print a Secret's data")
-                    .detail(remedy)
-                    .at(Self::OBJECT)
-            );
-        }
-        Ok(())
+        ObjectInput::validate(&input)
     }
 
     fn id(target: &ObjectRef, manager: &str) -> String {
-        let ObjectRef {
-            api_version,
-            kind,
-            namespace,
-            name,
-        } = target;
-        format!(
-            "{api_version}/{kind}/{}/{name}/{manager}",
-            namespace.as_deref().unwrap_or_default()
-        )
+        format!("{}/{manager}", object_id(target))
     }
 
     fn parse_id(id: &str) -> Result<(ObjectRef, &str)> {
@@ -90,18 +57,9 @@ impl Fields for AnyObject {
         ))
     }
 
-    /// A plan would print a Secret's data if it were in `object`.
-    fn recover(object: Value) -> Result<Self> {
-        Ok(if ObjectRef::of(&object).is("", "Secret") {
-            Self {
-                yaml: Some(go_yaml::to_string(&object)),
-                object: None,
-            }
-        } else {
-            Self {
-                yaml: None,
-                object: Some(object),
-            }
+    fn from_object(object: Value) -> Result<Self> {
+        Ok(Self {
+            input: ObjectInput::of(object)?,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use futures::future::try_join_all;
-use kube_ops::{ObjectRef, Session};
+use kube_client::{LiveObject, ObjectRef, Session};
 use protocol::Object;
 use serde_json::{Value, json};
 
@@ -21,8 +21,16 @@ pub(super) async fn project(session: &Session, id: &str) -> Result<Adopted<Proje
         inside("v1", "LimitRange", "default"),
     ];
     wanted.extend(ROLES.map(|role| inside("rbac.authorization.k8s.io/v1", "RoleBinding", role)));
-    let found = try_join_all(wanted.iter().map(|object| session.glance(object))).await?;
-    let found: Value = found.into_iter().collect();
+    let found = try_join_all(
+        wanted
+            .iter()
+            .map(|object| async { session.cache().get(object).await }),
+    )
+    .await?;
+    let found: Value = found
+        .into_iter()
+        .map(|live| live.map(LiveObject::into_json))
+        .collect();
     ensure!(
         !found[0].is_null(),
         "The namespace {namespace} does not exist\nImport `NAME`, or `NAMESPACE/NAME` if they differ."

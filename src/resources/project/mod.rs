@@ -5,11 +5,13 @@ mod import;
 mod objects;
 
 use anyhow::Result;
-use kube_ops::{Object, Session};
-use protocol::{Diagnostic, Model, Partial, Plan, Report};
+use kube_client::Session;
+use kube_ops::Object;
+use protocol::{Diagnostic, Model, Plan, Report};
 
 use self::amounts::Amounts;
-use crate::kinds::object_set::{Adopted, Arguments, Component, Deployed, Outputs};
+use crate::kinds::object_set::{Adopted, Component, Objects, Settings};
+use crate::lifecycle::Prior;
 use crate::validated::{Arn, DnsLabel};
 
 /// Gives a team a namespace with a quota, and rights in it by IAM ARN. Each ARN is taken as a
@@ -39,16 +41,22 @@ pub(crate) struct Project {
 }
 
 #[derive(Model, Default)]
-pub(crate) struct Place {
+pub(crate) struct Outputs {
     /// The project's namespace.
     namespace: String,
+}
+
+impl Project {
+    fn namespace(&self) -> &str {
+        self.namespace.as_ref().unwrap_or(&self.name)
+    }
 }
 
 impl Component for Project {
     const NAME: &'static str = "windlass_project";
     const NOUN: &'static str = "Project";
 
-    type Outputs = Place;
+    type Outputs = Outputs;
     type Facts = ();
 
     fn id(&self) -> Result<String> {
@@ -63,29 +71,35 @@ impl Component for Project {
         Ok(objects)
     }
 
-    async fn outputs(&self, _: &Session, (): &()) -> Result<Place> {
-        Ok(Place {
+    async fn outputs(&self, _: &Session, (): &()) -> Result<Outputs> {
+        Ok(Outputs {
             namespace: self.namespace().to_owned(),
         })
     }
 
-    fn namespace(&self) -> &str {
-        self.namespace.as_ref().unwrap_or(&self.name)
+    fn settings(&self) -> Result<Settings> {
+        Ok(Settings {
+            namespace: self.namespace().to_owned(),
+            ..Settings::default()
+        })
     }
 
-    fn plan(plan: &mut Plan<Deployed<Self>>, report: &Report) -> Result<()> {
-        let config: Partial<Self> = plan.config().part(Arguments::OWN);
-        let namespace = Outputs::OWN.then(Place::NAMESPACE);
+    fn plan(
+        plan: &mut Plan<'_, Self, Outputs>,
+        prior: Option<Prior<'_, Objects<Self>>>,
+        report: &Report,
+    ) -> Result<()> {
+        let config = plan.config().clone();
         if let Some(name) = config.get(Project::NAME)
             && config.is_set(Self::NAMESPACE) == Some(false)
         {
-            plan.set(namespace, name.to_string());
+            plan.set(Outputs::NAMESPACE, name.to_string());
         }
-        if let Some(prior) = plan.prior() {
+        if let Some(prior) = prior {
             let wanted = config
                 .get(Self::NAMESPACE)
                 .and_then(|given| given.or_else(|| config.get(Project::NAME)));
-            if wanted.is_none_or(|wanted| *wanted != *prior.arguments.own.namespace()) {
+            if wanted.is_none_or(|wanted| *wanted != *prior.arguments.component.namespace()) {
                 plan.replace(Self::NAMESPACE);
             }
         }

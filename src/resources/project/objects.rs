@@ -13,7 +13,6 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube_ops::Object;
 
 use super::{Amounts, Project};
-use crate::kinds::object_set::Component;
 use crate::validated::Arn;
 
 const RBAC: &str = "rbac.authorization.k8s.io";

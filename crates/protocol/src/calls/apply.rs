@@ -7,10 +7,9 @@ use anyhow::{Result, ensure};
 use super::Encoded;
 use crate::layout::{Layout, Stored};
 use crate::model::{Decoder, Model, Partial};
-use crate::private::{self, Private};
+use crate::private::{self, Derived, Private};
 use crate::provider::Call;
 use crate::resource::{Change, Resource, State};
-use crate::schema::apply_defaults;
 use crate::value::Value;
 
 pub(super) async fn apply<R: Resource>(
@@ -33,11 +32,14 @@ pub(super) async fn apply<R: Resource>(
         return Ok(Encoded::ABSENT);
     }
 
-    // Only the configuration has the write-only arguments.
-    let mut config = layout.read(config, call)?;
-    apply_defaults(&layout.arguments, &mut config);
+    let config = layout.read(config, call)?;
+    let derived = prior
+        .as_ref()
+        .and_then(|(_, stored)| stored.derived.planned.clone());
+    let derived = derived.unwrap_or_else(|| layout.derived(&config));
+    let arguments = layout.planned_arguments(&planned, &config, &derived);
     let change = Change {
-        arguments: Arc::new(Decoder::for_configuration().whole(&config)?),
+        arguments: Arc::new(Decoder::for_configuration().whole(&arguments)?),
         planned: Partial::new(Arc::clone(&planned)),
     };
     let (outputs, private) = match prior {
@@ -52,9 +54,8 @@ pub(super) async fn apply<R: Resource>(
             }
         }
     };
-    let derived = layout.derived(&config);
-    let object = layout.join(&config, &derived, Layout::keep_promises(&planned, &outputs));
-    Encoded::new(&object, &private, derived)
+    let applied = layout.join(&arguments, &derived, outputs.encode().into_members());
+    Encoded::new(&Layout::keep_promises(&planned, applied), &private, derived)
 }
 
 impl Encoded {
@@ -65,7 +66,14 @@ impl Encoded {
     ) -> Result<Self> {
         Ok(Self {
             state: object.to_msgpack()?.into(),
-            private: private::seal(private, derived)?.into(),
+            private: private::seal(
+                private,
+                Derived {
+                    stored: derived,
+                    planned: None,
+                },
+            )?
+            .into(),
         })
     }
 
@@ -77,9 +85,9 @@ impl Encoded {
     ) -> Result<Self> {
         let object = layout.join(
             &stored.object,
-            &stored.derived,
+            &stored.derived.stored,
             state.outputs.encode().into_members(),
         );
-        Self::new(&object, &state.private, stored.derived)
+        Self::new(&object, &state.private, stored.derived.stored)
     }
 }

@@ -12,8 +12,8 @@ use crate::diagnostic::Diagnostic;
 use crate::layout::Layout;
 use crate::model::Model;
 use crate::path::AttributePath;
-use crate::plan::Plan;
-use crate::private;
+use crate::plan::{Draft, Plan};
+use crate::private::{self, Derived};
 use crate::provider::{Call, Provider};
 use crate::report::Report;
 use crate::resource::{Moved, Presence, Resource, State};
@@ -29,13 +29,13 @@ pub(crate) trait ResourceCalls<P>: Send + Sync {
     fn move_from(&self, source: &Moved, report: &Report) -> Result<Encoded>;
     async fn import(&self, call: &Call<P>, id: &str) -> Result<Encoded>;
     async fn read(&self, call: &Call<P>, prior: &Encoded) -> Result<Encoded>;
-    /// The planned state, and the paths that force a replacement.
+    /// The planned state, the private state that the apply is to get, and the paths that force a replacement.
     async fn plan(
         &self,
         call: &Call<P>,
         prior: &Encoded,
         config: &[u8],
-    ) -> Result<(Bytes, Vec<AttributePath>)>;
+    ) -> Result<(Encoded, Vec<AttributePath>)>;
     /// The state to store. That of a failed change comes with an error in the call's report.
     async fn apply(
         &self,
@@ -143,20 +143,35 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
         call: &Call<R::Provider>,
         prior: &Encoded,
         config: &[u8],
-    ) -> Result<(Bytes, Vec<AttributePath>)> {
+    ) -> Result<(Encoded, Vec<AttributePath>)> {
         let config = self.layout.configuration(config, call)?;
+        // Even the plan of a create passes on the prior private state, because in a replacement that
+        // is what the delete receives.
+        let mut planned = prior.clone();
         if call.has_errors() {
-            return Ok((wire::NULL, Vec::new()));
+            planned.state = wire::NULL;
+            return Ok((planned, Vec::new()));
         }
-        let loaded = self.layout.load(&prior.state, &prior.private, call)?;
-        let mut plan = Plan::new(Arc::clone(&self.layout), config, loaded);
-        plan.is_for_apply = call.follows_apply;
-        until_cancelled(call, R::plan(call, &mut plan)).await?;
-        if !plan.is_changed() {
-            return Ok((prior.state.clone(), Vec::new()));
+        let (state, stored) = self
+            .layout
+            .load(&prior.state, &prior.private, call)?
+            .unzip();
+        let derived = stored.as_ref().map(|stored| Derived {
+            stored: stored.derived.stored.clone(),
+            planned: Some(self.layout.derived(&config.value)),
+        });
+        let mut draft = Draft::new(Arc::clone(&self.layout), Arc::clone(&config.value), stored);
+        let mut plan = Plan::new(&mut draft, config);
+        until_cancelled(call, R::plan(call, &mut plan, state.as_ref())).await?;
+        if !draft.is_changed() {
+            return Ok((planned, Vec::new()));
         }
-        let (planned, replacing_paths) = plan.finish();
-        Ok((planned.to_msgpack()?.into(), replacing_paths))
+        let (object, replacing_paths) = draft.finish();
+        planned.state = object.to_msgpack()?.into();
+        if let Some((state, derived)) = state.zip(derived) {
+            planned.private = private::seal(&state.private, derived)?.into();
+        }
+        Ok((planned, replacing_paths))
     }
 
     async fn apply(

@@ -69,7 +69,11 @@ impl Resource for Widget {
     const NAME: &'static str = "shed_widget";
     const VERSION: u32 = 1;
 
-    async fn plan(_: &Call<Shed>, plan: &mut Plan<Self>) -> Result<()> {
+    async fn plan(
+        _: &Call<Shed>,
+        plan: &mut Plan<'_, Arguments, Outputs>,
+        _: Option<&State<Self>>,
+    ) -> Result<()> {
         match plan.config().get(Arguments::MODE).as_deref() {
             Some("drift") => plan.update(),
             Some("wear") => plan.replace(Arguments::MODE),
@@ -102,8 +106,12 @@ impl Resource for Widget {
     }
 
     async fn update(_: &Call<Shed>, change: &Change<Self>, state: &mut State<Self>) -> Result<()> {
-        "second".clone_into(&mut state.outputs.id);
         state.outputs.revision += 1;
+        match change.arguments.mode.as_str() {
+            "fail" | "lie" => "second".clone_into(&mut state.outputs.id),
+            "pin" => state.outputs.revision = 7,
+            _ => {}
+        }
         state.private.0 += 1;
         ensure!(change.arguments.mode != "fail", "Stuck");
         Ok(())
@@ -181,21 +189,26 @@ impl Run {
             .await
             .unwrap();
         (
-            shown(&planned),
+            shown(&planned.state),
             paths.iter().map(ToString::to_string).collect(),
         )
     }
 
     async fn apply(&mut self, config: Json) -> Json {
-        let config = msgpack(&config);
+        self.apply_ignoring_changes(&config, &config).await
+    }
+
+    /// Terraform honours `ignore_changes` in the configuration that it sends to the plan, and only there.
+    async fn apply_ignoring_changes(&mut self, for_plan: &Json, written: &Json) -> Json {
         let (planned, _) = self
             .calls
-            .plan(&self.call, &self.stored, &config)
+            .plan(&self.call, &self.stored, &msgpack(for_plan))
             .await
             .unwrap();
+        self.stored.private = planned.private;
         self.stored = self
             .calls
-            .apply(&self.call, &self.stored, &planned, &config)
+            .apply(&self.call, &self.stored, &planned.state, &msgpack(written))
             .await
             .unwrap();
         shown(&self.stored.state)
@@ -280,6 +293,34 @@ async fn the_plans_promises_stand() {
     assert_eq!(
         state,
         json!({ "id": "first", "label": "generated", "mode": "pin", "revision": 7 })
+    );
+}
+
+#[cfg(debug_assertions)]
+#[tokio::test]
+#[should_panic(expected = "gave `id` another value than the plan promised")]
+async fn a_broken_promise_is_a_fault_of_the_resource() {
+    Run::created(json!({}))
+        .await
+        .apply(json!({ "mode": "lie" }))
+        .await;
+}
+
+#[tokio::test]
+async fn an_apply_acts_on_the_plan_and_not_on_ignored_changes() {
+    let mut run = Run::created(json!({ "label": "kept" })).await;
+    let for_plan = json!({ "label": "kept", "place": null, "mode": "rest" });
+    let state = run
+        .apply_ignoring_changes(&for_plan, &json!({ "mode": "fail" }))
+        .await;
+    assert_eq!(
+        state,
+        json!({ "id": "first", "label": "kept", "mode": "rest", "revision": 2 })
+    );
+    assert_eq!(
+        run.read().await["revision"],
+        21,
+        "the label still reads as set"
     );
 }
 

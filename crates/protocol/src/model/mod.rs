@@ -62,6 +62,11 @@ pub trait Object: Model {
         Decoder::for_configuration().whole(&value)
     }
 
+    /// Whether Terraform would see no difference between the two.
+    fn equals(&self, other: &Self) -> bool {
+        self.encode() == other.encode()
+    }
+
     /// The struct's type as Terraform writes it in JSON, such as `["object", {"name": "string"}]`.
     fn attribute_types() -> serde_json::Value {
         serde_json::to_value(Self::shape().to_type()).unwrap_or_default()

@@ -195,7 +195,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
         } = request.into_inner();
         let prior = Encoded {
             state: msgpack(prior_state),
-            private: prior_private.clone(),
+            private: prior_private,
         };
         let running = self
             .0
@@ -206,13 +206,11 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                     .await
             });
         let (planned, diagnostics) = running.await;
-        let (planned, replacing_paths) = planned.unwrap_or((NULL, Vec::new()));
+        let (planned, replacing_paths) = planned.unwrap_or((Encoded::ABSENT, Vec::new()));
         Ok(Response::new(PlanResponse {
-            planned_state: Some(planned.into()),
+            planned_state: Some(planned.state.into()),
             requires_replace: replacing_paths.into_iter().map(Into::into).collect(),
-            // An apply gets only what the plan returns. Even the plan of a create has to pass it on,
-            // because in a replacement that is what the delete receives.
-            planned_private: prior_private,
+            planned_private: planned.private,
             diagnostics,
         }))
     }
@@ -225,7 +223,6 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             config,
             planned_private,
         } = request.into_inner();
-        self.0.note_apply();
         let prior = Encoded {
             state: msgpack(prior_state),
             private: planned_private,

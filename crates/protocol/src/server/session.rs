@@ -2,7 +2,6 @@
 
 use std::any::Any;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -23,8 +22,6 @@ pub(super) struct Session<P> {
     pub(super) lifetime: Lifetime,
     /// The provider, and the report that holds its secrets.
     configured: OnceLock<(Arc<P>, Report)>,
-    /// Terraform starts one process to plan, and another to apply.
-    has_applied: AtomicBool,
 }
 
 impl<P: Provider> Session<P> {
@@ -33,7 +30,6 @@ impl<P: Provider> Session<P> {
             server,
             lifetime,
             configured: OnceLock::new(),
-            has_applied: AtomicBool::new(false),
         })
     }
 
@@ -119,23 +115,17 @@ impl<P: Provider> Session<P> {
             .configured
             .get()
             .context("The provider has not been configured")?;
-        let mut call = Call::new(
+        Ok(Call::new(
             Arc::clone(provider),
             self.lifetime.stopping.child_token(),
             report,
-        );
-        call.follows_apply = self.has_applied.load(Ordering::Relaxed);
-        Ok(call)
+        ))
     }
 
     pub(super) fn anticipate(&self) {
         if let Some((provider, _)) = self.configured.get() {
             provider.anticipate();
         }
-    }
-
-    pub(super) fn note_apply(&self) {
-        self.has_applied.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn resource(&self, name: &str) -> Result<&dyn ResourceCalls<P>> {

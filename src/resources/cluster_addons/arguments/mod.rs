@@ -15,7 +15,6 @@ pub(super) use self::ingress::{Controller, Exposure, Gateway};
 pub(super) use self::observability::Stream;
 pub(super) use self::selection::{Override, Selection};
 use super::catalogue::{Addon, Aws};
-use crate::kinds::object_set::Policy;
 
 /// Installs a cluster's add-ons, each as a Helm release at a pinned version, as many at once as
 /// their webhooks allow.
@@ -36,8 +35,6 @@ pub(crate) struct Arguments {
     /// Takes over a release of an add-on's name that something else installed, and upgrades it.
     #[attribute(default)]
     pub(super) upgrade_install: bool,
-    #[attribute(flatten)]
-    pub(super) policy: Policy,
 }
 
 impl Arguments {
@@ -46,8 +43,8 @@ impl Arguments {
         self.selection.region.as_deref().unwrap_or_default()
     }
 
-    /// Needs to know only whether each role is given, since the same apply may create it.
-    pub(super) fn validate(config: &Partial<Self>, report: &Report) {
+    /// This needs to know only whether each role is given, since the same apply may create it.
+    pub(super) fn check_roles(config: &Partial<Self>, report: &Report) {
         let role = |addon: Addon| Self::ROLE_ARNS.key(addon.as_str());
         for addon in Addon::ALL.into_iter().filter(|addon| !addon.takes_role()) {
             if config.is_set(role(addon)) == Some(true) {

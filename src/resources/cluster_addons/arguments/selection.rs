@@ -1,6 +1,7 @@
 //! Which add-ons are installed.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
 use protocol::{At, Model};
@@ -68,6 +69,11 @@ impl Selection {
         Addon::ALL
             .into_iter()
             .filter(|addon| self.is_chosen(*addon) && self.obstacle(*addon).is_none())
+    }
+
+    pub(crate) fn override_of(&self, addon: Addon) -> &Override {
+        static UNCHANGED: LazyLock<Override> = LazyLock::new(Override::default);
+        self.overrides.get(&addon).unwrap_or(&UNCHANGED)
     }
 
     pub(crate) fn gateway(&self, exposure: Exposure) -> Option<Gateway<'_>> {

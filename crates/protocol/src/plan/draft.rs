@@ -1,0 +1,163 @@
+//! A plan in Terraform's own values.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::layout::{Layout, Stored};
+use crate::path::{AttributePath, Step};
+use crate::schema::{Attribute, Nesting, Shape};
+use crate::value::Value;
+
+/// What a resource has decided so far, through its [`Plan`](super::Plan).
+pub(crate) struct Draft {
+    layout: Arc<Layout>,
+    pub(super) config: Arc<Value>,
+    pub(super) prior: Option<Stored>,
+    /// The outputs that the resource has set, kept or marked unknown.
+    pub(super) decided: BTreeMap<&'static str, Value>,
+    pub(super) is_forced: bool,
+    pub(super) replaced_because: Vec<AttributePath>,
+}
+
+impl Draft {
+    pub(crate) fn new(layout: Arc<Layout>, config: Arc<Value>, prior: Option<Stored>) -> Self {
+        Self {
+            layout,
+            config,
+            prior,
+            decided: BTreeMap::new(),
+            is_forced: false,
+            replaced_because: Vec::new(),
+        }
+    }
+
+    /// Whether there is anything to apply, as the plan stands.
+    pub(crate) fn is_changed(&self) -> bool {
+        let Some(stored) = &self.prior else {
+            return true;
+        };
+        self.is_forced
+            || self
+                .layout
+                .arguments
+                .iter()
+                .any(|argument| self.changes_at(&[Step::Attribute(argument.name)]))
+            || self.decided.iter().any(|(name, output)| {
+                self.config.member(name).is_null()
+                    && output.may_differ_from(stored.object.member(name))
+            })
+    }
+
+    /// The planned state of a changed resource, and the paths that force its replacement.
+    pub(crate) fn finish(&self) -> (Value, Vec<AttributePath>) {
+        let (config, mut paths) = (&*self.config, self.replacing_paths());
+        let outputs = self.layout.outputs.iter().map(|output| {
+            // Terraform plans a replacement afresh. This plan only has to show it that something differs.
+            let planned = if paths.is_empty() {
+                self.planned_output(output)
+            } else {
+                Value::Unknown
+            };
+            (output.name.to_owned(), planned)
+        });
+        let planned = self
+            .layout
+            .join(config, &self.layout.derived(config), outputs.collect());
+
+        // Terraform disregards a cause whose value stays the same, so an output stands in for it.
+        if let Some(stored) = self.prior.as_ref().filter(|_| !paths.is_empty()) {
+            let differs = |path: &AttributePath| {
+                planned
+                    .at(&path.0)
+                    .may_differ_from(stored.object.at(&path.0))
+            };
+            paths.retain(differs);
+            if paths.is_empty() {
+                paths.extend(
+                    self.layout
+                        .outputs
+                        .iter()
+                        .map(|output| AttributePath::attribute(output.name))
+                        .find(differs),
+                );
+            }
+        }
+        (planned, paths)
+    }
+
+    fn changes_at(&self, steps: &[Step]) -> bool {
+        let (Some(stored), Some(Step::Attribute(name))) = (&self.prior, steps.first()) else {
+            return true;
+        };
+        let is_write_only = self
+            .layout
+            .argument(name)
+            .is_some_and(|argument| argument.write_only);
+        let stays_derived = self.config.member(name).is_null() && stored.is_derived(name);
+        !is_write_only
+            && !stays_derived
+            && self
+                .config
+                .at(steps)
+                .may_differ_from(stored.object.at(steps))
+    }
+
+    fn planned_output(&self, output: &Attribute) -> Value {
+        let kept = self.prior.as_ref().filter(|stored| {
+            if self.layout.argument(output.name).is_some() {
+                stored.is_derived(output.name)
+            } else {
+                output.stable
+            }
+        });
+        let planned = self
+            .decided
+            .get(output.name)
+            .or(kept.map(|stored| stored.object.member(output.name)));
+        planned.cloned().unwrap_or(Value::Unknown)
+    }
+
+    pub(super) fn replacing_paths(&self) -> Vec<AttributePath> {
+        let Some(stored) = &self.prior else {
+            return Vec::new();
+        };
+        let mut paths = self.replaced_because.clone();
+        for argument in &self.layout.arguments {
+            let configured = self.config.member(argument.name);
+            let output = self
+                .layout
+                .outputs
+                .iter()
+                .find(|output| output.name == argument.name);
+            let derived = output
+                .filter(|_| configured.is_null())
+                .map(|output| self.planned_output(output));
+            paths.extend(replaced_parts(
+                argument,
+                stored.object.member(argument.name),
+                derived.as_ref().unwrap_or(configured),
+            ));
+        }
+        paths
+    }
+}
+
+/// The innermost paths in `attribute`, short of the elements of a collection, that force a replacement.
+fn replaced_parts(attribute: &Attribute, prior: &Value, planned: &Value) -> Vec<AttributePath> {
+    let path = AttributePath::attribute(attribute.name);
+    match (&attribute.shape, prior, planned) {
+        (Shape::Nested(Nesting::Single, inner), Value::Map(_), Value::Map(_))
+            if !attribute.forces_replacement =>
+        {
+            inner
+                .iter()
+                .flat_map(|inner| {
+                    replaced_parts(inner, prior.member(inner.name), planned.member(inner.name))
+                })
+                .map(|part| part.within(path.clone()))
+                .collect()
+        }
+        _ if attribute.is_replaced(prior, planned) => vec![path],
+        _ => Vec::new(),
+    }
+}

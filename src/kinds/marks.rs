@@ -1,0 +1,26 @@
+//! The marks that Windlass puts on the objects of manifests and components.
+
+use kube_ops::{Mark, Owner};
+
+/// The annotation that names the resource which owns an object.
+pub(crate) const OWNER: &str = "windlass.dev/owner";
+/// The label on the objects of a create that has not finished.
+pub(super) const INCOMPLETE: &str = "windlass.dev/incomplete";
+
+pub(super) const WINDLASS: Mark = Mark {
+    annotations: &[OWNER],
+    describe: |live| {
+        format!(
+            "another Windlass resource ({})",
+            live.annotation(OWNER).unwrap_or_default()
+        )
+    },
+};
+
+pub(super) fn owner(field_manager: &str, token: &str) -> Owner {
+    Owner {
+        annotations: [(OWNER.to_owned(), token.to_owned())].into(),
+        known_marks: vec![helm_release::marks::RELEASE_MARK, WINDLASS],
+        ..Owner::unmarked(field_manager)
+    }
+}

@@ -1,0 +1,236 @@
+//! Installs, upgrades, repairs and uninstalls releases in their order.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use helm_release::{Converged, Observation};
+use protocol::Diagnostic;
+
+use super::installed::{Installed, ReleaseState};
+use super::resolve::{Resolved, ResolvedRelease};
+use super::schedule::in_order;
+use super::{ReleaseSet, Releases, attribute_to};
+use crate::lifecycle::{Action, Context, StateMut};
+
+struct Failure {
+    error: anyhow::Error,
+    /// The revision that the failure left, if it made one.
+    observation: Option<Box<Observation>>,
+}
+
+pub(super) async fn converge<R: ReleaseSet>(
+    arguments: &Releases<R>,
+    context: &Context,
+    resolved: &Resolved<R::Key>,
+    previous: Option<&Releases<R>>,
+    mut state: StateMut<'_, Releases<R>>,
+) -> Result<()> {
+    let (mut installed, mut result) = (BTreeMap::new(), Ok(()));
+    if let Some(Releases { set, .. }) = previous {
+        installed = Installed::all(set, state.outputs, state.drift, state.private);
+        // An old release goes first, since it owns cluster-wide objects that a renamed one needs.
+        result = uninstall(
+            arguments,
+            context,
+            set,
+            resolved.obsolete.keys().copied().collect(),
+            &mut installed,
+        )
+        .await;
+    }
+    if result.is_ok() {
+        result = apply(
+            &arguments.set,
+            context,
+            resolved,
+            &mut installed,
+            state.outputs,
+        )
+        .await;
+    }
+    if let Some(member) =
+        R::MEMBER.filter(|_| result.is_err() && previous.is_none() && !installed.is_empty())
+    {
+        let commands = installed.values().map(|Installed { id, .. }| {
+            format!(
+                "\n  helm uninstall {} --namespace {}",
+                id.name, id.namespace
+            )
+        });
+        let advice =
+            "The next apply takes them up, if they are still enabled. To remove them instead:\n"
+                .to_owned();
+        let warning = Diagnostic::new(format!(
+            "{member}s stay in the cluster, though not in state"
+        ));
+        context.warn(warning.detail(commands.fold(advice, |text, command| text + &command)));
+    }
+    Installed::store(installed, &arguments.set, &mut state);
+    result
+}
+
+async fn apply<R: ReleaseSet>(
+    set: &R,
+    context: &Context,
+    resolved: &Resolved<R::Key>,
+    installed: &mut BTreeMap<R::Key, Installed>,
+    outputs: &mut R::Outputs,
+) -> Result<()> {
+    let tasks = resolved
+        .releases
+        .iter()
+        .map(|(key, release)| (*key, apply_release(Arc::clone(release))));
+    let mut applied = in_order(tasks.collect(), |key, other| set.follows(key, other)).await;
+    let mut outcomes = Vec::new();
+    for (&key, release) in &resolved.releases {
+        let (seen, outcome) = match applied.remove(&key) {
+            Some(Ok(seen)) => (seen, Some(Ok(()))),
+            Some(Err(failure)) => (
+                failure.observation.map(|seen| *seen),
+                Some(Err(failure.error)),
+            ),
+            None => (None, None),
+        };
+        // A new release that made no revision may be a stranger's, so it stays out of the state.
+        if let Some(seen) = seen {
+            let source = Some((&release.chart).into());
+            let current = installed.entry(key).or_insert_with(|| Installed {
+                id: release.engine.id.clone(),
+                chart_version: seen.chart_version.clone(),
+                drift: Vec::new(),
+                state: ReleaseState {
+                    source: source.clone(),
+                    ..ReleaseState::default()
+                },
+            });
+            if matches!(outcome, Some(Ok(()))) && release.action == Some(Action::Converge) {
+                (current.state.chart, current.state.source) = (Some(release.pin.clone()), source);
+            }
+            current.record::<R>(key, seen, outputs, context);
+        }
+        outcomes.push((key, outcome));
+    }
+    conclude::<R>(context, "applied", outcomes)
+}
+
+async fn apply_release(release: Arc<ResolvedRelease>) -> Result<Option<Observation>, Failure> {
+    let ResolvedRelease {
+        engine,
+        spec,
+        installed,
+        ..
+    } = &*release;
+    let unseen = |error| Failure {
+        error,
+        observation: None,
+    };
+    let (helm, options, call) = (
+        engine.release().map_err(unseen)?,
+        &engine.options,
+        engine.call(),
+    );
+    let outcome = match (
+        release.action,
+        installed.as_ref().map(|old| &old.state.last_applied),
+    ) {
+        (None, _) => return Ok(None),
+        (Some(Action::Repair), Some(last_applied)) => {
+            helm.repair(last_applied, options, &call).await
+        }
+        (Some(_), last_applied) => {
+            let chart = release.load_chart().await.map_err(unseen)?;
+            helm.converge(last_applied, &chart, spec, options, &call)
+                .await
+        }
+    };
+    match outcome {
+        Ok(Converged {
+            observation,
+            warnings,
+        }) => {
+            engine.warn("was applied with warnings", &warnings);
+            Ok(Some(observation))
+        }
+        Err(failure) => {
+            engine.warn("had warnings before it failed", &failure.warnings);
+            Err(Failure {
+                error: engine.failure(&failure.error),
+                observation: failure.observation,
+            })
+        }
+    }
+}
+
+/// Uninstalls `keys` in the reverse of the order that `previous` gave them, and takes them out of `installed`.
+pub(super) async fn uninstall<R: ReleaseSet>(
+    arguments: &Releases<R>,
+    context: &Context,
+    previous: &R,
+    keys: Vec<R::Key>,
+    installed: &mut BTreeMap<R::Key, Installed>,
+) -> Result<()> {
+    let tasks = installed
+        .iter()
+        .filter(|(key, _)| keys.contains(key))
+        .map(|(key, old)| {
+            let (mut engine, last_applied) = (
+                arguments.engine(context, *key, &old.id),
+                old.state.last_applied.clone(),
+            );
+            // Among several releases, one may run the controller that has to clean up after another.
+            engine.options.wait |= R::MEMBER.is_some();
+            (*key, async move { engine.uninstall(&last_applied).await })
+        });
+    let mut outcomes = in_order(tasks.collect(), |key, other| previous.follows(other, key)).await;
+    installed.retain(|key, _| !matches!(outcomes.get(key), Some(Ok(()))));
+    conclude::<R>(
+        context,
+        "removed",
+        keys.into_iter()
+            .map(|key| (key, outcomes.remove(&key)))
+            .collect(),
+    )
+}
+
+/// Reports each failure, and then fails with how far every release got. One that never started has no outcome.
+fn conclude<R: ReleaseSet>(
+    context: &Context,
+    done: &str,
+    outcomes: Vec<(R::Key, Option<Result<()>>)>,
+) -> Result<()> {
+    let Some(member) = R::MEMBER else {
+        return outcomes
+            .into_iter()
+            .filter_map(|(_, outcome)| outcome)
+            .collect();
+    };
+    let (mut finished, mut failed, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+    for (key, outcome) in outcomes {
+        match outcome {
+            Some(Ok(())) => finished.push(key.to_string()),
+            Some(Err(error)) => {
+                context.error(attribute_to::<R>(key, error));
+                failed.push(key.to_string());
+            }
+            None => skipped.push(key.to_string()),
+        }
+    }
+    if failed.is_empty() && skipped.is_empty() {
+        return Ok(());
+    }
+    let groups = [
+        ("Failed", failed),
+        ("Not started, as they wait for those", skipped),
+        ("Finished", finished),
+    ];
+    let lines = groups
+        .into_iter()
+        .filter(|(_, keys)| !keys.is_empty())
+        .map(|(label, keys)| format!("{label}: {}.\n", keys.join(", ")));
+    let advice = "\nFix the cause and run the command again. It leaves what is finished as it is.";
+    bail!(
+        Diagnostic::new(format!("Not every {} was {done}", member.to_lowercase()))
+            .detail(lines.collect::<String>() + advice)
+    )
+}

@@ -1,0 +1,97 @@
+//! Calls the Helm engine for one release, and turns its warnings and errors into diagnostics.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use helm_release::{LastApplied, Observation, Options, Release};
+use protocol::Report;
+
+use super::{ReleaseId, ReleaseSet, Releases};
+use crate::kinds::marks;
+use crate::lifecycle::{Context, OnDrift, explain, warn};
+
+/// Owns all that it needs, so that it can run as a task of its own.
+pub(super) struct Engine {
+    pub(super) context: Context,
+    pub(super) id: ReleaseId,
+    pub(super) options: Options,
+}
+
+impl<R: ReleaseSet> Releases<R> {
+    pub(super) fn engine(&self, context: &Context, key: R::Key, id: &ReleaseId) -> Engine {
+        let rules = self.options.rules();
+        let shared = Options {
+            wait: self.options.wait,
+            timeout: context.timeout(),
+            preview: context.detail(),
+            on_drift: match context.on_drift() {
+                OnDrift::Repair => helm_release::OnDrift::Repair,
+                OnDrift::Warn => helm_release::OnDrift::Warn,
+                OnDrift::Ignore => helm_release::OnDrift::Ignore,
+            },
+            take_ownership: rules.take_ownership,
+            ignore_fields: rules.ignore_fields,
+            allow_recreate: rules.allow_recreate,
+            known_marks: vec![marks::WINDLASS],
+            ..Options::default()
+        };
+        Engine {
+            context: context.clone(),
+            id: id.clone(),
+            options: self.set.options(key, shared),
+        }
+    }
+}
+
+impl Engine {
+    /// Returns `None` if the cluster says that the release is gone.
+    pub(super) async fn observe(&self, last_applied: &LastApplied) -> Result<Option<Observation>> {
+        let seen = self
+            .release()?
+            .observe(last_applied, &self.options, &self.call())
+            .await;
+        seen.map_err(|error| self.failure(&error))
+    }
+
+    pub(super) async fn uninstall(&self, last_applied: &LastApplied) -> Result<()> {
+        let uninstalled = self
+            .release()?
+            .uninstall(last_applied, &self.options, &self.call())
+            .await;
+        self.warn(
+            "was uninstalled with warnings",
+            &uninstalled.map_err(|error| self.failure(&error))?,
+        );
+        Ok(())
+    }
+
+    pub(super) fn release(&self) -> Result<Release> {
+        let provider = self.context.provider();
+        Ok(Release::new(
+            provider.cluster()?.clone(),
+            provider.helm_driver(),
+            &self.id.namespace,
+            &self.id.name,
+        ))
+    }
+
+    pub(super) fn call(&self) -> helm_release::Call {
+        let report = Report::clone(&self.context);
+        helm_release::Call {
+            cancel: self.context.cancel().clone(),
+            on_secret: Some(Arc::new(move |secret| report.secret(secret))),
+            render_cache: self.context.provider().render_cache(),
+        }
+    }
+
+    pub(super) fn warn(&self, predicate: &str, warnings: &[String]) {
+        warn(&self.context, &self.id, predicate, warnings);
+    }
+
+    pub(super) fn failure(&self, error: &helm_release::Error) -> anyhow::Error {
+        let advice = error
+            .cluster_error()
+            .and_then(|error| self.context.advice_on(error));
+        explain(&self.id, error.summary(), error, advice)
+    }
+}

@@ -1,0 +1,116 @@
+//! What the state says of each installed release.
+
+use std::collections::BTreeMap;
+
+use helm_release::{LastApplied, Observation};
+use helm_source::Pin;
+use protocol::Report;
+use serde::{Deserialize, Serialize};
+
+use super::chart_pin::ChartSource;
+use super::{ReleaseId, ReleaseOutputs, ReleaseSet, Releases};
+use crate::lifecycle::{Prior, StateMut};
+
+/// What private state holds of one release.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ReleaseState {
+    #[serde(rename = "memo")]
+    pub(super) last_applied: LastApplied,
+    /// The chart that was last applied. Someone else's upgrade does not change it, and an import has none.
+    pub(super) chart: Option<Pin>,
+    /// What `chart` was chosen by. A new catalogue of add-ons changes that while no argument changes.
+    pub(super) source: Option<ChartSource>,
+}
+
+/// One release's share of the outputs and the private state.
+#[derive(Clone)]
+pub(super) struct Installed {
+    pub(super) id: ReleaseId,
+    /// The version of the chart in the latest revision, whoever made that.
+    pub(super) chart_version: String,
+    pub(super) drift: Vec<String>,
+    pub(super) state: ReleaseState,
+}
+
+impl Installed {
+    pub(super) fn before<R: ReleaseSet>(
+        prior: Option<Prior<'_, Releases<R>>>,
+    ) -> BTreeMap<R::Key, Self> {
+        prior.map_or_else(BTreeMap::new, |prior| {
+            Self::all(
+                &prior.arguments.set,
+                prior.outputs,
+                prior.drift,
+                prior.private,
+            )
+        })
+    }
+
+    pub(super) fn all<R: ReleaseSet>(
+        set: &R,
+        outputs: &R::Outputs,
+        drift: &[String],
+        private: &BTreeMap<R::Key, ReleaseState>,
+    ) -> BTreeMap<R::Key, Self> {
+        let installed = outputs
+            .installed(set)
+            .into_iter()
+            .map(|(key, id, chart_version)| {
+                let prefix = drift_prefix::<R>(key);
+                let drift = drift
+                    .iter()
+                    .filter_map(|line| line.strip_prefix(&prefix))
+                    .map(str::to_owned)
+                    .collect();
+                (
+                    key,
+                    Self {
+                        id,
+                        chart_version,
+                        drift,
+                        state: private.get(&key).cloned().unwrap_or_default(),
+                    },
+                )
+            });
+        installed.collect()
+    }
+
+    /// Makes `all` the only releases in `state`.
+    pub(super) fn store<R: ReleaseSet>(
+        all: BTreeMap<R::Key, Self>,
+        set: &R,
+        state: &mut StateMut<'_, Releases<R>>,
+    ) {
+        for (key, ..) in state.outputs.installed(set) {
+            if !all.contains_key(&key) {
+                state.outputs.forget(key);
+            }
+        }
+        state.drift.clear();
+        state.private.clear();
+        for (key, release) in all {
+            let prefix = drift_prefix::<R>(key);
+            state
+                .drift
+                .extend(release.drift.iter().map(|line| format!("{prefix}{line}")));
+            state.private.insert(key, release.state);
+        }
+    }
+
+    pub(super) fn record<R: ReleaseSet>(
+        &mut self,
+        key: R::Key,
+        mut seen: Observation,
+        outputs: &mut R::Outputs,
+        report: &Report,
+    ) {
+        self.state.last_applied = std::mem::take(&mut seen.last_applied);
+        self.drift = std::mem::take(&mut seen.drift);
+        outputs.record(key, &self.id, seen, self.state.chart.as_ref(), report);
+    }
+}
+
+/// Among several releases, each line of `drift` starts with its release's key.
+fn drift_prefix<R: ReleaseSet>(key: R::Key) -> String {
+    R::MEMBER.map(|_| format!("{key}: ")).unwrap_or_default()
+}

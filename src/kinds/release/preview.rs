@@ -1,0 +1,102 @@
+//! Shows what an apply will do to each release.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use kube_ops::{ObjectIndex, Rules};
+
+use super::engine::Engine;
+use super::resolve::{Resolved, ResolvedRelease};
+use super::schedule::at_once;
+use super::{ReleaseSet, attribute_to};
+use crate::lifecycle::{Action, Context, Preview, warn};
+
+pub(super) async fn preview<R: ReleaseSet>(
+    context: &Context,
+    resolved: &Resolved<R::Key>,
+) -> Vec<Preview> {
+    for (key, id) in &resolved.obsolete {
+        let reason = if resolved.releases.contains_key(key) {
+            "has a new name or namespace"
+        } else {
+            "is off"
+        };
+        warn(
+            context,
+            id,
+            "will be uninstalled",
+            &[format!("{} {key} {reason}.", R::MEMBER.unwrap_or("The"))],
+        );
+    }
+    let changing = resolved
+        .releases
+        .iter()
+        .filter(|(_, release)| release.action.is_some());
+    let tasks = changing.map(|(key, release)| (*key, preview_release(Arc::clone(release))));
+    let mut previews = Vec::new();
+    for (key, preview) in at_once(tasks.collect()).await {
+        match preview {
+            Ok(preview) => previews.push(preview),
+            Err(error) => context.error(attribute_to::<R>(key, error)),
+        }
+    }
+    previews
+}
+
+async fn preview_release(release: Arc<ResolvedRelease>) -> Result<Preview> {
+    let Engine { context, id, .. } = &release.engine;
+    let (predicate, changes) = if release.action == Some(Action::Converge) {
+        preview_revision(&release).await?
+    } else {
+        ("will be repaired, with no new revision", None)
+    };
+    let (nothing, drift) = (
+        ObjectIndex::default(),
+        release.installed.as_ref().map_or(&[][..], |old| &old.drift),
+    );
+    let repairs =
+        kube_ops::Preview::between(&nothing, &nothing, context.detail(), &Rules::default())
+            .repairing(drift);
+    let paragraphs = changes
+        .into_iter()
+        .chain((!repairs.is_empty()).then(|| repairs.to_string()));
+    Ok(Preview {
+        subject: id.to_string(),
+        predicate,
+        paragraphs: paragraphs.collect(),
+    })
+}
+
+async fn preview_revision(release: &ResolvedRelease) -> Result<(&'static str, Option<String>)> {
+    let ResolvedRelease {
+        engine,
+        spec,
+        installed,
+        ..
+    } = release;
+    let Engine {
+        context,
+        id,
+        options,
+    } = engine;
+    let (chart, call) = (release.load_chart().await?, engine.call());
+    let plan = if context.provider().has_cluster() {
+        let last_applied = installed.as_ref().map(|old| &old.state.last_applied);
+        engine
+            .release()?
+            .plan(last_applied, &chart, spec, options, &call)
+            .await
+    } else {
+        helm_release::plan_offline(&id.namespace, &id.name, &chart, spec, options, &call).await
+    };
+    let plan = plan.map_err(|error| engine.failure(&error))?;
+    engine.warn("needs attention", &plan.warnings);
+    Ok(match plan.action {
+        helm_release::Action::Install => ("will be installed", plan.preview),
+        helm_release::Action::Upgrade => ("will be upgraded", plan.preview),
+        helm_release::Action::Keep => {
+            let reason = "Its chart and values already match the configuration, so the apply makes no new revision.";
+            ("will keep its revision", Some(reason.to_owned()))
+        }
+    })
+}

@@ -1,0 +1,26 @@
+//! Keeps a resource with its cluster. In any other cluster, all of its objects would seem to be gone.
+
+use futures::future::join;
+use kube_client::{Result, Session};
+use serde::{Deserialize, Serialize};
+
+/// The UID of the cluster's `kube-system` namespace, where that can be read.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ClusterUid(Option<String>);
+
+impl ClusterUid {
+    /// Fails if `session` is with another cluster than the remembered one, and otherwise remembers its cluster.
+    pub(crate) async fn check(&mut self, session: &Session) -> Result<()> {
+        self.0 = session.check_identity(self.0.as_deref()).await?;
+        Ok(())
+    }
+
+    /// Makes the check at the same time as `work`, so that it costs no round trip.
+    pub(super) async fn check_beside<T>(
+        &mut self,
+        session: &Session,
+        work: impl Future<Output = T>,
+    ) -> (Result<()>, T) {
+        join(self.check(session), work).await
+    }
+}

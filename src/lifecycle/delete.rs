@@ -1,0 +1,25 @@
+//! Destroys a resource. A failure stores what is left of it.
+
+use anyhow::Result;
+use protocol::State;
+
+use super::context::Operation;
+use super::{Context, Kind, Managed, Prior, StateMut};
+use crate::provider::Call;
+
+pub(super) async fn delete<K: Kind>(call: &Call, state: &mut State<Managed<K>>) -> Result<()> {
+    let context = Context::new(call, Operation::Delete, state.arguments.common);
+    let subject = K::subject(Prior::of(state))?;
+    let State {
+        arguments,
+        outputs,
+        private,
+    } = state;
+
+    let checked = private.cluster.check(&context.session()?).await;
+    checked.map_err(|error| context.failure(subject, error))?;
+    arguments
+        .kind
+        .remove(&context, StateMut::of(outputs, &mut private.kind))
+        .await
+}

@@ -1,0 +1,88 @@
+//! Plans a resource: whether its apply writes, and a preview of what it writes.
+
+use anyhow::Result;
+use protocol::{Plan, State};
+
+use super::classify::Status;
+use super::context::Operation;
+use super::{Arguments, Context, Findings, Kind, Managed, OnDrift, Outputs, Prior, classify, warn};
+use crate::provider::Call;
+
+pub(super) async fn plan<K: Kind>(
+    call: &Call,
+    plan: &mut Plan<'_, Arguments<K>, Outputs<K>>,
+    state: Option<&State<Managed<K>>>,
+) -> Result<()> {
+    let (config, prior) = (plan.config().clone(), state.map(Prior::of));
+    K::plan(call, &mut plan.part(Arguments::KIND, Outputs::KIND), prior).await?;
+    let Some(common) = config
+        .get(Arguments::COMMON)
+        .filter(|_| !plan.is_replacement())
+    else {
+        return Ok(());
+    };
+    let context = Context::new(call, Operation::Plan, common);
+
+    let mut desired = None;
+    if let Some(Arguments { kind, .. }) = config.known() {
+        let Some(resolved) = kind.resolve(&context, prior, None).await? else {
+            plan.update();
+            return Ok(());
+        };
+        K::promise(&resolved, &mut plan.part(Arguments::KIND, Outputs::KIND));
+        desired = Some((kind, resolved));
+    }
+    let is_outdated = match desired.as_ref().zip(prior) {
+        Some(((kind, resolved), prior)) => kind.is_outdated(resolved, prior)?,
+        // Any argument that is unknown may turn out to bear on the objects.
+        None => plan.is_changed(),
+    };
+    let status = classify(state.map(|state| Findings::of(state, is_outdated, plan.is_changed())));
+
+    let Some(action) = status.action(common.on_drift) else {
+        plan.keep(Outputs::DRIFT);
+        return match prior {
+            Some(prior) if common.on_drift == OnDrift::Warn => warn_of_drift(&context, prior),
+            _ => Ok(()),
+        };
+    };
+    plan.update();
+    // Terraform calls for an update only if it sees a difference. An unknown `drift` provides one.
+    let unfinished = state.filter(|state| state.private.unfinished.is_some());
+    if status == Status::Absent || (common.on_drift == OnDrift::Repair && unfinished.is_none()) {
+        plan.set(Outputs::DRIFT, Vec::new());
+    }
+    if let Some((kind, resolved)) = desired {
+        let follows_failure = unfinished.is_some_and(|state| !state.private.is_imported);
+        for preview in kind.preview(&context, &resolved, action, prior).await? {
+            preview.show(&context, follows_failure);
+        }
+    }
+    Ok(())
+}
+
+fn warn_of_drift<K: Kind>(context: &Context, prior: Prior<'_, K>) -> Result<()> {
+    if !prior.drift.is_empty() {
+        let paragraphs = [
+            &prior.drift.join("\n"),
+            "It stays as it is, since on_drift is \"warn\".",
+        ];
+        warn(context, K::subject(prior)?, "has drifted", &paragraphs);
+    }
+    Ok(())
+}
+
+impl Findings {
+    pub(super) fn of<K: Kind>(
+        state: &State<Managed<K>>,
+        is_outdated: bool,
+        is_reconfigured: bool,
+    ) -> Self {
+        Self {
+            unfinished: state.private.unfinished,
+            is_outdated,
+            has_drifted: !state.outputs.drift.is_empty(),
+            is_reconfigured,
+        }
+    }
+}

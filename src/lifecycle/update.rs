@@ -1,0 +1,56 @@
+//! Updates a resource. A failure stores its progress with the old arguments.
+
+use anyhow::{Context as _, Result};
+use protocol::{Change, State};
+
+use super::context::Operation;
+use super::{Context, Findings, Kind, Managed, Outputs, Prior, StateMut, classify};
+use crate::provider::Call;
+
+pub(super) async fn update<K: Kind>(
+    call: &Call,
+    change: &Change<Managed<K>>,
+    state: &mut State<Managed<K>>,
+) -> Result<()> {
+    let context = Context::new(call, Operation::Update, change.arguments.common);
+    let (kind, prior) = (&change.arguments.kind, Prior::of(state));
+    let subject = K::subject(prior)?;
+    let resolved = resolve_as_planned(&context, change, Some(prior)).await?;
+    let status = classify(Some(Findings::of(
+        state,
+        kind.is_outdated(&resolved, prior)?,
+        true,
+    )));
+
+    let State {
+        arguments: previous,
+        outputs,
+        private,
+    } = state;
+    if let Some(action) = status.action(context.on_drift()) {
+        let checked = private.cluster.check(&context.session()?).await;
+        checked.map_err(|error| context.failure(subject, error))?;
+        private.unfinished = Some(action).filter(|_| !K::OBSERVES_FAILURE);
+        let state = StateMut::of(outputs, &mut private.kind);
+        kind.converge(&context, &resolved, action, Some(&previous.kind), state)
+            .await?;
+        private.is_imported = false;
+    }
+    private.unfinished = None;
+    kind.record(&resolved, StateMut::of(outputs, &mut private.kind));
+    Ok(())
+}
+
+pub(super) async fn resolve_as_planned<K: Kind>(
+    context: &Context,
+    change: &Change<Managed<K>>,
+    prior: Option<Prior<'_, K>>,
+) -> Result<K::Resolved> {
+    let planned = change.planned.part(Outputs::KIND);
+    let resolved = change
+        .arguments
+        .kind
+        .resolve(context, prior, Some(&planned))
+        .await?;
+    resolved.context("The plan does not say what to apply\nPlan again.")
+}
