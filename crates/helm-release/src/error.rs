@@ -3,7 +3,8 @@
 use helm_chart::{HookEvent, RenderError};
 use jiff::SignedDuration;
 
-use crate::{Driver, Status};
+use crate::driver::Driver;
+use crate::status::Status;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -13,20 +14,19 @@ pub enum Error {
     #[error(transparent)]
     Chart(Box<helm_chart::Error>),
 
-    #[error("{0}")]
-    Render(Box<RenderError>),
+    #[error(transparent)]
+    Render(#[from] Box<RenderError>),
 
     #[error("{path}: {problem}")]
     Object { path: String, problem: String },
 
     #[error(
-        "Revision {revision} of {namespace}/{name} ({chart}, {status}) was not made from these arguments. To manage \
-         that release, import it with the ID \"{namespace}/{name}\" or set upgrade_install = true. Otherwise choose \
+        "Revision {revision} of {id} ({chart}, {status}) was not made from these arguments. To manage \
+         that release, import it with the ID \"{id}\" or set upgrade_install = true. Otherwise choose \
          another name."
     )]
     Taken {
-        namespace: String,
-        name: String,
+        id: String,
         revision: u32,
         chart: String,
         status: Status,
@@ -37,7 +37,7 @@ pub enum Error {
 
     #[error(
         "Another tool left revision {revision} {status} {age:#} ago, and may still be working on it. Once it is an \
-         hour old, an apply closes it as failed and goes on. If that run is certainly dead, clear it now:\n\n  {remedy}"
+         hour old, an apply marks it as failed and goes on. If that run is certainly dead, clear it now:\n\n  {remedy}"
     )]
     ForeignLock {
         revision: u32,
@@ -52,23 +52,23 @@ pub enum Error {
     Busy { revision: u32, status: Status },
 
     #[error(
-        "The lock on revision {revision} could not be renewed, so nothing more was written. Apply again: that closes \
+        "The lock on revision {revision} could not be renewed, so nothing more was written. Apply again: that marks \
          the revision as failed and goes on."
     )]
     LockLost { revision: u32 },
 
-    #[error("It was uninstalled after the plan was made. Plan again to install it.")]
+    #[error("The release was uninstalled after the plan was made. Plan again to install it.")]
     Gone,
 
     #[error(
-        "Its records were in {was}s, and helm_driver now selects {now}s, where there are none. Set helm_driver back, \
+        "The release's records were in {was}s, and helm_driver now selects {now}s, where there are none. Set helm_driver back, \
          or uninstall the release before changing it."
     )]
     DriverChanged { was: Driver, now: Driver },
 
     #[error(
-        "The record would take {} KiB, and a Secret or ConfigMap holds at most 1024 KiB. It is the compressed chart \
-         files, values and manifest: list what the templates do not need in .helmignore, or split the chart.",
+        "The record would take {} KiB, and a Secret or ConfigMap holds at most 1024 KiB. It contains the compressed chart \
+         files, values and manifest. List what the templates do not need in .helmignore, or split the chart.",
         bytes.div_ceil(1024)
     )]
     TooLarge { bytes: usize },
@@ -86,7 +86,7 @@ pub enum Error {
     },
 
     #[error(
-        "No record holds the write-only values last sent any more. Raise values_wo_version to send them again."
+        "The write-only values that were last sent are no longer in any record. Raise values_wo_version to send them again."
     )]
     WriteOnlyLost,
 
@@ -98,11 +98,11 @@ pub enum Error {
         source: Box<kube_ops::Error>,
     },
 
-    /// A failure after the first write, with what it left in the cluster.
-    #[error("{source}\n\n{aftermath}")]
+    /// The operation failed after its first write. `consequence` says what it left in the cluster.
+    #[error("{source}\n\n{consequence}")]
     Unfinished {
         source: Box<Error>,
-        aftermath: String,
+        consequence: String,
     },
 
     #[error("Internal error: {0}. Please report this.")]
@@ -110,7 +110,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Continues the words "Release namespace/name".
+    /// The words that follow "Release namespace/name" in the error's heading.
     pub fn summary(&self) -> &'static str {
         match self {
             Self::Unfinished { source, .. } => source.summary(),
@@ -131,7 +131,7 @@ impl Error {
         }
     }
 
-    /// The failed exchange with the cluster that caused this, if one did.
+    /// The error from the cluster that caused this one, if there is any.
     pub fn cluster_error(&self) -> Option<&kube_ops::Error> {
         match self {
             Self::Cluster(source) | Self::Hook { source, .. } => Some(source),
@@ -152,10 +152,14 @@ impl Error {
         kube_ops::Error::Cancelled.into()
     }
 
-    pub(crate) fn leaving(self, aftermath: String) -> Self {
+    pub(crate) fn is_lock_lost(&self) -> bool {
+        matches!(self, Self::LockLost { .. })
+    }
+
+    pub(crate) fn with_consequence(self, consequence: impl Into<String>) -> Self {
         Self::Unfinished {
             source: Box::new(self),
-            aftermath,
+            consequence: consequence.into(),
         }
     }
 }

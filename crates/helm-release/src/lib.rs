@@ -1,28 +1,54 @@
 //! Installs, upgrades, recovers and uninstalls Helm releases.
 //!
-//! A [`Release`] is observed, planned, converged and uninstalled. Its records are Helm's own, so the Helm 3 and
-//! Helm 4 CLIs can take turns with it. Sets of objects are applied, compared, awaited and removed by `kube-ops`.
+//! ```no_run
+//! use helm_release::{Call, Driver, Failure, Options, Release, Spec};
+//!
+//! # async fn example(cluster: kube_ops::Cluster, chart: helm_chart::Chart) -> Result<(), Failure> {
+//! let release = Release::new(cluster, Driver::Secret, "shop", "web");
+//! let (spec, options, call) = (Spec::default(), Options::default(), Call::default());
+//! let installed = release.converge(None, &chart, &spec, &options, &call).await?;
+//! // The caller stores this and passes it to the next call.
+//! let last_applied = installed.observation.last_applied;
+//! release.uninstall(&last_applied, &options, &call).await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The release records are Helm's own, so the Helm 3 and Helm 4 CLIs can work on the same release.
 
 mod action;
+mod assess;
+mod call;
+mod context;
 mod crds;
-mod draft;
+mod driver;
 mod error;
+mod history;
 mod hooks;
 mod manifest;
-mod operation;
+pub mod marks;
+mod observe;
 mod outputs;
-mod recent;
+mod plan;
 mod release;
 mod render;
+mod render_cache;
 mod spec;
 mod state;
+mod status;
 mod storage;
+mod write_only;
 
-pub use action::{Action, Converged, Failure, Observation, Plan, plan_offline};
+pub use action::Failure;
+pub use call::{Call, SecretListener};
+pub use driver::Driver;
 pub use error::Error;
+pub use marks::RESERVED_LABELS;
+pub use observe::Observation;
 pub use outputs::Outputs;
-pub use recent::Recent;
-pub use release::Release;
-pub use spec::{Call, Options, SecretListener, Spec, WriteOnly};
-pub use state::Memo;
-pub use storage::{Driver, RESERVED_LABELS, Status};
+pub use plan::{Action, Plan, plan_offline};
+pub use release::{Converged, Release};
+pub use render_cache::RenderCache;
+pub use spec::{OnDrift, Options, Spec, WriteOnly};
+pub use state::{LastApplied, SyncStatus};
+pub use status::Status;

@@ -3,22 +3,22 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use kube_ops::{Object, Session};
+use kube_ops::{Object, ObjectRef, Session};
 use serde_json::Value;
 
-use crate::Error;
-use crate::manifest::Part;
-use crate::storage::Revision;
+use crate::error::Error;
+use crate::storage::{Revision, secrets_in};
 
 const REDACTED: &str = "(redacted)";
-/// Shorter data, such as a port or "yes", would only garble the notes.
+/// Redacting shorter data, such as a port or "yes", would only garble the notes.
 const SHORTEST_SECRET: usize = 4;
 
-/// All `None` when write-only values may be in them.
+/// Every field is `None` if write-only values may be in the revision.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outputs {
     pub manifest: Option<String>,
-    /// One document for each object, by `kind/namespace/name` or `kind/name`.
+    /// One document for each object, by `kind/namespace/name` or `kind/name`. Objects that differ only in their API
+    /// group have `kind.group` in place of `kind`.
     pub resources: Option<BTreeMap<String, String>>,
     pub notes: Option<String>,
 }
@@ -30,12 +30,39 @@ impl Outputs {
         session: &Session,
     ) -> Result<Self, Error> {
         let mut documents = Vec::new();
+        let mut by_path: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+        for document in revision.manifest.documents.iter() {
+            let mut show =
+                |text: &str| documents.push(format!("---\n# Source: {}\n{text}", document.path));
+            if document.objects.is_empty() {
+                show(document.text.trim());
+            }
+            for object in &document.objects {
+                // A document keeps the chart's own text unless it is a Secret or a list.
+                let text = match document.objects.len() {
+                    1 if object.kind() != "Secret" => document.text.trim().to_owned(),
+                    _ => go_yaml::to_string(&redacted(object)).trim().to_owned(),
+                };
+                show(&text);
+                let reference = object.reference();
+                let path = (
+                    reference.kind.to_lowercase(),
+                    path_of(&reference, namespace, session).await?,
+                );
+                by_path
+                    .entry(path)
+                    .or_default()
+                    .insert(reference.group().to_owned(), text);
+            }
+        }
         let mut resources = BTreeMap::new();
-        for part in revision.manifest.parts.iter() {
-            for (object, text) in shown(part) {
-                documents.push(format!("---\n# Source: {}\n{text}", part.path));
-                if let Some(object) = object {
-                    resources.insert(key(object, namespace, session).await?, text);
+        for ((kind, path), by_group) in by_path {
+            let is_ambiguous = by_group.len() > 1;
+            for (group, text) in by_group {
+                if is_ambiguous && !group.is_empty() {
+                    resources.insert(format!("{kind}.{group}/{path}"), text);
+                } else {
+                    resources.insert(format!("{kind}/{path}"), text);
                 }
             }
         }
@@ -47,21 +74,16 @@ impl Outputs {
     }
 }
 
-/// A document keeps the chart's own text unless it is a Secret or a list.
-fn shown(part: &Part) -> Vec<(Option<&Object>, String)> {
-    let is_plain = |object: &Object| object.kind() != "Secret";
-    match part.objects.as_slice() {
-        [] => vec![(None, part.text.trim().to_owned())],
-        [object] if is_plain(object) => vec![(Some(object), part.text.trim().to_owned())],
-        objects => objects
-            .iter()
-            .map(|object| {
-                (
-                    Some(object),
-                    go_yaml::to_string(&redacted(object)).trim().to_owned(),
-                )
-            })
-            .collect(),
+/// `namespace/name`, or only the name of a cluster-scoped object.
+async fn path_of(object: &ObjectRef, namespace: &str, session: &Session) -> Result<String, Error> {
+    let namespace = object.namespace.as_deref().unwrap_or(namespace);
+    match session
+        .is_namespaced(&object.api_version, &object.kind)
+        .await
+    {
+        Ok(false) => Ok(object.name.clone()),
+        Err(error) if !error.is_unknown_kind() => Err(error.into()),
+        _ => Ok(format!("{namespace}/{}", object.name)),
     }
 }
 
@@ -78,39 +100,16 @@ fn redacted(object: &Object) -> Value {
 }
 
 fn redacted_notes(revision: &Revision) -> String {
-    let encoded = |object: &Object| {
-        let data = object.value()["data"].as_object();
-        data.into_iter()
-            .flatten()
-            .filter_map(|(_, entry)| entry.as_str().map(str::to_owned))
-            .collect::<Vec<_>>()
-    };
-    let objects = revision.manifest.secrets(&revision.record.hooks);
-    let mut secrets: Vec<_> = objects
-        .iter()
-        .flat_map(|object| [object.secret_values(), encoded(object)].concat())
-        .collect();
+    let mut secrets = Vec::new();
+    for object in secrets_in(&revision.manifest, &revision.record.hooks) {
+        secrets.extend(object.secret_values());
+        let encoded = object.value()["data"].as_object().into_iter().flatten();
+        secrets.extend(encoded.filter_map(|(_, entry)| entry.as_str().map(str::to_owned)));
+    }
     secrets.retain(|secret| secret.trim().len() >= SHORTEST_SECRET);
     secrets.sort_by_key(|secret| Reverse(secret.len()));
+    let redact = |notes: String, secret: &String| notes.replace(secret.trim(), REDACTED);
     secrets
         .iter()
-        .fold(revision.record.info.notes.clone(), |notes, secret| {
-            notes.replace(secret.trim(), REDACTED)
-        })
-}
-
-async fn key(object: &Object, namespace: &str, session: &Session) -> Result<String, Error> {
-    let namespaced = match session
-        .is_namespaced(object.api_version(), object.kind())
-        .await
-    {
-        Err(error) if error.is_unknown_kind() => true,
-        known => known?,
-    };
-    let (kind, name) = (object.kind().to_lowercase(), object.name());
-    Ok(if namespaced {
-        format!("{kind}/{}/{name}", object.namespace().unwrap_or(namespace))
-    } else {
-        format!("{kind}/{name}")
-    })
+        .fold(revision.record.info.notes.clone(), redact)
 }

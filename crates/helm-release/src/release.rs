@@ -1,127 +1,131 @@
 //! The calls that can be made on a release.
 
-use futures::future::join3;
+use std::sync::Mutex;
+
 use helm_chart::Chart;
 use kube_ops::Cluster;
 
-use crate::operation::Operation;
+use crate::context::Context;
 use crate::storage::Store;
-use crate::{Call, Converged, Driver, Error, Failure, Memo, Observation, Options, Plan, Spec};
+use crate::{Call, Driver, Error, Failure, LastApplied, Observation, Options, Plan, Spec};
+use crate::{action, observe, plan};
 
-/// A release, which need not exist. In each call, `memo` is `None` while the caller does not manage it yet.
+/// A release, which need not exist. `last_applied` is `None` in a call as long as the caller does not manage it.
 #[derive(Clone)]
 pub struct Release {
     cluster: Cluster,
     store: Store,
 }
 
+pub struct Converged {
+    pub observation: Observation,
+    pub warnings: Vec<String>,
+}
+
 impl Release {
     pub fn new(cluster: Cluster, driver: Driver, namespace: &str, name: &str) -> Self {
-        Self {
-            cluster,
-            store: Store {
-                driver,
-                namespace: namespace.to_owned(),
-                name: name.to_owned(),
-            },
-        }
+        let store = Store {
+            driver,
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        };
+        Self { cluster, store }
     }
 
-    /// Reads the release's state and drift; `None` if the API server has no such release.
+    /// Reads the release's state and drift, or returns `None` if the API server has no such release.
     ///
-    /// When nothing has changed since `memo`, this is one wave of metadata reads. An import passes an empty memo.
+    /// If nothing has changed, this costs one round trip of metadata reads. An import passes an empty `last_applied`.
     pub async fn observe(
         &self,
-        memo: &Memo,
+        last_applied: &LastApplied,
         options: &Options,
         call: &Call,
     ) -> Result<Option<Observation>, Error> {
-        Box::pin(self.operation(options, call).observe(memo)).await
-    }
-
-    /// Reads what a [`plan`](Self::plan) of an install will ask first, for a caller that has a chart to fetch.
-    pub async fn read_ahead_of_install(&self, options: &Options, call: &Call) {
-        let operation = self.operation(options, call);
-        let session = operation.session();
-        let reads = join3(
-            operation.read_ahead(None),
-            session.version(),
-            session.api_versions(),
-        );
-        _ = Box::pin(reads).await;
-    }
-
-    /// Reads what the next call will ask first, for a caller that has a check of its own to make.
-    pub async fn read_ahead(&self, memo: &Memo, options: &Options, call: &Call) {
-        Box::pin(self.operation(options, call).read_ahead(Some(memo))).await;
+        let cx = self.context(Some(last_applied), options, call);
+        Box::pin(observe::observe(&cx)).await
     }
 
     /// Says what [`converge`](Self::converge) would do, and changes nothing.
     pub async fn plan(
         &self,
-        memo: Option<&Memo>,
+        last_applied: Option<&LastApplied>,
         chart: &Chart,
         spec: &Spec,
         options: &Options,
         call: &Call,
     ) -> Result<Plan, Error> {
-        let operation = self.operation(options, call);
-        let mut plan = Box::pin(operation.plan(memo, chart, spec)).await?;
-        plan.warnings.extend(operation.into_warnings());
+        let cx = self.context(last_applied, options, call);
+        let mut plan = Box::pin(plan::plan(&cx, chart, spec)).await?;
+        plan.warnings.extend(cx.into_warnings());
         Ok(plan)
     }
 
     /// Installs, resumes, upgrades or repairs the release, whichever its state calls for.
     pub async fn converge(
         &self,
-        memo: Option<&Memo>,
+        last_applied: Option<&LastApplied>,
         chart: &Chart,
         spec: &Spec,
         options: &Options,
         call: &Call,
     ) -> Result<Converged, Failure> {
-        let mut operation = self.operation(options, call);
-        if memo.is_none() {
-            operation = operation.on_first_contact();
+        let mut cx = self.context(last_applied, options, call);
+        if cx.is_create {
+            // The same apply may have created the cluster only seconds ago.
+            cx.base_session = cx.base_session.first_contact();
         }
-        let result = Box::pin(operation.converge(memo, chart, spec)).await;
-        conclude(result, operation)
+        let result = Box::pin(action::converge(&cx, chart, spec)).await;
+        with_warnings(result, cx.into_warnings())
     }
 
     /// Repairs drift from the stored manifest, with no chart, no hooks and no new revision.
+    ///
+    /// Unless `on_drift` is [`Repair`](crate::OnDrift::Repair), this only observes the release.
     pub async fn repair(
         &self,
-        memo: &Memo,
+        last_applied: &LastApplied,
         options: &Options,
         call: &Call,
     ) -> Result<Converged, Failure> {
-        let operation = self.operation(options, call);
-        let result = Box::pin(operation.repair(memo)).await;
-        conclude(result.map_err(Failure::from), operation)
+        let cx = self.context(Some(last_applied), options, call);
+        let result = Box::pin(action::repair(&cx)).await;
+        with_warnings(result.map_err(Failure::from), cx.into_warnings())
     }
 
-    /// Removes the release's objects and then its records, and returns warnings. A release that is gone is no error.
+    /// Deletes the release's objects and then its records, and returns warnings. It succeeds if the release is gone.
     pub async fn uninstall(
         &self,
-        memo: &Memo,
+        last_applied: &LastApplied,
         options: &Options,
         call: &Call,
     ) -> Result<Vec<String>, Error> {
-        let operation = self.operation(options, call);
-        Box::pin(operation.uninstall(memo)).await?;
-        Ok(operation.into_warnings())
+        let cx = self.context(Some(last_applied), options, call);
+        Box::pin(action::uninstall(&cx)).await?;
+        Ok(cx.into_warnings())
     }
 
-    fn operation<'a>(&'a self, options: &'a Options, call: &'a Call) -> Operation<'a> {
-        Operation::new(&self.cluster, &self.store, options, call)
+    fn context<'a>(
+        &'a self,
+        last_applied: Option<&'a LastApplied>,
+        options: &'a Options,
+        call: &'a Call,
+    ) -> Context<'a> {
+        Context {
+            store: &self.store,
+            options,
+            call,
+            last_applied: last_applied.unwrap_or(&LastApplied::EMPTY),
+            is_create: last_applied.is_none(),
+            base_session: self.cluster.session(call.cancel.clone(), options.timeout),
+            warnings: Mutex::default(),
+        }
     }
 }
 
-fn conclude(
+fn with_warnings(
     result: Result<Observation, Failure>,
-    operation: Operation<'_>,
+    warnings: Vec<String>,
 ) -> Result<Converged, Failure> {
-    let warnings = operation.into_warnings();
     match result {
         Ok(observation) => Ok(Converged {
             observation,

@@ -1,22 +1,18 @@
 //! What a caller asks for.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use helm_chart::{KeyPath, Patch, PostRenderer, Values};
-use kube_ops::{Detail, IgnoredField, Object};
-use tokio_util::sync::CancellationToken;
+use kube_ops::{Detail, IgnoredField, Rules};
 
-use crate::Recent;
-
-/// What a revision is made of, beside the chart. A change to any of it is an upgrade.
+/// The inputs of a revision, apart from the chart. Changing any of them causes an upgrade.
 #[derive(Clone, Default)]
 pub struct Spec {
-    /// The merged values, less the write-only ones.
+    /// The merged values, without the write-only ones.
     pub values: Values,
     pub write_only: WriteOnly,
-    /// Keys that someone else sets: an upgrade keeps their live values.
+    /// Someone else sets these keys, so an upgrade keeps their live values.
     pub ignore_values: Vec<KeyPath>,
     /// Labels of the release's records, other than [`RESERVED_LABELS`](crate::RESERVED_LABELS).
     pub labels: BTreeMap<String, String>,
@@ -34,21 +30,29 @@ pub enum WriteOnly {
     None,
     /// Merge these over the other values.
     Send(Values),
-    /// Take those last sent from the record, by the key paths in the memo.
+    /// Read the values that were last sent from the record.
     Keep,
 }
 
-/// How to reach a [`Spec`]. A change here alone makes no revision.
+/// What to do when someone else has changed the objects or made a revision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnDrift {
+    #[default]
+    Repair,
+    /// Report the drift and leave it.
+    Warn,
+    /// Do not look at the objects at all.
+    Ignore,
+}
+
+/// How a [`Spec`] is rolled out. Changing only these makes no new revision.
 #[derive(Clone)]
-#[expect(
-    clippy::struct_excessive_bools,
-    reason = "each is an independent switch of Helm's"
-)]
+#[expect(clippy::struct_excessive_bools, reason = "these are Helm's flags")]
 pub struct Options {
     pub create_namespace: bool,
     pub wait: bool,
     pub wait_for_jobs: bool,
-    /// Undo a failed install or upgrade. Implies `wait`.
+    /// Undo a failed install or upgrade. This implies `wait`.
     pub atomic: bool,
     /// Delete the objects that a failed upgrade added.
     pub cleanup_on_fail: bool,
@@ -56,12 +60,12 @@ pub struct Options {
     pub take_ownership: bool,
     /// Let a create upgrade a release that someone else installed.
     pub upgrade_install: bool,
-    /// A key of [`Spec::labels`]. A create also takes a release whose record has that label with the same value.
+    /// A create also takes over a release whose record has this key of [`Spec::labels`] with the same value.
     pub owner_label: Option<String>,
-    pub repair_drift: bool,
-    /// Applies afresh to each hook, and to the rollout.
+    pub on_drift: OnDrift,
+    /// Each hook gets this much time, and so does the rollout of the objects.
     pub timeout: Duration,
-    /// Revisions to keep; 0 keeps all.
+    /// How many revisions to keep. With 0, all are kept.
     pub max_history: usize,
     pub ignore_fields: Vec<IgnoredField>,
     pub allow_recreate: Vec<String>,
@@ -80,7 +84,7 @@ impl Default for Options {
             take_ownership: false,
             upgrade_install: false,
             owner_label: None,
-            repair_drift: true,
+            on_drift: OnDrift::Repair,
             timeout: Duration::from_mins(5),
             max_history: 10,
             ignore_fields: Vec::new(),
@@ -90,27 +94,23 @@ impl Default for Options {
     }
 }
 
-pub type SecretListener = Arc<dyn Fn(&str) + Send + Sync>;
-
-/// The caller's side of one call.
-#[derive(Clone, Default)]
-pub struct Call {
-    pub cancel: CancellationToken,
-    /// Hears each Secret's data and each write-only value read from a record, before any error can quote it.
-    pub on_secret: Option<SecretListener>,
-    pub recent: Arc<Recent>,
-}
-
-impl Call {
-    pub(crate) fn report_data_of(&self, secrets: &[Object]) {
-        for secret in secrets.iter().flat_map(Object::secret_values) {
-            self.report_secret(&secret);
+impl Options {
+    /// The rules for comparing or repairing a stored manifest.
+    pub(crate) fn rules(&self, confidential: bool) -> Rules {
+        Rules {
+            ignore_fields: self.ignore_fields.clone(),
+            take_ownership: self.take_ownership,
+            allow_recreate: self.allow_recreate.clone(),
+            confidential,
+            ..Rules::default()
         }
     }
 
-    pub(crate) fn report_secret(&self, secret: &str) {
-        if let Some(listener) = &self.on_secret {
-            listener(secret);
+    /// The rules for rolling out a new revision.
+    pub(crate) fn rollout_rules(&self, confidential: bool) -> Rules {
+        Rules {
+            rerun_expired_jobs: true,
+            ..self.rules(confidential)
         }
     }
 }

@@ -2,89 +2,54 @@
 
 use helm_chart::Chart;
 
-use super::assess::Assessment;
-use crate::operation::Operation;
+use super::Failure;
+use super::install::install;
+use super::repair::repair_objects;
+use super::rollout::supersede;
+use super::unlock::unlocked_history;
+use super::upgrade::upgrade;
+use crate::assess::{Assessment, already_exists};
+use crate::context::Context;
+use crate::error::Error;
+use crate::observe::Observation;
+use crate::render::Purpose;
+use crate::spec::Spec;
 use crate::state::State;
-use crate::{Error, Memo, Observation, Spec, Status};
 
-pub struct Converged {
-    pub observation: Observation,
-    pub warnings: Vec<String>,
-}
-
-pub struct Failure {
-    pub error: Error,
-    /// The revision that the failure left, if it made one.
-    pub observation: Option<Box<Observation>>,
-    pub warnings: Vec<String>,
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self {
-            error,
-            observation: None,
-            warnings: Vec::new(),
+pub(crate) async fn converge(
+    cx: &Context<'_>,
+    chart: &Chart,
+    spec: &Spec,
+) -> Result<Observation, Failure> {
+    loop {
+        let history = unlocked_history(cx);
+        let assessment = Assessment::new(cx, history, chart, spec, Purpose::Apply).await?;
+        tracing::debug!(release = cx.store.id(), state = ?assessment.state, "classified");
+        let last = assessment.history.last().ok_or(Error::Gone);
+        let deployed = match assessment.state {
+            State::Foreign => return Err(already_exists(cx, last?).into()),
+            State::Current => return Ok(keep_revision(cx, assessment).await?),
+            State::Absent | State::Incomplete => Box::pin(install(cx, &assessment)).await?,
+            State::Outdated(_) => Box::pin(upgrade(cx, &assessment)).await?,
+        };
+        // If another operation took the lock first, whatever it leaves has to be classified again.
+        if let Some(observation) = deployed {
+            return Ok(observation);
         }
     }
 }
 
-impl Operation<'_> {
-    pub(crate) async fn converge(
-        &self,
-        memo: Option<&Memo>,
-        chart: &Chart,
-        spec: &Spec,
-    ) -> Result<Observation, Failure> {
-        loop {
-            let history = self
-                .beside_discovery(chart, self.unlocked_history(memo))
-                .await?;
-            let assessment = self.assess(history, memo, chart, spec).await?;
-            tracing::debug!(release = self.id(), state = ?assessment.state, "classified");
-            match (&assessment.state, assessment.history.last()) {
-                (State::Foreign, Some(last)) => return Err(self.taken(last).into()),
-                (State::Current, _) => return Ok(self.keep(assessment).await?),
-                (State::Incomplete, Some(last)) => {
-                    self.warn(format!(
-                        "Resumed an incomplete release: revision {} was {}.",
-                        last.head.revision, last.head.status
-                    ));
-                }
-                (State::Absent | State::Outdated(_), _)
-                | (State::Foreign | State::Incomplete, None) => {}
-            }
-            // Otherwise another operation took the lock first, and what it leaves has to be classified anew.
-            if let Some(observation) = self.deploy(&assessment).await? {
-                return Ok(observation);
-            }
-        }
+async fn keep_revision(cx: &Context<'_>, assessment: Assessment<'_>) -> Result<Observation, Error> {
+    let history = assessment.history;
+    let last = history.last().ok_or(Error::Gone)?;
+    if cx.is_create && cx.options.owner_label.is_none() && !cx.options.upgrade_install {
+        cx.warn(format!(
+            "Resumed revision {}, which was deployed from exactly these arguments.",
+            last.meta.revision
+        ));
     }
-
-    async fn keep(
-        &self,
-        Assessment {
-            memo,
-            history,
-            target,
-            ..
-        }: Assessment<'_>,
-    ) -> Result<Observation, Error> {
-        let last = history.last().ok_or(Error::Gone)?;
-        if memo.is_none() && self.options.owner_label.is_none() && !self.options.upgrade_install {
-            self.warn(format!(
-                "Resumed revision {}, which was deployed from exactly these arguments.",
-                last.head.revision
-            ));
-        }
-        // A run that was killed in its last moment leaves two revisions deployed.
-        let earlier = history
-            .heads
-            .iter()
-            .filter(|head| head.status == Status::Deployed && head.uid != last.head.uid);
-        self.supersede(earlier.map(|head| head.revision).collect(), &history)
-            .await?;
-        let applied = target.applied_as(last)?;
-        self.mend(history, memo, Some(applied)).await
-    }
+    // A run that was killed just before its end leaves two revisions deployed.
+    supersede(cx, &history, &[last.meta.revision]).await?;
+    let applied = assessment.desired.applied_as(last)?;
+    repair_objects(cx, history, Some(applied)).await
 }

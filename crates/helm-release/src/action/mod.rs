@@ -1,17 +1,20 @@
-//! A file for each thing that is done to a release.
+//! Everything that writes to a release. `converge` picks the action, and each action has a file of its own.
 
-mod assess;
-mod begin;
 mod converge;
-mod deploy;
-mod observe;
-mod plan;
-mod read;
+mod failure;
+mod install;
+mod preflight;
 mod repair;
-mod undo;
+mod rollback;
+mod rollout;
 mod uninstall;
 mod unlock;
+mod upgrade;
 
-pub use converge::{Converged, Failure};
-pub use observe::Observation;
-pub use plan::{Action, Plan, plan_offline};
+pub use failure::Failure;
+
+pub(crate) use converge::converge;
+pub(crate) use repair::repair;
+pub(crate) use rollout::Rollout;
+pub(crate) use uninstall::uninstall;
+pub(crate) use unlock::foreign_lock;

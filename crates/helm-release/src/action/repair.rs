@@ -1,78 +1,60 @@
 //! Repairs drift from the stored manifest.
+//!
+//! A repair makes no revision, so it holds no lock. If another operation started meanwhile, the repair may have written
+//! an outdated manifest over that operation's work. It then starts again from the new manifest.
 
-use kube_ops::Object;
-
-use crate::operation::Operation;
-use crate::state::Applied;
+use super::rollout::{remove, wait};
+use super::unlock::unlocked_history;
+use crate::context::Context;
+use crate::error::Error;
+use crate::history::list_records;
+use crate::observe::{Observation, inspect, observe};
+use crate::spec::OnDrift;
+use crate::state::AppliedSpec;
+use crate::status::Status;
 use crate::storage::History;
-use crate::{Error, Memo, Observation, Status};
 
-impl Operation<'_> {
-    pub(crate) async fn repair(&self, memo: &Memo) -> Result<Observation, Error> {
-        let history = self.unlocked_history(Some(memo)).await?;
-        self.mend(history, Some(memo), memo.applied.clone()).await
+pub(crate) async fn repair(cx: &Context<'_>) -> Result<Observation, Error> {
+    if cx.options.on_drift != OnDrift::Repair {
+        return observe(cx).await?.ok_or(Error::Gone);
     }
+    let history = unlocked_history(cx).await?;
+    repair_objects(cx, history, cx.last_applied.spec.clone()).await
+}
 
-    /// A repair makes no revision, so it holds no lock. If an operation began meanwhile, it may have written an
-    /// outdated manifest over that one's work; then it starts again from the new manifest.
-    pub(super) async fn mend(
-        &self,
-        mut history: History,
-        memo: Option<&Memo>,
-        applied: Option<Applied>,
-    ) -> Result<Observation, Error> {
-        let mut outdated: Vec<Object> = Vec::new();
-        loop {
-            let last = history.last().ok_or(Error::Gone)?;
-            let (applied, mut seen) = self
-                .recognise(applied.clone(), last, &history.heads)
-                .await?;
-            if seen.status != Status::Deployed {
-                return self.observation(applied, seen, last, Vec::new()).await;
-            }
-            if let Some(known) = memo
-                .and_then(|memo| memo.seen_of(&last.head))
-                .filter(|known| known.confidential == seen.confidential)
-            {
-                seen.inventory = known.inventory.clone();
-            }
-            let drift = self.drift(last, &seen).await?;
-            let lines = self.note_drift(&mut seen, drift).await?;
-            if !self.options.repair_drift
-                || seen.unserved
-                || (lines.is_empty() && outdated.is_empty())
-            {
-                return self.observation(applied, seen, last, lines).await;
-            }
+pub(super) async fn repair_objects(
+    cx: &Context<'_>,
+    mut history: History,
+    applied: Option<AppliedSpec>,
+) -> Result<Observation, Error> {
+    let mut outdated = Vec::new();
+    loop {
+        let last = history.last().ok_or(Error::Gone)?;
+        let mut inspection = inspect(cx, applied.clone(), last, &history.records).await?;
+        let observed = &mut inspection.observed;
+        let can_repair = cx.options.on_drift == OnDrift::Repair
+            && observed.status == Status::Deployed
+            && !observed.unserved;
+        if !can_repair || (inspection.drift.is_empty() && outdated.is_empty()) {
+            return inspection.with_outputs(cx, last).await;
+        }
 
-            let (session, set) = (self.timed(), self.set(&last.manifest));
-            seen.inventory.assume(&outdated, &self.store.namespace);
-            let outcome = session
-                .apply(
-                    &set,
-                    &seen.inventory,
-                    &self.options.rules(seen.confidential),
-                )
-                .await;
-            outcome.result()?;
-            if self
-                .heads(memo)
-                .await?
-                .last()
-                .is_some_and(|head| head.uid == last.head.uid)
-            {
-                self.wait(&session, &outcome).await?;
-                seen.inventory = outcome.inventory;
-                return self.observation(applied, seen, last, Vec::new()).await;
-            }
-            outdated.extend(set.objects);
-            history = self.unlocked_history(memo).await?;
-            if history.last().is_none() {
-                self.timed()
-                    .remove(&outcome.created(), &self.owner())
-                    .await
-                    .result()?;
-            }
+        let (session, set) = (cx.timed_session(), cx.object_set(last.manifest.objects()));
+        observed.inventory.assume(&outdated, cx.namespace());
+        let rules = cx.options.rules(observed.confidential);
+        let outcome = session.apply(&set, &observed.inventory, &rules).await;
+        outcome.result()?;
+        let records = list_records(cx).await?;
+        if records.last().is_some_and(|now| now.uid == last.meta.uid) {
+            wait(cx, &session, &outcome).await?;
+            observed.inventory = outcome.inventory;
+            inspection.drift.clear();
+            return inspection.with_outputs(cx, last).await;
+        }
+        outdated.extend(set.objects);
+        history = unlocked_history(cx).await?;
+        if history.last().is_none() {
+            remove(cx, &outcome.created()).await?;
         }
     }
 }

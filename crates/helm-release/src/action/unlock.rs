@@ -1,4 +1,4 @@
-//! Waits for another operation to end, and closes what a dead one left.
+//! Waits for another operation to end, clears the lock of one that has died, and takes the lock.
 
 use std::time::Duration;
 
@@ -6,91 +6,106 @@ use futures::StreamExt;
 use jiff::SignedDuration;
 use kube_ops::Session;
 
-use crate::operation::Operation;
-use crate::storage::{Head, History, Lock, Status, Store};
-use crate::{Error, Memo};
+use crate::context::Context;
+use crate::error::Error;
+use crate::history::{list_records, read_history};
+use crate::status::Status;
+use crate::storage::{History, INTERRUPTED, Lease, LockState, Record, RecordMeta, StringMap};
 
-impl Operation<'_> {
-    /// The history, once no operation holds the release.
-    pub(super) async fn unlocked_history(&self, memo: Option<&Memo>) -> Result<History, Error> {
-        let session = self.session();
-        loop {
-            let history = self.history(memo).await?;
-            let Some(last) = history.last() else {
-                return Ok(history);
-            };
-            let Head {
-                revision, status, ..
-            } = last.head;
-            match Lock::of(&last.head, session.now().await?) {
-                Lock::Free => return Ok(history),
-                Lock::Foreign { age } => return Err(self.foreign_lock(&last.head, age, &history)),
-                Lock::Live { expires_in } => match self.outlast(&session, expires_in).await {
-                    Err(error) if error.is_timeout() => {
-                        return Err(Error::Busy { revision, status });
-                    }
-                    other => other?,
-                },
-                Lock::Abandoned => {
-                    if self
-                        .store
-                        .close(
-                            &self.session(),
-                            last,
-                            Status::Failed,
-                            "Interrupted, and closed by a later run",
-                        )
-                        .await?
-                    {
-                        self.warn(format!("Revision {revision} was left {status} by a run that has died. It is now marked failed."));
-                    }
+/// Returns the history once no operation holds the release.
+pub(super) async fn unlocked_history(cx: &Context<'_>) -> Result<History, Error> {
+    let session = cx.session();
+    loop {
+        let history = read_history(cx).await?;
+        let Some(last) = history.last() else {
+            return Ok(history);
+        };
+        let (revision, status) = (last.meta.revision, last.meta.status);
+        match LockState::of(&last.meta, session.now().await?) {
+            LockState::Free => return Ok(history),
+            LockState::Foreign { age } => return Err(foreign_lock(cx, &history, &last.meta, age)),
+            LockState::Held { expires_in } => match await_unlock(cx, &session, expires_in).await {
+                Err(error) if error.is_timeout() => return Err(Error::Busy { revision, status }),
+                ended => ended?,
+            },
+            LockState::Abandoned => {
+                let mut failed = last.clone();
+                failed.record.set_status(Status::Failed, INTERRUPTED);
+                if cx.store.close(&cx.session(), &failed).await? {
+                    cx.warn(format!("Revision {revision} was left {status} by a run that has died. It is now marked failed."));
                 }
             }
         }
     }
+}
 
-    pub(super) fn foreign_lock(
-        &self,
-        head: &Head,
-        age: SignedDuration,
-        history: &History,
-    ) -> Error {
-        let Head {
-            revision, status, ..
-        } = *head;
-        // Only a rollback also removes the objects that the dead run added.
-        let remedy = match history.serving() {
-            Some(serving) => self.store.rollback_command(serving.head.revision),
-            None => self.store.removal_command(revision),
-        };
-        Error::ForeignLock {
-            revision,
-            status,
-            age,
-            remedy,
+pub(crate) fn foreign_lock(
+    cx: &Context<'_>,
+    history: &History,
+    pending: &RecordMeta,
+    age: SignedDuration,
+) -> Error {
+    // A rollback is the better remedy, since it also deletes the objects that the dead run added.
+    let remedy = match history.serving() {
+        Some(good) => cx.store.helm_command("rollback", Some(good.meta.revision)),
+        None => cx.store.removal_command(pending.revision),
+    };
+    Error::ForeignLock {
+        revision: pending.revision,
+        status: pending.status,
+        age,
+        remedy,
+    }
+}
+
+/// Watches the records until the lock is released or its heartbeat expires.
+async fn await_unlock(
+    cx: &Context<'_>,
+    session: &Session,
+    mut remaining: Duration,
+) -> kube_ops::Result<()> {
+    tracing::info!(release = cx.store.id(), "waiting for another operation");
+    let mut watch = session.follow(cx.store.query());
+    while let Ok(Some(listed)) = tokio::time::timeout(remaining, watch.next()).await {
+        let (records, now) = (RecordMeta::sorted(&listed?), session.now().await?);
+        match records.last().map(|last| LockState::of(last, now)) {
+            Some(LockState::Held { expires_in }) => remaining = expires_in,
+            _ => break,
         }
     }
+    Ok(())
+}
 
-    /// Watches the records until the lock is given up or its heartbeat runs out.
-    async fn outlast(
-        &self,
-        session: &Session,
-        mut expires_in: Duration,
-    ) -> Result<(), kube_ops::Error> {
-        tracing::info!(release = self.id(), "waiting for another operation");
-        let mut records = session.follow(self.store.query());
-        while let Ok(Some(listed)) = tokio::time::timeout(expires_in, records.next()).await {
-            let now = session.now().await?;
-            match Store::heads_among(&listed?)
-                .last()
-                .map(|last| Lock::of(last, now))
-            {
-                Some(Lock::Live {
-                    expires_in: renewed,
-                }) => expires_in = renewed,
-                _ => break,
-            }
+/// Takes the lock by creating `record`. Returns `None` if another operation created that revision first.
+pub(super) async fn lock(
+    cx: &Context<'_>,
+    record: &Record,
+    labels: &StringMap,
+    annotation: Option<(&str, &str)>,
+) -> Result<Option<Lease>, Error> {
+    let (session, revision) = (cx.session(), record.version);
+    match Lease::take(
+        cx.store,
+        &session,
+        &cx.call.cancel,
+        record,
+        labels,
+        annotation,
+    )
+    .await
+    {
+        Err(error) if error.cluster_is(kube_ops::Error::is_not_found) => {
+            Err(Error::NoNamespace(cx.namespace().to_owned()))
         }
-        Ok(())
+        Ok(None) => {
+            // If the name is taken by an object that is not a record, trying again would never help.
+            let records = list_records(cx).await?;
+            let is_listed = records.iter().any(|meta| meta.revision == revision);
+            if !is_listed && cx.store.exists(&session, revision).await? {
+                return Err(cx.store.unreadable(revision, "it lacks a record's labels"));
+            }
+            Ok(None)
+        }
+        lease => lease,
     }
 }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use crate::Status;
+use crate::status::Status;
 
-/// Why the last revision is not the one asked for.
+/// Why the last revision is not the desired one.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Difference {
+pub(crate) enum UpgradeReason {
     Status(Status),
     ChartVersion { from: String, to: String },
     Values,
@@ -15,32 +15,28 @@ pub(crate) enum Difference {
     UnservedKind,
 }
 
-impl fmt::Display for Difference {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl fmt::Display for UpgradeReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Status(status) => write!(formatter, "its status is {status}"),
-            Self::ChartVersion { from, to } => {
-                write!(formatter, "the chart goes from {from} to {to}")
-            }
-            Self::Values => formatter.write_str("the values differ"),
-            Self::ChartContent => formatter.write_str("the chart's content differs"),
-            Self::Settings => formatter.write_str("a subchart or a setting differs"),
-            Self::UnservedKind => {
-                formatter.write_str("the cluster no longer serves a kind in its manifest")
-            }
+            Self::Status(status) => write!(f, "its status is {status}"),
+            Self::ChartVersion { from, to } => write!(f, "the chart goes from {from} to {to}"),
+            Self::Values => f.write_str("the values differ"),
+            Self::ChartContent => f.write_str("the chart's content differs"),
+            Self::Settings => f.write_str("a subchart or a setting differs"),
+            Self::UnservedKind => f.write_str("the cluster no longer serves one of its kinds"),
         }
     }
 }
 
-/// What is known of a release that is installed.
+/// What is known about a release that is installed.
 pub(crate) struct Facts {
-    /// The caller already manages it, or was told to take it.
+    /// The caller already manages it, or was told to take it over.
     pub claimed: bool,
     /// Windlass rendered the last revision.
     pub marked: bool,
     /// Some revision has succeeded, and no uninstall has begun since.
     pub serving: bool,
-    pub difference: Option<Difference>,
+    pub upgrade_reason: Option<UpgradeReason>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -48,29 +44,20 @@ pub(crate) enum State {
     Absent,
     /// An install or an uninstall never finished.
     Incomplete,
-    /// Someone else's.
+    /// The release belongs to someone else.
     Foreign,
-    Outdated(Difference),
+    Outdated(UpgradeReason),
     Current,
 }
 
 impl State {
-    pub(crate) fn classify(facts: Option<Facts>) -> Self {
-        let Some(Facts {
-            claimed,
-            marked,
-            serving,
-            difference,
-        }) = facts
-        else {
-            return Self::Absent;
-        };
-        // An interrupted create saves no state, so its work is known only by the mark.
-        let ours = claimed || (marked && (!serving || difference.is_none()));
-        match difference {
-            _ if !ours => Self::Foreign,
-            _ if !serving => Self::Incomplete,
-            Some(difference) => Self::Outdated(difference),
+    pub(crate) fn classify(facts: Facts) -> Self {
+        // An interrupted create saves no state, so only the mark on the record shows that the work is ours.
+        let is_resumable = facts.marked && (!facts.serving || facts.upgrade_reason.is_none());
+        match facts.upgrade_reason {
+            _ if !facts.claimed && !is_resumable => Self::Foreign,
+            _ if !facts.serving => Self::Incomplete,
+            Some(reason) => Self::Outdated(reason),
             None => Self::Current,
         }
     }
@@ -80,31 +67,23 @@ impl State {
 mod tests {
     use super::*;
 
-    fn classify(
-        claimed: bool,
-        marked: bool,
-        serving: bool,
-        difference: Option<Difference>,
-    ) -> State {
-        State::classify(Some(Facts {
+    const FAILED: Option<UpgradeReason> = Some(UpgradeReason::Status(Status::Failed));
+    const VALUES: Option<UpgradeReason> = Some(UpgradeReason::Values);
+
+    fn classify(claimed: bool, marked: bool, serving: bool, why: Option<UpgradeReason>) -> State {
+        State::classify(Facts {
             claimed,
             marked,
             serving,
-            difference,
-        }))
+            upgrade_reason: why,
+        })
     }
-
-    const FAILED: Option<Difference> = Some(Difference::Status(Status::Failed));
 
     #[test]
     fn a_create_resumes_only_its_own_work() {
-        assert_eq!(State::classify(None), State::Absent);
         assert_eq!(classify(false, true, false, FAILED), State::Incomplete);
         assert_eq!(classify(false, true, true, None), State::Current);
-        assert_eq!(
-            classify(false, true, true, Some(Difference::Values)),
-            State::Foreign
-        );
+        assert_eq!(classify(false, true, true, VALUES), State::Foreign);
         assert_eq!(classify(false, true, true, FAILED), State::Foreign);
         assert_eq!(classify(false, false, false, FAILED), State::Foreign);
         assert_eq!(classify(false, false, true, None), State::Foreign);
@@ -112,11 +91,9 @@ mod tests {
 
     #[test]
     fn a_claimed_release_converges_whoever_wrote_it() {
+        let outdated = State::Outdated(UpgradeReason::Values);
         assert_eq!(classify(true, false, true, None), State::Current);
-        assert_eq!(
-            classify(true, false, true, Some(Difference::Values)),
-            State::Outdated(Difference::Values)
-        );
+        assert_eq!(classify(true, false, true, VALUES), outdated);
         assert_eq!(classify(true, false, false, FAILED), State::Incomplete);
     }
 }

@@ -5,13 +5,14 @@ use kube_ops::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::storage::{Mark, Record};
-use crate::{Error, Spec};
+use crate::error::Error;
+use crate::spec::Spec;
+use crate::storage::{RecipeMark, Record};
 
-/// From here up a template prints a float with an exponent, and an integer without.
+/// From this value up, a template prints a float with an exponent but an integer without one.
 const EXPONENT_FROM: u64 = 1_000_000;
 
-/// `values` with the same blank at each of `paths`, whatever stood there.
+/// Returns `values` with null at each of `paths`.
 pub(super) fn masked<'a>(
     mut values: Values,
     paths: impl IntoIterator<Item = &'a KeyPath>,
@@ -22,8 +23,8 @@ pub(super) fn masked<'a>(
     values
 }
 
-/// All that shapes a revision and that Helm's record does not show: subcharts, settings and the types of numbers.
-pub(super) fn recipe(chart_digest: &str, spec: &Spec) -> String {
+/// A revision's recipe is the inputs that Helm's record does not show: subcharts, settings and the types of numbers.
+pub(super) fn recipe_digest(chart_digest: &str, spec: &Spec) -> String {
     let patches: Vec<_> = (spec.patches.iter())
         .map(|patch| {
             let target = patch.target.as_ref().map(|target| {
@@ -63,6 +64,14 @@ pub(super) fn recipe(chart_digest: &str, spec: &Spec) -> String {
     ]))
 }
 
+/// This covers the part of a spec that the recipe leaves out.
+pub(super) fn arguments_digest(spec: &Spec, write_only: &[KeyPath]) -> String {
+    let mut ignored = spec.ignore_values.clone();
+    ignored.sort();
+    let values = masked(spec.values.clone(), write_only.iter().chain(&ignored));
+    digest(&json!([values.digest(), spec.labels, ignored]))
+}
+
 fn has_large_integer(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(has_large_integer),
@@ -73,13 +82,13 @@ fn has_large_integer(value: &Value) -> bool {
     }
 }
 
-/// A record holds `--set tag=20240101` and a values file's number alike. Only the integer prints as it was written.
-pub(super) fn as_written(value: &Value) -> Value {
+/// A record does not tell `--set tag=20240101` from a float, and only an integer prints as it was written.
+pub(super) fn with_integers(value: &Value) -> Value {
     match value {
-        Value::Array(items) => items.iter().map(as_written).collect(),
+        Value::Array(items) => items.iter().map(with_integers).collect(),
         Value::Object(map) => map
             .iter()
-            .map(|(key, value)| (key.clone(), as_written(value)))
+            .map(|(key, value)| (key.clone(), with_integers(value)))
             .collect(),
         _ => match value
             .as_f64()
@@ -91,18 +100,18 @@ pub(super) fn as_written(value: &Value) -> Value {
     }
 }
 
-/// A record's chart and values, comparable whichever tool wrote it.
+/// Digests of a record's chart and values, which are the same whichever tool wrote it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Content {
+pub(crate) struct ContentDigests {
     pub chart: String,
     pub values: String,
 }
 
-impl Content {
+impl ContentDigests {
     pub(crate) fn of(record: &Record, left_out: &[KeyPath]) -> Result<Self, Error> {
         let values = masked(record.config.clone(), left_out);
         let mut chart = Value::clone(&record.chart);
-        Mark::take_off(&mut chart);
+        RecipeMark::remove_from(&mut chart);
         if let Some(defaults) = chart.get_mut("values") {
             // `helm upgrade --reuse-values` writes the user's values into the chart's defaults.
             let mut rest = Values::from_json(defaults.take())?;

@@ -1,13 +1,12 @@
-//! What a release is, what it should be, and what follows from the two. Nothing here touches the cluster.
+//! What a release is, what it should be, and what follows from the two. Nothing here contacts the cluster.
 
 mod classify;
+mod desired;
 mod digest;
-mod memo;
-mod target;
+mod last_applied;
 
-pub use memo::Memo;
+pub use last_applied::{LastApplied, SyncStatus};
 
-pub(crate) use classify::{Difference, Facts, State};
-pub(crate) use digest::Content;
-pub(crate) use memo::{Applied, Seen};
-pub(crate) use target::Target;
+pub(crate) use classify::{Facts, State};
+pub(crate) use desired::Desired;
+pub(crate) use last_applied::{AppliedSpec, ObservedRevision};

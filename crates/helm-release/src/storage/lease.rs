@@ -1,37 +1,38 @@
-//! The lock on a release: the record of its next revision, kept alive by a heartbeat.
+//! The lock on a release, which is the record of its next revision.
 //!
-//! Creating that record is Helm's own lock. The heartbeat lets others tell a live operation from a dead one, and since
-//! the holder stops well before they may act, two operations never write at once.
+//! Helm also locks a release by creating that record. We add a heartbeat, so that others can tell a live operation from
+//! a dead one. A holder that cannot renew it stops well before others may act, so two operations never write at once.
 
 use std::time::Duration;
 
-use kube_ops::Session;
+use kube_ops::{Backoff, Session};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
-use super::head::{HEARTBEAT, HOLDER};
-use super::store::written;
-use super::{Head, Payload, Record, Status, Store, Strings};
-use crate::Error;
+use super::meta::{HEARTBEAT, HOLDER};
+use super::store::meta_of_written;
+use super::{Payload, Record, RecordMeta, Store, StringMap};
+use crate::error::Error;
+use crate::status::Status;
 
 const RENEW_EVERY: Duration = Duration::from_secs(5);
 const STOP_AFTER: Duration = Duration::from_secs(20);
-/// After a cancellation, taking the lock and giving it up may go on for this long: under two seconds together.
+/// After a cancellation, taking and releasing the lock get this much time, which adds up to under two seconds.
 const TAKING_GRACE: Duration = Duration::from_millis(500);
 const ENDING_GRACE: Duration = Duration::from_millis(1300);
 
 #[derive(Clone)]
 pub(crate) struct Lease {
     store: Store,
-    /// Deaf to `cancel`: a write that is dropped halfway would leave the lock behind.
+    /// This session ignores `cancel`, because a write that is dropped halfway would leave the lock behind.
     session: Session,
     cancel: CancellationToken,
-    patience: Duration,
+    timeout: Duration,
     holder: String,
-    head: Head,
+    meta: RecordMeta,
     /// When the last successful heartbeat was sent.
     renewed: Instant,
 }
@@ -42,52 +43,50 @@ enum Write<'a> {
 }
 
 impl Lease {
-    /// Creates `record`. `None` if another operation has created that revision first.
+    /// Creates `record`. Returns `None` if another operation has created that revision first.
     pub(crate) async fn take(
         store: &Store,
         session: &Session,
         cancel: &CancellationToken,
         record: &Record,
-        mut labels: Strings,
-        mut annotations: Strings,
+        labels: &StringMap,
+        annotation: Option<(&str, &str)>,
     ) -> Result<Option<Self>, Error> {
-        let payload = cancel
-            .run_until_cancelled(Payload::of_new(record))
-            .await
-            .ok_or_else(Error::cancelled)??;
-        let patience = session.remaining();
-        let session = session.detached(patience);
+        let payload = cancel.run_until_cancelled(Payload::of_new(record)).await;
+        let payload = payload.ok_or_else(Error::cancelled)??;
+        let timeout = session.remaining();
+        let session = session.detached(timeout);
         let holder = Uuid::new_v4().to_string();
         let renewed = Instant::now();
         let now = session.now().await?;
-        labels.insert("createdAt".to_owned(), now.as_second().to_string());
-        annotations.extend([
-            (HOLDER.to_owned(), holder.clone()),
-            (HEARTBEAT.to_owned(), now.to_string()),
-        ]);
-        let object = store.object(record, payload, &labels, &annotations);
+        let mut object = store.object(record, payload, labels);
+        object["metadata"]["labels"]["createdAt"] = now.as_second().to_string().into();
+        object["metadata"]["annotations"] = json!({HOLDER: holder, HEARTBEAT: now});
+        if let Some((key, value)) = annotation {
+            object["metadata"]["annotations"][key] = value.into();
+        }
 
         let created = with_grace(cancel, TAKING_GRACE, async {
             match session.create_quietly(&object).await {
-                Ok(answer) => written(&answer).map(Some),
-                // A request that was retried meets its own first attempt.
+                Ok(answer) => meta_of_written(&answer).map(Some),
+                // A retried request may find the record that its own first attempt created.
                 Err(error) if error.is_already_exists() => Ok(store
-                    .head(&session, record.version)
+                    .meta(&session, record.version)
                     .await?
-                    .filter(|head| head.holder() == Some(&holder))),
+                    .filter(|meta| meta.holder() == Some(&holder))),
                 Err(error) => Err(error.into()),
             }
         });
-        let Some(head) = created.await? else {
+        let Some(meta) = created.await? else {
             return Ok(None);
         };
         let mut lease = Self {
             store: store.clone(),
             session,
             cancel: cancel.clone(),
-            patience,
+            timeout,
             holder,
-            head,
+            meta,
             renewed,
         };
         if renewed.elapsed() > RENEW_EVERY {
@@ -102,13 +101,13 @@ impl Lease {
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
         // The heartbeat has its own task and connection, so that no amount of work can hold it up.
-        let mut twin = self.clone();
-        twin.session = self.session.urgent();
+        let mut heartbeat = self.clone();
+        heartbeat.session = self.session.urgent();
         let done = CancellationToken::new();
         let stop = done.clone();
         let mut beating = AbortOnDropHandle::new(tokio::spawn(async move {
-            stop.run_until_cancelled(twin.beat()).await;
-            (twin.head, twin.renewed)
+            stop.run_until_cancelled(heartbeat.beat()).await;
+            (heartbeat.meta, heartbeat.renewed)
         }));
         let result = tokio::select! {
             biased;
@@ -116,36 +115,35 @@ impl Lease {
             result = work => result,
         };
         done.cancel();
-        (self.head, self.renewed) = beating.await?;
+        (self.meta, self.renewed) = beating.await?;
         result
     }
 
-    /// Returns when the lock is lost.
+    /// Renews the heartbeat at intervals, and returns only when the lock is lost.
     async fn beat(&mut self) {
         loop {
             sleep_until(self.renewed + RENEW_EVERY).await;
             let deadline = self.renewed + STOP_AFTER;
-            match timeout_at(deadline, self.renew()).await {
-                Ok(Ok(())) => {}
-                Ok(Err(Error::LockLost { .. })) | Err(_) => return,
-                Ok(Err(error)) => {
+            let (session, mut backoff) = (self.session.detached(STOP_AFTER), Backoff::default());
+            let renewal = async {
+                while let Err(error) = self.renew().await {
                     tracing::warn!(%error, "the heartbeat was not renewed");
-                    if timeout_at(deadline, sleep(Duration::from_secs(1)))
-                        .await
-                        .is_err()
-                    {
-                        return;
+                    if error.is_lock_lost() || !backoff.pause(&session).await.unwrap_or(false) {
+                        return false;
                     }
                 }
+                true
+            };
+            if timeout_at(deadline, renewal).await != Ok(true) {
+                return;
             }
         }
     }
 
     async fn renew(&mut self) -> Result<(), Error> {
         let sent = Instant::now();
-        let now = self.session.now().await?;
-        self.write(Write::Annotations(json!({HEARTBEAT: now})))
-            .await?;
+        let heartbeat = json!({HEARTBEAT: self.session.now().await?});
+        self.write(Write::Annotations(heartbeat)).await?;
         self.renewed = sent;
         Ok(())
     }
@@ -153,71 +151,57 @@ impl Lease {
     /// Leaves a note for whoever resumes this operation.
     pub(crate) async fn annotate(&mut self, key: &str, value: &str) -> Result<(), Error> {
         let cancel = self.cancel.clone();
-        with_grace(
-            &cancel,
-            TAKING_GRACE,
-            self.write(Write::Annotations(json!({key: value}))),
-        )
-        .await
+        let write = self.write(Write::Annotations(json!({key: value})));
+        with_grace(&cancel, TAKING_GRACE, write).await
     }
 
-    /// Gives up the lock by storing the revision's last state.
-    pub(crate) async fn finish(self, record: &Record) -> Result<Head, Error> {
+    /// Releases the lock by storing the revision's final status.
+    pub(crate) async fn finish(self, record: &Record) -> Result<RecordMeta, Error> {
         self.end(Write::Record(record)).await
     }
 
-    /// Gives up the lock of an uninstall that has to be resumed.
-    pub(crate) async fn suspend(self) -> Result<Head, Error> {
+    /// Releases the lock of an uninstall that has to be resumed.
+    pub(crate) async fn suspend(self) -> Result<RecordMeta, Error> {
         self.end(Write::Annotations(json!({HEARTBEAT: null}))).await
     }
 
-    /// Gives up the lock by deleting its record.
+    /// Releases the lock by deleting its record.
     pub(crate) async fn discard(self) -> Result<(), Error> {
-        let session = self.session.detached(self.patience);
-        with_grace(
-            &self.cancel,
-            ENDING_GRACE,
-            self.store.delete(&session, [self.head.revision]),
-        )
-        .await
+        let session = self.session.detached(self.timeout);
+        let deletion = self.store.delete(&session, [self.meta.revision]);
+        with_grace(&self.cancel, ENDING_GRACE, deletion).await
     }
 
-    async fn end(mut self, write: Write<'_>) -> Result<Head, Error> {
+    async fn end(mut self, write: Write<'_>) -> Result<RecordMeta, Error> {
         let cancel = self.cancel.clone();
         with_grace(&cancel, ENDING_GRACE, self.write(write)).await?;
-        Ok(self.head)
+        Ok(self.meta)
     }
 
     async fn write(&mut self, write: Write<'_>) -> Result<(), Error> {
-        let session = self.session.detached(self.patience);
-        let holder = Strings::from([(HOLDER.to_owned(), self.holder.clone())]);
+        let session = self.session.detached(self.timeout);
+        let (store, holder) = (&self.store, Some(self.holder.as_str()));
         loop {
             let attempt = match &write {
-                Write::Annotations(annotations) => {
-                    self.store.annotate(&session, &self.head, annotations).await
-                }
-                Write::Record(record) => {
-                    self.store
-                        .replace(&session, &self.head, record, &holder)
-                        .await
-                }
+                Write::Annotations(changes) => store.annotate(&session, &self.meta, changes).await,
+                Write::Record(record) => store.replace(&session, &self.meta, record, holder).await,
             };
             let current = match attempt {
-                Ok(head) => {
-                    self.head = head;
+                Ok(meta) => {
+                    self.meta = meta;
                     return Ok(());
                 }
-                // Our own earlier write may have landed unanswered.
+                // An earlier write of ours may have succeeded although it got no answer.
                 Err(error) if error.cluster_is(kube_ops::Error::is_conflict) => {
-                    self.store.head(&session, self.head.revision).await?
+                    store.meta(&session, self.meta.revision).await?
                 }
                 Err(error) if error.cluster_is(kube_ops::Error::is_not_found) => None,
                 Err(error) => return Err(error),
             };
             match current {
-                Some(head) if head.holder() == Some(&self.holder) => self.head = head,
-                // Uninstalling a chart that holds its own namespace takes the records along.
-                None if self.head.status == Status::Uninstalling => return Ok(()),
+                Some(meta) if meta.holder() == Some(&self.holder) => self.meta = meta,
+                // Uninstalling a chart that contains its own namespace deletes the records too.
+                None if self.meta.status == Status::Uninstalling => return Ok(()),
                 _ => return Err(self.lost()),
             }
         }
@@ -225,11 +209,12 @@ impl Lease {
 
     fn lost(&self) -> Error {
         Error::LockLost {
-            revision: self.head.revision,
+            revision: self.meta.revision,
         }
     }
 }
 
+/// Runs `work`, and gives up only when `grace` has passed after a cancellation.
 async fn with_grace<T>(
     cancel: &CancellationToken,
     grace: Duration,

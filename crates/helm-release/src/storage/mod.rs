@@ -1,18 +1,19 @@
-//! Helm's release records: their format, where they live, and the lock that they double as.
+//! Helm's release records: their format, where they are stored, and their use as the release's lock.
 
-mod head;
 mod history;
+mod hook;
 mod lease;
+mod lock_state;
+mod meta;
 mod payload;
 mod record;
 mod store;
 
-pub use head::{RESERVED_LABELS, Status};
-pub use store::Driver;
-
-pub(crate) use head::{Head, Strings};
-pub(crate) use history::{History, Lock, Revision};
+pub(crate) use history::{History, INTERRUPTED, Revision};
+pub(crate) use hook::{LastRun, StoredHook, secrets_in};
 pub(crate) use lease::Lease;
+pub(crate) use lock_state::LockState;
+pub(crate) use meta::{RecordMeta, StringMap};
 pub(crate) use payload::Payload;
-pub(crate) use record::{Info, LastRun, Mark, Record, StoredHook};
+pub(crate) use record::{Info, RecipeMark, Record};
 pub(crate) use store::Store;

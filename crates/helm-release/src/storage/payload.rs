@@ -9,11 +9,11 @@ use flate2::write::GzEncoder;
 use go_yaml::{MAX_DEPTH, height};
 
 use super::Record;
-use crate::Error;
+use crate::error::Error;
 
-/// What the API server lets a Secret or a ConfigMap hold.
+/// This is the most that the API server lets a Secret or a ConfigMap hold.
 const MAX_BYTES: usize = 1 << 20;
-/// Kept free in a new record for its final status and the times of its hooks.
+/// A new record leaves this much room for its final status and the times of its hooks.
 const HEADROOM: usize = 2 << 10;
 const MAX_JSON_BYTES: u64 = 128 << 20;
 const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 0x08];
@@ -45,7 +45,7 @@ impl Payload {
     }
 }
 
-/// Helm always compresses as hard as it can, which is slow; that is needed only when the record would not fit.
+/// Helm always compresses as hard as it can, which is slow. We do so only if the record would not fit otherwise.
 fn encode(record: &Record, limit: usize) -> io::Result<String> {
     let json = serde_json::to_vec(record)?;
     if json.len() as u64 > MAX_JSON_BYTES {
@@ -66,11 +66,13 @@ fn encode(record: &Record, limit: usize) -> io::Result<String> {
     }
 }
 
+pub(super) fn from_base64(text: &[u8]) -> Result<Vec<u8>, &'static str> {
+    BASE64_STANDARD.decode(text).map_err(|_| "it is not base64")
+}
+
 /// The error says what is wrong without quoting the record.
 pub(super) fn decode(text: &[u8]) -> Result<Record, String> {
-    let mut json = BASE64_STANDARD
-        .decode(text)
-        .map_err(|_| "it is not base64")?;
+    let mut json = from_base64(text)?;
     if json.starts_with(&GZIP_MAGIC) {
         let mut plain = Vec::new();
         let mut decoder = MultiGzDecoder::new(json.as_slice()).take(MAX_JSON_BYTES + 1);
@@ -93,7 +95,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::Status;
+    use crate::status::Status;
 
     #[test]
     fn reads_plain_json_and_keeps_what_later_helms_add() {
@@ -106,17 +108,10 @@ mod tests {
 
     #[test]
     fn a_damaged_record_is_not_quoted() {
-        let problem = decode(
-            BASE64_STANDARD
-                .encode(r#"{"version": "hunter2"}"#)
-                .as_bytes(),
-        )
-        .err()
-        .unwrap();
-        assert!(
-            problem.contains("not a release") && !problem.contains("hunter2"),
-            "{problem}"
-        );
+        let damaged = BASE64_STANDARD.encode(r#"{"version": "hunter2"}"#);
+        let problem = decode(damaged.as_bytes()).err().unwrap();
+        assert!(problem.contains("not a release"), "{problem}");
+        assert!(!problem.contains("hunter2"), "{problem}");
     }
 
     #[tokio::test]

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use helm_chart::{Hook, HookEvent, Values};
+use helm_chart::Values;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Status;
+use super::{LastRun, StoredHook};
+use crate::status::Status;
 
 const RECIPE: &str = "windlass.dev/recipe";
 const WRITE_ONLY: &str = "windlass.dev/write-only";
 
-/// The large parts are shared, so a copy with another status costs little.
+/// The large parts are shared, so a clone is cheap.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Record {
@@ -29,7 +30,7 @@ pub(crate) struct Record {
     pub apply_method: String,
 }
 
-/// Times stay text, since Helm 3 writes an unset one as `""`.
+/// The times are kept as text, since Helm 3 writes an unset one as `""`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Info {
@@ -43,71 +44,23 @@ pub(crate) struct Info {
     pub status: Status,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub notes: String,
-    /// What later versions of Helm add.
+    /// Fields that later versions of Helm add are written back unchanged.
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct StoredHook {
-    pub name: String,
-    pub kind: String,
-    pub path: String,
-    pub manifest: String,
-    pub events: Vec<String>,
-    pub last_run: LastRun,
-    pub weight: i64,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub delete_policies: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub output_log_policies: Vec<String>,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct LastRun {
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub started_at: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub completed_at: String,
-    pub phase: String,
-}
-
-impl StoredHook {
-    pub(crate) fn runs_on(&self, event: HookEvent) -> bool {
-        self.events.contains(&event.to_string())
-    }
-}
-
-impl From<&Hook> for StoredHook {
-    fn from(hook: &Hook) -> Self {
-        Self {
-            name: hook.name.clone(),
-            kind: hook.kind.clone(),
-            path: hook.document.path.clone(),
-            manifest: hook.document.text.clone(),
-            events: hook.events.iter().map(ToString::to_string).collect(),
-            last_run: LastRun::default(),
-            weight: hook.weight,
-            delete_policies: hook.delete_policies.clone(),
-            output_log_policies: hook.output_log_policies.clone(),
-        }
-    }
-}
-
-/// Says that Windlass rendered a revision, and from what.
+/// This says that Windlass rendered a revision, and from which inputs.
 ///
-/// It stands among the annotations of the record's chart, the one place that behaves rightly under the Helm CLI: it
-/// survives a rewrite, follows a rollback, and is not inherited by an upgrade.
+/// It is stored in the annotations of the record's chart, because only there does the Helm CLI treat it correctly: it
+/// survives a rewrite of the record and is copied by a rollback, but an upgrade does not inherit it.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Mark {
+pub(crate) struct RecipeMark {
     pub recipe: String,
     pub write_only: bool,
 }
 
-impl Mark {
-    pub(crate) fn put_on(&self, chart: &mut Value) {
+impl RecipeMark {
+    pub(crate) fn add_to(&self, chart: &mut Value) {
         let annotations = &mut chart["metadata"]["annotations"];
         annotations[RECIPE] = self.recipe.as_str().into();
         if self.write_only {
@@ -115,7 +68,7 @@ impl Mark {
         }
     }
 
-    pub(crate) fn take_off(chart: &mut Value) {
+    pub(crate) fn remove_from(chart: &mut Value) {
         if let Some(Value::Object(metadata)) = chart.get_mut("metadata")
             && let Some(Value::Object(annotations)) = metadata.get_mut("annotations")
         {
@@ -129,35 +82,33 @@ impl Mark {
 }
 
 impl Record {
-    pub(crate) fn mark(&self) -> Option<Mark> {
+    pub(crate) fn recipe_mark(&self) -> Option<RecipeMark> {
         let annotations = &self.chart["metadata"]["annotations"];
-        Some(Mark {
+        Some(RecipeMark {
             recipe: annotations[RECIPE].as_str()?.to_owned(),
             write_only: annotations.get(WRITE_ONLY).is_some(),
         })
     }
 
-    /// A field of `Chart.yaml`, empty when unset.
+    pub(crate) fn has_write_only(&self) -> bool {
+        self.recipe_mark().is_some_and(|mark| mark.write_only)
+    }
+
+    /// Returns a field of `Chart.yaml`, or an empty string if it is not set.
     pub(crate) fn chart_field(&self, key: &str) -> &str {
         self.chart["metadata"][key].as_str().unwrap_or_default()
     }
 
     pub(crate) fn chart_title(&self) -> String {
-        format!(
-            "{} {}",
-            self.chart_field("name"),
-            self.chart_field("version")
-        )
+        [self.chart_field("name"), self.chart_field("version")].join(" ")
     }
 
-    pub(crate) fn with_status(&self, status: Status, description: impl Into<String>) -> Self {
-        let mut record = self.clone();
-        record.info.status = status;
-        record.info.description = description.into();
-        record
+    pub(crate) fn set_status(&mut self, status: Status, description: &str) {
+        self.info.status = status;
+        description.clone_into(&mut self.info.description);
     }
 
-    /// The same content as another revision, with no hook run yet.
+    /// Returns the same content under another revision number, with no hook run yet.
     pub(crate) fn renumbered(mut self, revision: u32) -> Self {
         self.version = revision;
         for hook in &mut self.hooks {

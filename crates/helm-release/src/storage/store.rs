@@ -1,38 +1,15 @@
 //! Reads and writes the records of one release.
 
-use std::fmt;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kube_ops::{ObjectRef, Patch, Query, Session};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Head, Payload, Record, Revision, Status, Strings, payload};
-use crate::Error;
+use super::meta::HOLDER;
+use super::{Payload, Record, RecordMeta, Revision, StringMap, payload};
+use crate::driver::Driver;
+use crate::error::Error;
 use crate::manifest::Manifest;
-
-/// Where records live.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Driver {
-    #[default]
-    Secret,
-    ConfigMap,
-}
-
-impl Driver {
-    fn kind(self) -> &'static str {
-        match self {
-            Self::Secret => "Secret",
-            Self::ConfigMap => "ConfigMap",
-        }
-    }
-}
-
-impl fmt::Display for Driver {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.kind())
-    }
-}
+use crate::marks::{RECORD_LABEL, RECORD_NAME_PREFIX, RECORD_SECRET_TYPE};
 
 #[derive(Clone)]
 pub(crate) struct Store {
@@ -42,68 +19,67 @@ pub(crate) struct Store {
 }
 
 impl Store {
+    /// The release's `namespace/name`.
+    pub(crate) fn id(&self) -> String {
+        format!("{}/{}", self.namespace, self.name)
+    }
+
     fn reference(&self, revision: u32) -> ObjectRef {
-        let name = format!("sh.helm.release.v1.{}.v{revision}", self.name);
-        ObjectRef::new("v1", self.driver.kind(), Some(&self.namespace), &name)
+        let name = format!("{RECORD_NAME_PREFIX}.{}.v{revision}", self.name);
+        ObjectRef::new("v1", &self.driver.to_string(), Some(&self.namespace), &name)
     }
 
     pub(crate) fn query(&self) -> Query {
-        let selector = format!("owner=helm,name={}", self.name);
-        Query::new("v1", self.driver.kind())
+        let (key, value) = RECORD_LABEL;
+        Query::new("v1", &self.driver.to_string())
             .namespace(&self.namespace)
-            .labels(&selector)
+            .labels(&format!("{key}={value},name={}", self.name))
             .metadata_only()
     }
 
-    /// The command with which a person removes a record.
+    /// The command with which a person deletes a record.
     pub(crate) fn removal_command(&self, revision: u32) -> String {
-        let kind = self.driver.kind().to_lowercase();
-        format!(
-            "kubectl delete {kind} {} --namespace {}",
-            self.reference(revision).name,
-            self.namespace
-        )
+        let ObjectRef { kind, name, .. } = self.reference(revision);
+        let (kind, namespace) = (kind.to_lowercase(), &self.namespace);
+        format!("kubectl delete {kind} {name} --namespace {namespace}")
     }
 
-    pub(crate) fn rollback_command(&self, revision: u32) -> String {
+    pub(crate) fn helm_command(&self, verb: &str, revision: Option<u32>) -> String {
         let driver = match self.driver {
             Driver::Secret => "",
             Driver::ConfigMap => "HELM_DRIVER=configmap ",
         };
-        let Self {
-            namespace, name, ..
-        } = self;
-        format!("{driver}helm rollback {name} {revision} --namespace {namespace}")
+        let revision = revision.map(|number| format!(" {number}"));
+        let (name, revision, namespace) =
+            (&self.name, revision.unwrap_or_default(), &self.namespace);
+        format!("{driver}helm {verb} {name}{revision} --namespace {namespace}")
     }
 
-    /// Every revision, oldest first.
-    pub(crate) async fn heads(&self, session: &Session) -> Result<Vec<Head>, Error> {
-        Ok(Self::heads_among(&session.list(&self.query()).await?))
+    pub(crate) fn unreadable(&self, revision: u32, problem: &str) -> Error {
+        Error::Unreadable {
+            revision,
+            problem: problem.to_owned(),
+            remedy: self.removal_command(revision),
+        }
     }
 
-    pub(crate) fn heads_among(objects: &[Value]) -> Vec<Head> {
-        let mut heads: Vec<_> = objects.iter().filter_map(Head::of).collect();
-        heads.sort_by_key(|head| head.revision);
-        heads
+    /// Lists every revision, oldest first.
+    pub(crate) async fn list(&self, session: &Session) -> Result<Vec<RecordMeta>, Error> {
+        Ok(RecordMeta::sorted(&session.list(&self.query()).await?))
     }
 
-    pub(super) async fn head(
+    pub(super) async fn meta(
         &self,
         session: &Session,
         revision: u32,
-    ) -> Result<Option<Head>, Error> {
-        Ok(session
-            .get_metadata(&self.reference(revision))
-            .await?
-            .as_ref()
-            .and_then(Head::of))
+    ) -> Result<Option<RecordMeta>, Error> {
+        let object = session.get_metadata(&self.reference(revision)).await?;
+        Ok(object.as_ref().and_then(RecordMeta::of))
     }
 
     pub(crate) async fn exists(&self, session: &Session, revision: u32) -> Result<bool, Error> {
-        Ok(session
-            .get_metadata(&self.reference(revision))
-            .await?
-            .is_some())
+        let object = session.get_metadata(&self.reference(revision)).await?;
+        Ok(object.is_some())
     }
 
     pub(crate) async fn read(
@@ -115,40 +91,28 @@ impl Store {
             return Ok(None);
         };
         let driver = self.driver;
-        let decoded = tokio::task::spawn_blocking(move || decode(driver, &object)).await?;
-        decoded.map(Some).map_err(|problem| Error::Unreadable {
-            revision,
-            problem,
-            remedy: self.removal_command(revision),
-        })
+        match tokio::task::spawn_blocking(move || decode(driver, &object)).await? {
+            Ok(decoded) => Ok(Some(decoded)),
+            Err(problem) => Err(self.unreadable(revision, &problem)),
+        }
     }
 
-    /// The Secret or ConfigMap for `record`. Helm looks records up by label, so these follow the payload.
-    pub(super) fn object(
-        &self,
-        record: &Record,
-        payload: Payload,
-        labels: &Strings,
-        annotations: &Strings,
-    ) -> Value {
+    /// Builds the Secret or ConfigMap for `record`. Helm finds records by their labels, so these repeat the payload.
+    pub(super) fn object(&self, record: &Record, payload: Payload, labels: &StringMap) -> Value {
+        let name = self.reference(record.version).name;
         let mut object = json!({
             "apiVersion": "v1",
-            "kind": self.driver.kind(),
-            "metadata": {
-                "name": self.reference(record.version).name,
-                "namespace": self.namespace,
-                "labels": labels,
-                "annotations": annotations,
-            },
+            "kind": self.driver,
+            "metadata": {"name": name, "namespace": self.namespace, "labels": labels},
         });
         let labels = &mut object["metadata"]["labels"];
-        labels["owner"] = "helm".into();
+        labels[RECORD_LABEL.0] = RECORD_LABEL.1.into();
         labels["name"] = self.name.as_str().into();
         labels["status"] = record.info.status.to_string().into();
         labels["version"] = record.version.to_string().into();
         object["data"]["release"] = match self.driver {
             Driver::Secret => {
-                object["type"] = "helm.sh/release.v1".into();
+                object["type"] = RECORD_SECRET_TYPE.into();
                 BASE64_STANDARD.encode(payload.0).into()
             }
             Driver::ConfigMap => payload.0.into(),
@@ -156,62 +120,49 @@ impl Store {
         object
     }
 
-    /// Rewrites a record, unless it has changed since `head` was read.
+    /// Rewrites a record, unless it has changed since `meta` was read.
     pub(super) async fn replace(
         &self,
         session: &Session,
-        head: &Head,
+        meta: &RecordMeta,
         record: &Record,
-        annotations: &Strings,
-    ) -> Result<Head, Error> {
-        let mut object = self.object(
-            record,
-            Payload::of(record).await?,
-            &head.labels,
-            annotations,
-        );
-        object["metadata"]["labels"]["modifiedAt"] =
-            session.now().await?.as_second().to_string().into();
-        object["metadata"]["resourceVersion"] = head.resource_version.as_str().into();
-        written(&session.replace_quietly(&object).await?)
+        holder: Option<&str>,
+    ) -> Result<RecordMeta, Error> {
+        let (payload, now) = (Payload::of(record).await?, session.now().await?);
+        let mut object = self.object(record, payload, &meta.labels);
+        if let Some(holder) = holder {
+            object["metadata"]["annotations"][HOLDER] = holder.into();
+        }
+        object["metadata"]["labels"]["modifiedAt"] = now.as_second().to_string().into();
+        object["metadata"]["resourceVersion"] = meta.resource_version.as_str().into();
+        meta_of_written(&session.replace_quietly(&object).await?)
     }
 
-    /// Sets annotations, or with null removes them, unless the record has changed since `head` was read.
+    /// Sets annotations, or removes those that are null, unless the record has changed since `meta` was read.
     pub(super) async fn annotate(
         &self,
         session: &Session,
-        head: &Head,
+        meta: &RecordMeta,
         annotations: &Value,
-    ) -> Result<Head, Error> {
-        let patch = json!({"metadata": {"resourceVersion": head.resource_version, "annotations": annotations}});
-        written(
-            &session
-                .patch(
-                    &self.reference(head.revision),
-                    &Patch::merge(patch).metadata_only(),
-                )
-                .await?,
-        )
+    ) -> Result<RecordMeta, Error> {
+        let patch = json!({"metadata": {"resourceVersion": meta.resource_version, "annotations": annotations}});
+        let (record, patch) = (
+            self.reference(meta.revision),
+            Patch::merge(patch).metadata_only(),
+        );
+        meta_of_written(&session.patch(&record, &patch).await?)
     }
 
-    /// Gives another operation's revision its last status. False if someone else got there first.
+    /// Stores the final status of another operation's revision. Returns false if someone else changed it first.
     pub(crate) async fn close(
         &self,
         session: &Session,
         revision: &Revision,
-        status: Status,
-        description: &str,
     ) -> Result<bool, Error> {
-        let record = revision.record.with_status(status, description);
-        match self
-            .replace(session, &revision.head, &record, &Strings::new())
-            .await
-        {
-            Ok(_) => Ok(true),
-            Err(error) if error.cluster_is(|error| error.is_conflict() || error.is_not_found()) => {
-                Ok(false)
-            }
-            Err(error) => Err(error),
+        let Revision { meta, record, .. } = revision;
+        match self.replace(session, meta, record, None).await {
+            Err(error) if error.cluster_is(|it| it.is_conflict() || it.is_not_found()) => Ok(false),
+            replaced => replaced.map(|_| true),
         }
     }
 
@@ -220,39 +171,31 @@ impl Store {
         session: &Session,
         revisions: impl IntoIterator<Item = u32>,
     ) -> Result<(), Error> {
-        let references: Vec<_> = revisions
-            .into_iter()
-            .map(|revision| self.reference(revision))
-            .collect();
-        futures::future::try_join_all(references.iter().map(|reference| session.delete(reference)))
-            .await?;
+        let delete = |revision| async move { session.delete(&self.reference(revision)).await };
+        futures::future::try_join_all(revisions.into_iter().map(delete)).await?;
         Ok(())
     }
 }
 
-pub(super) fn written(answer: &Value) -> Result<Head, Error> {
-    Head::of(answer).ok_or_else(|| {
-        Error::Internal("the API server stored a record without its labels".to_owned())
-    })
+pub(super) fn meta_of_written(answer: &Value) -> Result<RecordMeta, Error> {
+    let problem = "the API server stored a record without its labels";
+    RecordMeta::of(answer).ok_or_else(|| Error::Internal(problem.to_owned()))
 }
 
 fn decode(driver: Driver, object: &Value) -> Result<Revision, String> {
-    let head = Head::of(object).ok_or("it has no version label")?;
-    let stored = object["data"]["release"]
-        .as_str()
-        .ok_or("it has no key \"release\"")?;
+    let meta = RecordMeta::of(object).ok_or("it has no version label")?;
+    let stored = object["data"]["release"].as_str();
+    let stored = stored.ok_or("it has no key \"release\"")?;
     let mut record = match driver {
-        Driver::Secret => payload::decode(
-            &BASE64_STANDARD
-                .decode(stored)
-                .map_err(|_| "it is not base64")?,
-        ),
+        Driver::Secret => payload::decode(&payload::from_base64(stored.as_bytes())?),
         Driver::ConfigMap => payload::decode(stored.as_bytes()),
     }?;
-    record.version = head.revision;
-    let manifest = Manifest::parse(&record.manifest).map_err(|error| error.to_string())?;
+    record.version = meta.revision;
+    let documents = helm_chart::parse_manifest(&record.manifest).map_err(Error::from);
+    let manifest = documents.and_then(Manifest::new);
+    let manifest = manifest.map_err(|error| error.to_string())?;
     Ok(Revision {
-        head,
+        meta,
         record,
         manifest,
     })

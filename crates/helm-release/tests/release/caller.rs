@@ -1,10 +1,11 @@
-//! Stands where the provider does: keeps the memo between calls, and connects afresh for each, as a new process would.
+//! Stands where the provider does: keeps what was last applied between calls, and connects afresh for each, as a new process would.
 
 use std::sync::{Arc, LazyLock, Mutex};
 
 use helm_chart::Values;
 use helm_release::{
-    Call, Converged, Driver, Error, Failure, Memo, Observation, Options, Plan, Release, Spec,
+    Call, Converged, Driver, Error, Failure, LastApplied, Observation, Options, Plan, Release,
+    Spec, SyncStatus,
 };
 use kube_ops::{Cluster, Settings};
 use serde_json::Value;
@@ -27,7 +28,7 @@ pub(crate) struct Caller {
     pub spec: Spec,
     pub options: Options,
     pub call: Call,
-    pub memo: Option<Memo>,
+    pub last_applied: Option<LastApplied>,
     pub secrets: Arc<Mutex<Vec<String>>>,
 }
 
@@ -48,7 +49,7 @@ impl Caller {
             spec: Spec::default(),
             options: Options::default(),
             call,
-            memo: None,
+            last_applied: None,
             secrets,
         }
     }
@@ -68,7 +69,7 @@ impl Caller {
 
     fn fresh_call(&self) -> Call {
         Call {
-            recent: Arc::default(),
+            render_cache: Arc::default(),
             ..self.call.clone()
         }
     }
@@ -78,13 +79,13 @@ impl Caller {
     }
 
     fn remember(&mut self, observation: &Observation) {
-        let stored = serde_json::to_string(&observation.memo).unwrap();
-        self.memo = Some(serde_json::from_str(&stored).unwrap());
+        let stored = serde_json::to_string(&observation.last_applied).unwrap();
+        self.last_applied = Some(serde_json::from_str(&stored).unwrap());
     }
 
     pub(crate) fn try_converge(&mut self) -> Result<Converged, Failure> {
         let result = block_on(self.release().converge(
-            self.memo.as_ref(),
+            self.last_applied.as_ref(),
             &self.loaded(),
             &self.spec,
             &self.options,
@@ -95,7 +96,7 @@ impl Caller {
             Err(Failure {
                 observation: Some(observation),
                 ..
-            }) if self.memo.is_some() => self.remember(observation),
+            }) if self.last_applied.is_some() => self.remember(observation),
             Err(_) => {}
         }
         result
@@ -118,7 +119,7 @@ impl Caller {
     #[track_caller]
     pub(crate) fn repair(&mut self) -> Observation {
         let result = block_on(self.release().repair(
-            self.memo.as_ref().unwrap(),
+            self.last_applied.as_ref().unwrap(),
             &self.options,
             &self.fresh_call(),
         ));
@@ -130,10 +131,10 @@ impl Caller {
         observation
     }
 
-    /// With no memo yet, this is an import.
+    /// If nothing has been applied yet, this is an import.
     pub(crate) fn try_observe(&mut self) -> Result<Option<Observation>, Error> {
         let observation = block_on(self.release().observe(
-            &self.memo.clone().unwrap_or_default(),
+            &self.last_applied.clone().unwrap_or_default(),
             &self.options,
             &self.fresh_call(),
         ))?;
@@ -148,16 +149,17 @@ impl Caller {
     /// Whether a refresh and a plan would find nothing to do.
     #[track_caller]
     pub(crate) fn is_settled(&mut self) -> bool {
-        let observation = self.observe();
-        observation.drift.is_empty()
-            && observation
-                .memo
-                .is_current(&self.loaded().digest(), &self.spec)
+        self.observe().drift.is_empty() && self.sync_status() == SyncStatus::InSync
+    }
+
+    pub(crate) fn sync_status(&self) -> SyncStatus {
+        let last_applied = self.last_applied.as_ref().unwrap();
+        last_applied.sync_status(&self.loaded().digest(), &self.spec)
     }
 
     pub(crate) fn plan(&self) -> Result<Plan, Error> {
         block_on(self.release().plan(
-            self.memo.as_ref(),
+            self.last_applied.as_ref(),
             &self.loaded(),
             &self.spec,
             &self.options,
@@ -176,10 +178,10 @@ impl Caller {
         between: impl FnOnce(&Self),
     ) -> Result<(), String> {
         let (release, chart, call) = (self.release(), self.loaded(), self.fresh_call());
-        let (memo, spec, options) = (self.memo.as_ref(), &self.spec, &self.options);
-        block_on(release.plan(memo, &chart, spec, options, &call)).unwrap();
+        let (last_applied, spec, options) = (self.last_applied.as_ref(), &self.spec, &self.options);
+        block_on(release.plan(last_applied, &chart, spec, options, &call)).unwrap();
         between(self);
-        let result = block_on(release.converge(memo, &chart, spec, options, &call));
+        let result = block_on(release.converge(last_applied, &chart, spec, options, &call));
         let converged = result.map_err(|failure| failure.error.to_string())?;
         self.remember(&converged.observation);
         Ok(())
@@ -187,7 +189,7 @@ impl Caller {
 
     pub(crate) fn uninstall(&self) -> Result<Vec<String>, Error> {
         block_on(self.release().uninstall(
-            &self.memo.clone().unwrap_or_default(),
+            &self.last_applied.clone().unwrap_or_default(),
             &self.options,
             &self.fresh_call(),
         ))

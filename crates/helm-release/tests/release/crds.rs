@@ -3,7 +3,7 @@ use testbed::{Chart, Namespace, Spy};
 
 use crate::caller::{Caller, assert_contains, config_map};
 
-fn crd(group: &str, fields: &[&str]) -> Value {
+pub(crate) fn crd(group: &str, fields: &[&str]) -> Value {
     let properties: Map<_, _> = fields
         .iter()
         .map(|field| ((*field).to_owned(), json!({"type": "string"})))
@@ -19,6 +19,15 @@ fn crd(group: &str, fields: &[&str]) -> Value {
             "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "properties": properties}}}],
         },
     })
+}
+
+/// Applies a CRD, and waits until discovery lists its group.
+pub(crate) fn define(ns: &Namespace, crd: Value) {
+    let group = crd["spec"]["group"].as_str().unwrap().to_owned();
+    ns.apply(crd);
+    testbed::wait_until("the new API", || {
+        ns.kubectl(&["api-versions"]).stdout.contains(&group)
+    });
 }
 
 /// Its Widget sets the last of `fields`, and is rendered only where the cluster has the kind.

@@ -1,4 +1,4 @@
-use helm_release::{Action, Driver, Error};
+use helm_release::{Action, Driver, Error, OnDrift};
 use serde_json::json;
 use testbed::{Chart, Namespace};
 
@@ -84,9 +84,9 @@ fn drift_is_repaired_without_a_revision_a_hook_or_a_new_password() {
         &["Secret", "missing", "data.message"],
     );
 
-    web.options.repair_drift = false;
+    web.options.on_drift = OnDrift::Warn;
     assert_eq!(web.repair().drift.len(), 2);
-    web.options.repair_drift = true;
+    web.options.on_drift = OnDrift::Repair;
     assert!(web.repair().drift.is_empty());
     assert_eq!(
         (ns.get("secret", "web")["data"].clone(), web.message()),
@@ -111,9 +111,9 @@ fn a_create_takes_only_a_release_that_it_made() {
     web.spec.labels = [("set".to_owned(), "ours".to_owned())].into();
     assert_eq!(web.set("message: two").converge().observation.revision, 2);
 
-    (web.options.upgrade_install, web.memo) = (false, None);
+    (web.options.upgrade_install, web.last_applied) = (false, None);
     assert_contains(&web.converge().warnings.concat(), &["Resumed revision 2"]);
-    web.memo = None;
+    web.last_applied = None;
     assert_contains(&web.set("message: three").fail(), &["already exists"]);
     web.options.owner_label = Some("set".to_owned());
     assert_eq!(web.converge().observation.revision, 3);

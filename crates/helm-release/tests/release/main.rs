@@ -10,7 +10,9 @@
 mod caller;
 mod crds;
 mod failure;
+mod hand_over;
 mod hooks;
+mod identity;
 mod lifecycle;
 mod locks;
 mod planning;

@@ -3,6 +3,7 @@ use serde_json::json;
 use testbed::{Chart, Namespace, Spy, image};
 
 use crate::caller::{Caller, RANDOM_SECRET, assert_contains, config_map};
+use crate::crds::{crd, define};
 
 #[test]
 fn a_plan_previews_and_writes_nothing() {
@@ -112,4 +113,24 @@ fn the_preview_after_a_failed_upgrade_shows_what_undoing_it_takes() {
             "data.message",
         ],
     );
+}
+
+#[test]
+fn an_apply_sees_an_api_that_was_added_after_its_plan() {
+    // The second chart asks only through `tpl`, so its templates do not show that it will.
+    for through_tpl in [false, true] {
+        let ns = Namespace::new("late-api");
+        let group = format!("{ns}.example.com");
+        let question = format!("{{{{ .Capabilities.APIVersions.Has \"{group}/v1\" }}}}");
+        let message = if through_tpl {
+            "{{ tpl .Values.question . }}"
+        } else {
+            &question
+        };
+        let template = format!("{}data: {{message: '{message}'}}", config_map("web", ""));
+        let mut app = Caller::new(&ns, Chart::new("app").template("a.yaml", template));
+        app.set(&format!("question: '{question}'"))
+            .plan_and_converge(|_| define(&ns, crd(&group, &["a"])));
+        assert_eq!(app.message(), "true");
+    }
 }

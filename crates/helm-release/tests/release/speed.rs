@@ -39,10 +39,9 @@ fn each_operation_takes_few_round_trips() {
     at_most(1);
     app.set("v: 2").converge();
     at_most(5);
-    // The plan reads the history and tries the objects unread, and the apply goes on from that history. It
-    // reads the objects beside the lock.
+    // The plan reads the history and then sends the dry runs. The apply reuses nothing but the plan's render.
     app.set("v: 3").plan_and_converge(|_| at_most(2));
-    at_most(3);
+    at_most(5);
     app.uninstall().unwrap();
     at_most(5);
 }
@@ -71,8 +70,7 @@ fn an_object_taken_between_the_plan_and_the_apply_leaves_no_record() {
     let failure = web.try_plan_and_converge(|_| _ = ns.apply(theirs));
     assert_contains(&failure.unwrap_err(), &["ConfigMap", "take_ownership"]);
     assert_eq!(web.history(), [""; 0]);
-    let writes: Vec<_> = spy.writes().into_iter().map(|write| write.method).collect();
-    assert_eq!(writes, ["POST", "DELETE"]);
+    assert!(spy.writes().is_empty());
 }
 
 #[test]

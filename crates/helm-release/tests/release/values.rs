@@ -13,10 +13,10 @@ fn write_only_values_are_kept_and_leave_no_trace() {
         web.spec.write_only = WriteOnly::Send(values(&format!("message: {secret}")));
         let observation = web.converge().observation;
         assert_eq!(observation.outputs, Some(Outputs::default()));
-        let mut memo = serde_json::to_value(observation.memo).unwrap();
-        assert!(!memo.to_string().contains(secret));
-        memo["applied"]["record_uid"].take();
-        applied.push(memo["applied"].take());
+        let mut last_applied = serde_json::to_value(observation.last_applied).unwrap();
+        assert!(!last_applied.to_string().contains(secret));
+        last_applied["applied"]["record_uid"].take();
+        applied.push(last_applied["applied"].take());
     }
     assert_eq!(applied[0], applied[1], "a digest covers the secret");
 

@@ -1,0 +1,79 @@
+//! Gathers the facts about a release and classifies it. A plan and an apply both start here.
+
+use futures::future::join;
+use helm_chart::{Chart, Values};
+
+use crate::context::Context;
+use crate::error::Error;
+use crate::render::{ClusterView, Draft, Purpose};
+use crate::spec::{Spec, WriteOnly};
+use crate::state::{Desired, Facts, State};
+use crate::storage::{History, Revision};
+use crate::write_only;
+
+pub(crate) struct Assessment<'a> {
+    pub history: History,
+    pub desired: Desired<'a>,
+    pub state: State,
+    cluster: ClusterView,
+    purpose: Purpose,
+}
+
+impl<'a> Assessment<'a> {
+    pub(crate) async fn new(
+        cx: &Context<'_>,
+        history: impl Future<Output = Result<History, Error>>,
+        chart: &'a Chart,
+        spec: &'a Spec,
+        purpose: Purpose,
+    ) -> Result<Self, Error> {
+        let cluster = ClusterView::new(cx.session(), purpose);
+        let history = join(history, cluster.prefetch(chart)).await.0?;
+        let kept = match spec.write_only {
+            WriteOnly::Keep => write_only::last_sent(cx, &history).await?,
+            WriteOnly::None | WriteOnly::Send(_) => Values::default(),
+        };
+        let live = history.serving().or(history.last());
+        let desired = Desired::new(cx.namespace(), &cx.store.name, chart, spec, kept, live)?;
+        let state = match history.last() {
+            Some(last) => State::classify(Facts {
+                claimed: !cx.is_create || is_offered(cx, last, spec),
+                marked: last.record.recipe_mark().is_some(),
+                serving: history.serving().is_some(),
+                upgrade_reason: desired.upgrade_reason(last, cx.last_applied)?,
+            }),
+            None => State::Absent,
+        };
+        Ok(Self {
+            history,
+            desired,
+            state,
+            cluster,
+            purpose,
+        })
+    }
+
+    /// Renders the next revision.
+    pub(crate) async fn draft(&self, cx: &Context<'_>) -> Result<Draft, Error> {
+        let cluster = Some(self.cluster.clone());
+        Draft::render(&self.desired, &self.history, cluster, cx.call, self.purpose).await
+    }
+}
+
+/// Whether the options let a create take over the existing release.
+fn is_offered(cx: &Context<'_>, last: &Revision, spec: &Spec) -> bool {
+    let owner_label = cx.options.owner_label.as_ref();
+    let label = owner_label.and_then(|key| spec.labels.get_key_value(key));
+    cx.options.upgrade_install
+        || label.is_some_and(|(key, value)| last.meta.labels.get(key) == Some(value))
+}
+
+/// The error for a create that finds someone else's release.
+pub(crate) fn already_exists(cx: &Context<'_>, last: &Revision) -> Error {
+    Error::Taken {
+        id: cx.store.id(),
+        revision: last.meta.revision,
+        chart: last.record.chart_title(),
+        status: last.meta.status,
+    }
+}

@@ -1,0 +1,49 @@
+//! The names, labels and annotations by which Helm recognises its objects and release records.
+
+use kube_ops::{Object, Owner};
+
+/// We apply under Helm's own field manager, so that either tool can remove the fields that the other set.
+pub const FIELD_MANAGER: &str = "helm";
+/// hashicorp/helm writes under its file name, which ends in its version.
+pub(crate) const HASHICORP_MANAGER_PREFIX: &str = "terraform-provider-helm";
+
+const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+pub const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
+pub const KEEP: &str = "keep";
+pub(crate) const HOOK: &str = "helm.sh/hook";
+
+/// The label and value that every release record carries.
+pub const RECORD_LABEL: (&str, &str) = ("owner", "helm");
+pub(crate) const RECORD_NAME_PREFIX: &str = "sh.helm.release.v1";
+pub(crate) const RECORD_SECRET_TYPE: &str = "helm.sh/release.v1";
+/// The labels that Helm itself sets on a release record.
+pub const RESERVED_LABELS: [&str; 6] = [
+    "name",
+    "owner",
+    "status",
+    "version",
+    "createdAt",
+    "modifiedAt",
+];
+
+/// The marks on the objects of a release.
+pub(crate) fn owner(namespace: &str, name: &str) -> Owner {
+    let annotations = [(RELEASE_NAME, name), (RELEASE_NAMESPACE, namespace)];
+    Owner {
+        manager: FIELD_MANAGER.to_owned(),
+        labels: [(MANAGED_BY.to_owned(), "Helm".to_owned())].into(),
+        annotations: annotations
+            .map(|(key, value)| (key.into(), value.into()))
+            .into(),
+        predecessors: vec![format!("{HASHICORP_MANAGER_PREFIX}*")],
+        keep: Some((RESOURCE_POLICY.to_owned(), KEEP.to_owned())),
+    }
+}
+
+/// Whether the object's resource policy says that it outlives its release.
+pub(crate) fn is_kept(object: &Object) -> bool {
+    let policy = object.annotation(RESOURCE_POLICY);
+    policy.is_some_and(|policy| policy.trim().eq_ignore_ascii_case(KEEP))
+}

@@ -1,0 +1,222 @@
+//! Reads a release's state and drift.
+
+use futures::future::{OptionFuture, join, try_join_all};
+use kube_ops::{Backoff, Drift, Inventory, Rules, Survey};
+
+use crate::context::Context;
+use crate::error::Error;
+use crate::history::{list_records, read_revision};
+use crate::outputs::Outputs;
+use crate::spec::OnDrift;
+use crate::state::{AppliedSpec, LastApplied, ObservedRevision};
+use crate::status::Status;
+use crate::storage::{RecordMeta, Revision};
+use crate::write_only;
+
+pub struct Observation {
+    pub revision: u32,
+    pub status: Status,
+    pub chart_name: String,
+    pub chart_version: String,
+    pub app_version: String,
+    /// Each line names someone else's revision, or an object and its fields. No line holds a value.
+    pub drift: Vec<String>,
+    /// This is `None` if the outputs of the previous observation are still right.
+    pub outputs: Option<Outputs>,
+    /// The caller passes this to the next call.
+    pub last_applied: LastApplied,
+}
+
+/// What has been found out so far about the last revision.
+pub(crate) struct Inspection {
+    pub applied: Option<AppliedSpec>,
+    pub observed: ObservedRevision,
+    /// How the live objects differ from the revision's manifest.
+    pub drift: Vec<String>,
+}
+
+pub(crate) async fn observe(cx: &Context<'_>) -> Result<Option<Observation>, Error> {
+    let (session, mut backoff) = (cx.session(), Backoff::default());
+    let looks_at_objects = cx.options.on_drift != OnDrift::Ignore;
+    loop {
+        let observed = cx
+            .last_applied
+            .observed
+            .as_ref()
+            .filter(|_| looks_at_objects);
+        let survey = observed.map(|observed| read_metadata(cx, &observed.inventory));
+        let (records, survey) = join(list_records(cx), OptionFuture::from(survey)).await;
+        let records = records?;
+        let Some(meta) = records
+            .last()
+            .filter(|meta| meta.status != Status::Uninstalled)
+        else {
+            return Ok(None);
+        };
+        let observation = match cx.last_applied.observation_of(meta) {
+            Some(observed) => observe_unchanged(cx, observed, survey.transpose()?).await?,
+            None => observe_changed(cx, meta, &records).await?,
+        };
+        if observation.is_some() {
+            return Ok(observation);
+        }
+        // The record was deleted between the list and the read.
+        if !backoff.pause(&session).await? {
+            return Err(cx
+                .store
+                .unreadable(meta.revision, "it is listed but cannot be found"));
+        }
+    }
+}
+
+/// A record that is unchanged since the last call is read only if some object may have changed.
+async fn observe_unchanged(
+    cx: &Context<'_>,
+    observed: &ObservedRevision,
+    survey: Option<Survey>,
+) -> Result<Option<Observation>, Error> {
+    let mut inspection = Inspection::new(cx.last_applied.spec.clone(), observed.clone());
+    match survey {
+        Some(survey) if survey.needs_objects() => {
+            let Some(last) = read_revision(cx, observed.revision).await? else {
+                return Ok(None);
+            };
+            inspection.compare(cx, survey, &last).await?;
+        }
+        Some(survey) => inspection.set_drift(cx, survey.finish()).await?,
+        None => {}
+    }
+    Ok(Some(inspection.without_outputs(cx)))
+}
+
+async fn observe_changed(
+    cx: &Context<'_>,
+    meta: &RecordMeta,
+    records: &[RecordMeta],
+) -> Result<Option<Observation>, Error> {
+    let Some(last) = read_revision(cx, meta.revision).await? else {
+        return Ok(None);
+    };
+    let inspection = inspect(cx, cx.last_applied.spec.clone(), &last, records).await?;
+    inspection.with_outputs(cx, &last).await.map(Some)
+}
+
+/// Compares the last revision, whoever made it, with what was applied and with the live objects.
+pub(crate) async fn inspect(
+    cx: &Context<'_>,
+    mut applied: Option<AppliedSpec>,
+    last: &Revision,
+    records: &[RecordMeta],
+) -> Result<Inspection, Error> {
+    let mut observed = ObservedRevision::new(cx.store.driver, last, applied.as_ref());
+    let is_deployed = observed.status == Status::Deployed;
+    if let Some(applied) = &mut applied
+        && applied.record_uid != last.meta.uid
+    {
+        observed.diverged = !is_deployed
+            || !applied.matches(&last.record)?
+            || !write_only::are_unchanged(cx, applied, last, records).await?;
+        if !observed.diverged {
+            applied.record_uid.clone_from(&last.meta.uid);
+        }
+    }
+    if is_deployed {
+        let known = cx.last_applied.observation_of(&last.meta);
+        if let Some(known) = known.filter(|known| known.confidential == observed.confidential) {
+            observed.inventory = known.inventory.clone();
+        }
+        observed
+            .inventory
+            .assume(&last.manifest.objects(), cx.namespace());
+    }
+    let mut inspection = Inspection::new(applied, observed);
+    if is_deployed && cx.options.on_drift != OnDrift::Ignore {
+        let survey = read_metadata(cx, &inspection.observed.inventory).await?;
+        inspection.compare(cx, survey, last).await?;
+    }
+    Ok(inspection)
+}
+
+async fn read_metadata(cx: &Context<'_>, inventory: &Inventory) -> Result<Survey, Error> {
+    Ok(cx.session().survey(inventory, &cx.owner()).await?)
+}
+
+impl Inspection {
+    pub(crate) fn new(applied: Option<AppliedSpec>, observed: ObservedRevision) -> Self {
+        Self {
+            applied,
+            observed,
+            drift: Vec::new(),
+        }
+    }
+
+    async fn compare(
+        &mut self,
+        cx: &Context<'_>,
+        survey: Survey,
+        last: &Revision,
+    ) -> Result<(), Error> {
+        // The Helm CLI writes under our field manager, and an upgrade that was killed may have left no record.
+        let rules = Rules {
+            complete_at: last.meta.written,
+            ..cx.options.rules(self.observed.confidential)
+        };
+        let set = cx.object_set(last.manifest.objects());
+        let drift = survey.compare(&cx.session(), &set, &rules).await?;
+        self.set_drift(cx, drift).await
+    }
+
+    async fn set_drift(&mut self, cx: &Context<'_>, drift: Drift) -> Result<(), Error> {
+        let (session, mut served) = (cx.session(), Vec::new());
+        if cx.options.on_drift == OnDrift::Repair {
+            for finding in &drift.findings {
+                served.push(session.serves(&finding.object.api_version, &finding.object.kind));
+            }
+        }
+        self.observed.unserved = try_join_all(served).await?.contains(&false);
+        self.drift = drift.lines();
+        self.observed.inventory = drift.inventory;
+        Ok(())
+    }
+
+    pub(crate) async fn with_outputs(
+        self,
+        cx: &Context<'_>,
+        last: &Revision,
+    ) -> Result<Observation, Error> {
+        let outputs = if self.observed.confidential {
+            Outputs::default()
+        } else {
+            Outputs::of(last, cx.namespace(), &cx.session()).await?
+        };
+        Ok(Observation {
+            outputs: Some(outputs),
+            ..self.without_outputs(cx)
+        })
+    }
+
+    pub(crate) fn without_outputs(mut self, cx: &Context<'_>) -> Observation {
+        let observed = self.observed;
+        if self.applied.is_some() && observed.is_foreign() && cx.options.on_drift != OnDrift::Ignore
+        {
+            let line = format!(
+                "Revision {} ({} {}, {}) was made or changed by someone else",
+                observed.revision, observed.chart_name, observed.chart_version, observed.status
+            );
+            self.drift.insert(0, line);
+        }
+        Observation {
+            revision: observed.revision,
+            status: observed.status,
+            chart_name: observed.chart_name.clone(),
+            chart_version: observed.chart_version.clone(),
+            app_version: observed.app_version.clone(),
+            drift: self.drift,
+            outputs: None,
+            last_applied: LastApplied {
+                spec: self.applied,
+                observed: Some(observed),
+            },
+        }
+    }
+}

@@ -1,0 +1,96 @@
+use std::sync::Arc;
+
+use helm_chart::RenderOptions;
+use kube_ops::Object;
+
+use super::templates::Templates;
+use super::{ClusterView, Purpose, crds};
+use crate::call::Call;
+use crate::error::Error;
+use crate::manifest::Manifest;
+use crate::render_cache::Render;
+use crate::state::Desired;
+use crate::status::Status;
+use crate::storage::{History, Info, Record};
+
+/// The next revision, rendered but not yet stored.
+pub(crate) struct Draft {
+    pub record: Record,
+    pub manifest: Manifest,
+    pub crds: Vec<Object>,
+}
+
+impl Draft {
+    /// `cluster` is `None` while the cluster is unknown.
+    pub(crate) async fn render(
+        desired: &Desired<'_>,
+        history: &History,
+        cluster: Option<ClusterView>,
+        call: &Call,
+        purpose: Purpose,
+    ) -> Result<Self, Error> {
+        let (serving, cancel) = (history.serving(), call.cancel.clone());
+        let crds = crds::load(desired, call, purpose).await?;
+        let templates = Templates {
+            chart: desired.chart.clone(),
+            values: desired.record.config.clone(),
+            options: RenderOptions {
+                name: desired.record.name.clone(),
+                namespace: desired.record.namespace.clone(),
+                revision: history.next_revision(),
+                is_upgrade: serving.is_some(),
+                subchart_notes: desired.spec.subchart_notes,
+                post_renderer: desired.spec.post_renderer.clone(),
+                patches: desired.spec.patches.clone(),
+                cancelled: Some(Arc::new(move || cancel.is_cancelled())),
+            },
+            recipe: desired.mark.recipe.clone(),
+            crd_api_versions: crds.iter().flat_map(crds::api_versions_of).collect(),
+            cluster,
+        };
+        let mut render = templates.render(call, purpose).await?;
+        keep_first_attempt(&mut render, desired, history);
+        call.report_secrets_in(&render.manifest, &render.hooks);
+
+        let now = jiff::Timestamp::now().to_string();
+        let first_deployed = serving.map_or(&now, |serving| &serving.record.info.first_deployed);
+        let (status, description) = match serving {
+            Some(_) => (Status::PendingUpgrade, "Preparing upgrade"),
+            None => (Status::PendingInstall, "Initial install underway"),
+        };
+        let record = Record {
+            info: Info {
+                first_deployed: first_deployed.clone(),
+                last_deployed: now,
+                description: description.to_owned(),
+                status,
+                notes: render.notes,
+                ..Info::default()
+            },
+            manifest: render.text,
+            hooks: render.hooks,
+            apply_method: "ssa".to_owned(),
+            ..desired.record.clone()
+        };
+        Ok(Self {
+            record: record.renumbered(history.next_revision()),
+            manifest: render.manifest,
+            crds,
+        })
+    }
+}
+
+/// A resumed install keeps the passwords of its first attempt, because a database may already have stored them.
+fn keep_first_attempt(render: &mut Render, desired: &Desired<'_>, history: &History) {
+    if let Some(last) = history.last()
+        && render.is_random
+        && history.serving().is_none()
+        && last.record.recipe_mark().as_ref() == Some(&desired.mark)
+        && last.record.config.digest() == desired.record.config.digest()
+    {
+        render.text = Arc::clone(&last.record.manifest);
+        render.manifest = last.manifest.clone();
+        render.hooks.clone_from(&last.record.hooks);
+        render.notes.clone_from(&last.record.info.notes);
+    }
+}

@@ -1,0 +1,17 @@
+//! Renders a chart into the next revision. Nothing here writes to the cluster.
+
+mod cluster_view;
+mod crds;
+mod draft;
+mod templates;
+
+pub(crate) use cluster_view::ClusterView;
+pub(crate) use crds::{CRD_DIGEST, annotate, api_versions_of, versions_of};
+pub(crate) use draft::Draft;
+
+/// A plan leaves its render in the cache, and an apply takes it from there.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Plan,
+    Apply,
+}
