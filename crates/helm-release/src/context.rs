@@ -3,7 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use kube_ops::{Object, ObjectSet, Owner, Session};
+use kube_client::Session;
+use kube_ops::{Object, ObjectSet, Owner};
 
 use crate::call::Call;
 use crate::marks;
@@ -43,7 +44,11 @@ impl Context<'_> {
     }
 
     pub(crate) fn owner(&self) -> Owner {
-        marks::owner(self.namespace(), &self.store.name)
+        marks::owner(
+            self.namespace(),
+            &self.store.name,
+            &self.options.known_marks,
+        )
     }
 
     pub(crate) fn object_set(&self, objects: Vec<Object>) -> ObjectSet {

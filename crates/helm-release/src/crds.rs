@@ -6,13 +6,14 @@
 use std::collections::BTreeSet;
 
 use futures::future::try_join_all;
-use kube_ops::{FieldSet, Inventory, Object, ObjectRef, Rules};
+use kube_client::{Freshness, LiveObject, ObjectRef};
+use kube_ops::{Inventory, Manager, Object, Rules};
 use serde_json::Value;
 
 use crate::context::Context;
 use crate::error::Error;
 use crate::manifest::objects_in;
-use crate::marks::{FIELD_MANAGER, HASHICORP_MANAGER_PREFIX, RELEASE_NAME, RELEASE_NAMESPACE};
+use crate::marks::{FIELD_MANAGER, HASHICORP_MANAGERS, release_of};
 use crate::render::{CRD_DIGEST, annotate, api_versions_of, versions_of};
 
 const INSTALLED_BY: &str = "windlass.dev/crd-of";
@@ -27,27 +28,19 @@ enum CrdOwner {
 }
 
 impl CrdOwner {
-    fn of(live: &Value, this_release: &str) -> Self {
-        let annotation = |key| live["metadata"]["annotations"][key].as_str();
-        if let Some((namespace, name)) = annotation(RELEASE_NAMESPACE).zip(annotation(RELEASE_NAME))
-        {
-            return match format!("{namespace}/{name}") {
-                release if release == this_release => Self::ThisRelease,
-                release => Self::Other(format!("release {release}")),
-            };
+    fn of(live: &LiveObject, this_release: &str) -> Self {
+        match release_of(live) {
+            Some(release) if release == this_release => return Self::ThisRelease,
+            Some(release) => return Self::Other(format!("release {release}")),
+            None => {}
         }
-        let is_helm =
-            |name: &str| name == FIELD_MANAGER || name.starts_with(HASHICORP_MANAGER_PREFIX);
+        let is_helm = |it: &Manager| it.name == FIELD_MANAGER || it.is_named(HASHICORP_MANAGERS);
         let schema = "spec.versions".parse();
-        let managers = FieldSet::managers(live);
-        let other = managers.iter().find(|manager| {
-            !is_helm(manager.name)
-                && schema
-                    .as_ref()
-                    .is_ok_and(|path| manager.fields.owns(path, live))
-        });
+        let owns_schema =
+            |it: &Manager| schema.as_ref().is_ok_and(|path| it.fields.owns(path, live));
+        let other = Manager::all(live).find(|manager| !is_helm(manager) && owns_schema(manager));
         // Our annotation stays when another tool takes the CRD over, so the manager of the schema counts first.
-        match (other, annotation(INSTALLED_BY)) {
+        match (other, live.annotation(INSTALLED_BY)) {
             (Some(manager), _) => Self::Other(format!("the field manager {:?}", manager.name)),
             (None, Some(release)) if release == this_release => Self::ThisRelease,
             (None, release) => Self::CrdsFolder(release.map(|id| format!("release {id}"))),
@@ -84,7 +77,7 @@ async fn is_outdated(
         Ok(None) => return Ok(true),
         // A user who is confined to a namespace relies on an administrator to install CRDs.
         Err(error) if error.is_forbidden() => {
-            let served = session.api_versions().await?;
+            let served = session.discovery().api_versions(Freshness::Current).await?;
             let is_served = api_versions_of(crd).iter().all(|api| served.contains(api));
             return if is_served {
                 Ok(false)
@@ -95,7 +88,7 @@ async fn is_outdated(
         Err(error) => return Err(error.into()),
     };
     let digest = crd.annotation(CRD_DIGEST);
-    if digest.is_some() && digest == live["metadata"]["annotations"][CRD_DIGEST].as_str() {
+    if digest.is_some() && digest == live.annotation(CRD_DIGEST) {
         return Ok(false);
     }
     let owner = CrdOwner::of(&live, &cx.store.id());
@@ -105,7 +98,7 @@ async fn is_outdated(
     let Some(live) = session.get(reference).await? else {
         return Ok(true);
     };
-    let (ours, theirs) = (field_paths(crd.value()), field_paths(&live));
+    let (ours, theirs) = (field_paths(crd.value()), field_paths(live.json()));
     let added = ours.difference(&theirs).next();
     let removed = theirs.difference(&ours).next();
     let reason = match (owner, added, removed) {
@@ -119,7 +112,7 @@ async fn is_outdated(
         (CrdOwner::CrdsFolder(_), Some(_), None) => return Ok(true),
         (CrdOwner::CrdsFolder(None), None, None) => {
             let schemas = |crd| versions_of(crd).map(|version| &version["schema"]);
-            return Ok(is_upgrade && schemas(crd.value()).ne(schemas(&live)));
+            return Ok(is_upgrade && schemas(crd.value()).ne(schemas(live.json())));
         }
         _ => return Ok(false),
     };
@@ -166,9 +159,6 @@ pub(crate) async fn apply(cx: &Context<'_>, crds: Vec<Object>) -> Result<(), Err
         ignore_fields: cx.options.ignore_fields.clone(),
         ..Rules::default()
     };
-    let outcome = cx
-        .timed_session()
-        .apply(&set, &Inventory::default(), &rules)
-        .await;
+    let outcome = kube_ops::apply(&cx.timed_session(), &set, &Inventory::default(), &rules).await;
     Ok(outcome.result()?)
 }

@@ -141,15 +141,15 @@ impl Error {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.cluster_is(kube_ops::Error::is_cancelled)
+        self.cluster_is(kube_client::Error::is_cancelled)
     }
 
-    pub(crate) fn cluster_is(&self, test: fn(&kube_ops::Error) -> bool) -> bool {
-        self.cluster_error().is_some_and(test)
+    pub(crate) fn cluster_is(&self, test: fn(&kube_client::Error) -> bool) -> bool {
+        self.cluster_error().is_some_and(|error| error.is(test))
     }
 
     pub(crate) fn cancelled() -> Self {
-        kube_ops::Error::Cancelled.into()
+        kube_client::Error::Cancelled.into()
     }
 
     pub(crate) fn is_lock_lost(&self) -> bool {
@@ -167,6 +167,12 @@ impl Error {
 impl From<kube_ops::Error> for Error {
     fn from(error: kube_ops::Error) -> Self {
         Self::Cluster(Box::new(error))
+    }
+}
+
+impl From<kube_client::Error> for Error {
+    fn from(error: kube_client::Error) -> Self {
+        kube_ops::Error::from(error).into()
     }
 }
 

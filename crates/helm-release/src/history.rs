@@ -22,10 +22,13 @@ pub(crate) async fn read_revision(
     number: u32,
 ) -> Result<Option<Revision>, Error> {
     let revision = cx.store.read(&cx.session(), number).await?;
-    Ok(revision.inspect(|read| {
-        cx.call
-            .report_secrets_in(&read.manifest, &read.record.hooks)
-    }))
+    if let Some(Revision {
+        manifest, record, ..
+    }) = &revision
+    {
+        cx.call.report_secrets_in(manifest, &record.hooks);
+    }
+    Ok(revision)
 }
 
 /// Takes the revision from `active` if it is there, and otherwise reads it.

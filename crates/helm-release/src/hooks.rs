@@ -5,9 +5,8 @@ use std::borrow::Borrow;
 use futures::future::{join_all, try_join_all};
 use helm_chart::HookEvent;
 use jiff::Timestamp;
-use kube_ops::{
-    Inventory, ObjectIndex, ObjectRef, ObjectSet, Owner, Query, Readiness, Rules, Wait, references,
-};
+use kube_client::{ObjectRef, Query, json};
+use kube_ops::{Inventory, ObjectIndex, ObjectSet, Owner, Readiness, Rules, Wait, references};
 
 use crate::context::Context;
 use crate::error::Error;
@@ -108,15 +107,19 @@ impl HookRun<'_> {
 
     async fn apply_and_wait(&self, cx: &Context<'_>) -> kube_ops::Result<()> {
         let session = cx.timed_session();
-        let outcome = session
-            .apply(&self.set, &Inventory::default(), &Rules::default())
-            .await;
+        let outcome = kube_ops::apply(
+            &session,
+            &self.set,
+            &Inventory::default(),
+            &Rules::default(),
+        )
+        .await;
         outcome.result()?;
         let wait = Wait {
             readiness: Readiness::Hook,
             ..Wait::default()
         };
-        session.wait(&outcome, &wait).await
+        kube_ops::wait(&session, &outcome, &wait).await
     }
 
     /// Shows the hook's logs and deletes its objects, as far as its policies ask for that.
@@ -166,9 +169,9 @@ async fn show_logs(cx: &Context<'_>, hook: &ObjectRef) -> kube_ops::Result<()> {
         _ => pods.name(name),
     };
     for live in session.list(&pods).await? {
-        let pod = live["metadata"]["name"].as_str().unwrap_or_default();
-        for container in live["spec"]["containers"].as_array().into_iter().flatten() {
-            let container = container["name"].as_str().unwrap_or_default();
+        let pod = &live.reference().name;
+        for container in json::items(&live["spec"]["containers"]) {
+            let container = json::text(&container["name"]);
             let log = session
                 .pod_log(namespace, pod, Some(container), LOG_LINES)
                 .await?;
@@ -203,7 +206,7 @@ pub(crate) async fn sweep(
     let current = ObjectIndex::new(&current, cx.namespace());
     left.retain(|object| !current.contains(object));
     match delete_leftovers(cx, &left).await {
-        Err(error) if !error.is_forbidden() => Err(error.into()),
+        Err(error) if !error.is(kube_client::Error::is_forbidden) => Err(error.into()),
         _ => Ok(()),
     }
 }
@@ -213,8 +216,8 @@ async fn delete_leftovers(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::
     let session = &cx.timed_session();
     let deletions = objects.iter().map(|object| async move {
         match session.get_metadata(object).await? {
-            Some(live) if live["metadata"]["annotations"][HOOK].is_string() => {
-                session.delete_and_wait(object).await
+            Some(live) if live.annotation(HOOK).is_some() => {
+                kube_ops::delete_and_wait(session, object).await
             }
             _ => Ok(()),
         }
@@ -224,6 +227,8 @@ async fn delete_leftovers(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::
 
 async fn delete(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::Result<()> {
     let session = cx.timed_session();
-    let deletions = objects.iter().map(|object| session.delete_and_wait(object));
+    let deletions = objects
+        .iter()
+        .map(|object| kube_ops::delete_and_wait(&session, object));
     try_join_all(deletions).await.map(drop)
 }

@@ -3,7 +3,7 @@
 //! ```no_run
 //! use helm_release::{Call, Driver, Failure, Options, Release, Spec};
 //!
-//! # async fn example(cluster: kube_ops::Cluster, chart: helm_chart::Chart) -> Result<(), Failure> {
+//! # async fn example(cluster: kube_client::Cluster, chart: helm_chart::Chart) -> Result<(), Failure> {
 //! let release = Release::new(cluster, Driver::Secret, "shop", "web");
 //! let (spec, options, call) = (Spec::default(), Options::default(), Call::default());
 //! let installed = release.converge(None, &chart, &spec, &options, &call).await?;

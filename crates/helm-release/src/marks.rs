@@ -1,11 +1,12 @@
 //! The names, labels and annotations by which Helm recognises its objects and release records.
 
-use kube_ops::{Object, Owner};
+use kube_client::LiveObject;
+use kube_ops::{Mark, Object, Owner};
 
 /// We apply under Helm's own field manager, so that either tool can remove the fields that the other set.
 pub const FIELD_MANAGER: &str = "helm";
 /// hashicorp/helm writes under its file name, which ends in its version.
-pub(crate) const HASHICORP_MANAGER_PREFIX: &str = "terraform-provider-helm";
+pub(crate) const HASHICORP_MANAGERS: &str = "terraform-provider-helm*";
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
@@ -28,8 +29,20 @@ pub const RESERVED_LABELS: [&str; 6] = [
     "modifiedAt",
 ];
 
+/// The annotations by which a release claims an object.
+pub const RELEASE_MARK: Mark = Mark {
+    annotations: &[RELEASE_NAME, RELEASE_NAMESPACE],
+    describe: |live| format!("the Helm release {}", release_of(live).unwrap_or_default()),
+};
+
+/// The `namespace/name` of the release that has marked `live`.
+pub(crate) fn release_of(live: &LiveObject) -> Option<String> {
+    let namespace = live.annotation(RELEASE_NAMESPACE).unwrap_or_default();
+    Some(format!("{namespace}/{}", live.annotation(RELEASE_NAME)?))
+}
+
 /// The marks on the objects of a release.
-pub(crate) fn owner(namespace: &str, name: &str) -> Owner {
+pub(crate) fn owner(namespace: &str, name: &str, other_marks: &[Mark]) -> Owner {
     let annotations = [(RELEASE_NAME, name), (RELEASE_NAMESPACE, namespace)];
     Owner {
         manager: FIELD_MANAGER.to_owned(),
@@ -37,8 +50,9 @@ pub(crate) fn owner(namespace: &str, name: &str) -> Owner {
         annotations: annotations
             .map(|(key, value)| (key.into(), value.into()))
             .into(),
-        predecessors: vec![format!("{HASHICORP_MANAGER_PREFIX}*")],
+        predecessors: vec![HASHICORP_MANAGERS.to_owned()],
         keep: Some((RESOURCE_POLICY.to_owned(), KEEP.to_owned())),
+        known_marks: [&[RELEASE_MARK], other_marks].concat(),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Reads a release's state and drift.
 
 use futures::future::{OptionFuture, join, try_join_all};
-use kube_ops::{Backoff, Drift, Inventory, Rules, Survey};
+use kube_client::Backoff;
+use kube_ops::{Drift, Inventory, PartialDrift, Rules};
 
 use crate::context::Context;
 use crate::error::Error;
@@ -44,8 +45,8 @@ pub(crate) async fn observe(cx: &Context<'_>) -> Result<Option<Observation>, Err
             .observed
             .as_ref()
             .filter(|_| looks_at_objects);
-        let survey = observed.map(|observed| read_metadata(cx, &observed.inventory));
-        let (records, survey) = join(list_records(cx), OptionFuture::from(survey)).await;
+        let partial = observed.map(|observed| read_metadata(cx, &observed.inventory));
+        let (records, partial) = join(list_records(cx), OptionFuture::from(partial)).await;
         let records = records?;
         let Some(meta) = records
             .last()
@@ -54,7 +55,7 @@ pub(crate) async fn observe(cx: &Context<'_>) -> Result<Option<Observation>, Err
             return Ok(None);
         };
         let observation = match cx.last_applied.observation_of(meta) {
-            Some(observed) => observe_unchanged(cx, observed, survey.transpose()?).await?,
+            Some(observed) => observe_unchanged(cx, observed, partial.transpose()?).await?,
             None => observe_changed(cx, meta, &records).await?,
         };
         if observation.is_some() {
@@ -73,17 +74,17 @@ pub(crate) async fn observe(cx: &Context<'_>) -> Result<Option<Observation>, Err
 async fn observe_unchanged(
     cx: &Context<'_>,
     observed: &ObservedRevision,
-    survey: Option<Survey>,
+    partial: Option<PartialDrift>,
 ) -> Result<Option<Observation>, Error> {
     let mut inspection = Inspection::new(cx.last_applied.spec.clone(), observed.clone());
-    match survey {
-        Some(survey) if survey.needs_objects() => {
+    match partial {
+        Some(partial) if partial.needs_objects() => {
             let Some(last) = read_revision(cx, observed.revision).await? else {
                 return Ok(None);
             };
-            inspection.compare(cx, survey, &last).await?;
+            inspection.compare(cx, partial, &last).await?;
         }
-        Some(survey) => inspection.set_drift(cx, survey.finish()).await?,
+        Some(partial) => inspection.set_drift(cx, partial.finish()).await?,
         None => {}
     }
     Ok(Some(inspection.without_outputs(cx)))
@@ -131,14 +132,14 @@ pub(crate) async fn inspect(
     }
     let mut inspection = Inspection::new(applied, observed);
     if is_deployed && cx.options.on_drift != OnDrift::Ignore {
-        let survey = read_metadata(cx, &inspection.observed.inventory).await?;
-        inspection.compare(cx, survey, last).await?;
+        let partial = read_metadata(cx, &inspection.observed.inventory).await?;
+        inspection.compare(cx, partial, last).await?;
     }
     Ok(inspection)
 }
 
-async fn read_metadata(cx: &Context<'_>, inventory: &Inventory) -> Result<Survey, Error> {
-    Ok(cx.session().survey(inventory, &cx.owner()).await?)
+async fn read_metadata(cx: &Context<'_>, inventory: &Inventory) -> Result<PartialDrift, Error> {
+    Ok(kube_ops::read_metadata(&cx.session(), inventory, &cx.owner()).await?)
 }
 
 impl Inspection {
@@ -153,7 +154,7 @@ impl Inspection {
     async fn compare(
         &mut self,
         cx: &Context<'_>,
-        survey: Survey,
+        partial: PartialDrift,
         last: &Revision,
     ) -> Result<(), Error> {
         // The Helm CLI writes under our field manager, and an upgrade that was killed may have left no record.
@@ -162,7 +163,7 @@ impl Inspection {
             ..cx.options.rules(self.observed.confidential)
         };
         let set = cx.object_set(last.manifest.objects());
-        let drift = survey.compare(&cx.session(), &set, &rules).await?;
+        let drift = partial.compare(&cx.session(), &set, &rules).await?;
         self.set_drift(cx, drift).await
     }
 
@@ -170,7 +171,11 @@ impl Inspection {
         let (session, mut served) = (cx.session(), Vec::new());
         if cx.options.on_drift == OnDrift::Repair {
             for finding in &drift.findings {
-                served.push(session.serves(&finding.object.api_version, &finding.object.kind));
+                served.push(
+                    session
+                        .discovery()
+                        .serves(&finding.object.api_version, &finding.object.kind),
+                );
             }
         }
         self.observed.unserved = try_join_all(served).await?.contains(&false);

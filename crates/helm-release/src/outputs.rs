@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use kube_ops::{Object, ObjectRef, Session};
+use kube_client::{ObjectRef, Session};
+use kube_ops::Object;
 use serde_json::Value;
 
 use crate::error::Error;
@@ -77,11 +78,9 @@ impl Outputs {
 /// `namespace/name`, or only the name of a cluster-scoped object.
 async fn path_of(object: &ObjectRef, namespace: &str, session: &Session) -> Result<String, Error> {
     let namespace = object.namespace.as_deref().unwrap_or(namespace);
-    match session
-        .is_namespaced(&object.api_version, &object.kind)
-        .await
-    {
-        Ok(false) => Ok(object.name.clone()),
+    let discovery = session.discovery();
+    match discovery.resource(&object.api_version, &object.kind).await {
+        Ok(resource) if !resource.namespaced => Ok(object.name.clone()),
         Err(error) if !error.is_unknown_kind() => Err(error.into()),
         _ => Ok(format!("{namespace}/{}", object.name)),
     }

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use helm_chart::Chart;
-use kube_ops::Cluster;
+use kube_client::Cluster;
 
 use crate::context::Context;
 use crate::storage::Store;

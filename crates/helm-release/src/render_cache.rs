@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use kube_ops::{Object, Version};
+use kube_client::Version;
+use kube_ops::Object;
 
 use crate::manifest::Manifest;
 use crate::storage::StoredHook;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use helm_chart::{KeyPath, Patch, PostRenderer, Values};
-use kube_ops::{Detail, IgnoredField, Rules};
+use kube_ops::{Detail, IgnoredField, Mark, Rules};
 
 /// The inputs of a revision, apart from the chart. Changing any of them causes an upgrade.
 #[derive(Clone, Default)]
@@ -70,6 +70,8 @@ pub struct Options {
     pub ignore_fields: Vec<IgnoredField>,
     pub allow_recreate: Vec<String>,
     pub preview: Detail,
+    /// The marks by which owners other than Helm releases claim objects.
+    pub known_marks: Vec<Mark>,
 }
 
 impl Default for Options {
@@ -90,6 +92,7 @@ impl Default for Options {
             ignore_fields: Vec::new(),
             allow_recreate: Vec::new(),
             preview: Detail::Fields,
+            known_marks: Vec::new(),
         }
     }
 }

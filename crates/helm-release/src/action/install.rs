@@ -2,7 +2,8 @@
 
 use futures::future::try_join;
 use helm_chart::HookEvent;
-use kube_ops::{Action, ObjectRef, listing};
+use kube_client::{ObjectRef, WriteOptions};
+use kube_ops::{Action, listing};
 use serde_json::json;
 
 use super::failure::{Failure, Recovery, record_failure, should_undo};
@@ -81,7 +82,11 @@ async fn create_namespace(
     }
     metadata["labels"]["name"] = cx.namespace().into();
     let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
-    match cx.session().create_quietly(&namespace).await {
+    match cx
+        .session()
+        .create(&namespace, WriteOptions::metadata_only())
+        .await
+    {
         Err(error) if !error.is_already_exists() => Err(error.into()),
         _ => Ok(()),
     }

@@ -27,9 +27,13 @@ impl Preflight {
         let has_hooks = !hooks::of_event(cx, &rollout.record.hooks, before).is_empty();
         let check = async {
             if has_hooks {
-                session.check(set, previous, rules).await.map(|()| None)
+                kube_ops::check(&session, set, previous, rules)
+                    .await
+                    .map(|()| None)
             } else {
-                session.prepare(set, previous, rules).await.map(Some)
+                kube_ops::prepare(&session, set, previous, rules)
+                    .await
+                    .map(Some)
             }
         };
         let (prepared, crds) = join(
@@ -40,7 +44,12 @@ impl Preflight {
         let crds = crds?;
         let prepared = match prepared {
             // A hook or a CRD may add the kind before the objects are applied.
-            Err(error) if error.is_unknown_kind() && (has_hooks || !crds.is_empty()) => None,
+            Err(error)
+                if error.is(kube_client::Error::is_unknown_kind)
+                    && (has_hooks || !crds.is_empty()) =>
+            {
+                None
+            }
             prepared => prepared?.filter(|_| crds.is_empty()),
         };
         Ok(Self { prepared, crds })

@@ -42,7 +42,7 @@ pub(super) async fn repair_objects(
         let (session, set) = (cx.timed_session(), cx.object_set(last.manifest.objects()));
         observed.inventory.assume(&outdated, cx.namespace());
         let rules = cx.options.rules(observed.confidential);
-        let outcome = session.apply(&set, &observed.inventory, &rules).await;
+        let outcome = kube_ops::apply(&session, &set, &observed.inventory, &rules).await;
         outcome.result()?;
         let records = list_records(cx).await?;
         if records.last().is_some_and(|now| now.uid == last.meta.uid) {

@@ -2,9 +2,8 @@
 
 use futures::future::{join, try_join, try_join_all};
 use helm_chart::HookEvent;
-use kube_ops::{
-    Inventory, Object, ObjectIndex, ObjectSet, Outcome, Readiness, Rules, Session, Wait,
-};
+use kube_client::Session;
+use kube_ops::{Inventory, Object, ObjectIndex, ObjectSet, Outcome, Readiness, Rules, Wait};
 
 use super::preflight::Preflight;
 use crate::assess::Assessment;
@@ -84,7 +83,7 @@ impl Rollout {
         let session = cx.timed_session();
         self.outcome = match preflight.prepared {
             Some(prepared) => prepared.apply(&session).await,
-            None => session.apply(&self.set, &self.previous, &self.rules).await,
+            None => kube_ops::apply(&session, &self.set, &self.previous, &self.rules).await,
         };
         wait(cx, &session, &self.outcome).await?;
         hooks::run(cx, &mut self.record.hooks, after).await?;
@@ -196,13 +195,11 @@ pub(super) async fn wait(
         readiness,
         ..Wait::default()
     };
-    Ok(session.wait(outcome, &wait).await?)
+    Ok(kube_ops::wait(session, outcome, &wait).await?)
 }
 
 pub(super) async fn remove(cx: &Context<'_>, objects: &Inventory) -> Result<(), Error> {
-    Ok(cx
-        .timed_session()
-        .remove(objects, &cx.owner())
+    Ok(kube_ops::delete(&cx.timed_session(), objects, &cx.owner())
         .await
         .result()?)
 }

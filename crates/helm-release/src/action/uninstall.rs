@@ -3,7 +3,8 @@
 use futures::future::try_join;
 use helm_chart::HookEvent;
 use jiff::Timestamp;
-use kube_ops::{Action, ObjectIndex, ObjectRef, listing};
+use kube_client::ObjectRef;
+use kube_ops::{Action, ObjectIndex, listing};
 
 use super::unlock::{lock, unlocked_history};
 use crate::context::Context;
@@ -37,7 +38,7 @@ pub(crate) async fn uninstall(cx: &Context<'_>) -> Result<(), Error> {
         let mut lease = match lock(cx, &record, &last.meta.user_labels(), Some(stage)).await {
             Ok(None) => continue,
             // If no record can be created, as under a full quota, then no other operation can start either.
-            Err(error) if error.cluster_is(kube_ops::Error::is_forbidden) => None,
+            Err(error) if error.cluster_is(kube_client::Error::is_forbidden) => None,
             lease => lease?,
         };
         if lease.is_some() && reached.is_some() {
@@ -107,7 +108,7 @@ async fn delete_objects(cx: &Context<'_>, history: &History) -> Result<(), Error
     let mut kept: Vec<_> = inventory.objects().filter(|o| stays(o)).cloned().collect();
     inventory.retain(|object| !stays(object));
 
-    let outcome = cx.timed_session().remove(&inventory, &cx.owner()).await;
+    let outcome = kube_ops::delete(&cx.timed_session(), &inventory, &cx.owner()).await;
     kept.extend(outcome.objects(Action::Kept).cloned());
     if !kept.is_empty() {
         cx.warn(format!("These objects stay, because of their {RESOURCE_POLICY} or because they now belong to someone else:\n{}", listing(kept)));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use jiff::SignedDuration;
-use kube_ops::Session;
+use kube_client::Session;
 
 use crate::context::Context;
 use crate::error::Error;
@@ -63,9 +63,9 @@ async fn await_unlock(
     cx: &Context<'_>,
     session: &Session,
     mut remaining: Duration,
-) -> kube_ops::Result<()> {
+) -> kube_client::Result<()> {
     tracing::info!(release = cx.store.id(), "waiting for another operation");
-    let mut watch = session.follow(cx.store.query());
+    let mut watch = session.watch(cx.store.query());
     while let Ok(Some(listed)) = tokio::time::timeout(remaining, watch.next()).await {
         let (records, now) = (RecordMeta::sorted(&listed?), session.now().await?);
         match records.last().map(|last| LockState::of(last, now)) {
@@ -94,7 +94,7 @@ pub(super) async fn lock(
     )
     .await
     {
-        Err(error) if error.cluster_is(kube_ops::Error::is_not_found) => {
+        Err(error) if error.cluster_is(kube_client::Error::is_not_found) => {
             Err(Error::NoNamespace(cx.namespace().to_owned()))
         }
         Ok(None) => {

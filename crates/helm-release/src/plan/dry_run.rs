@@ -1,7 +1,8 @@
 //! Tries a revision against the cluster without writing it.
 
 use futures::future::join3;
-use kube_ops::{Object, ObjectRef};
+use kube_client::ObjectRef;
+use kube_ops::Object;
 
 use crate::action::Rollout;
 use crate::context::Context;
@@ -22,7 +23,7 @@ pub(super) async fn run(cx: &Context<'_>, rollout: &Rollout) -> Result<Findings,
     let (payload, crds, objects) = join3(
         Payload::of_new(&rollout.record),
         crds::outdated(cx, &rollout.crds, rollout.is_upgrade()),
-        session.rehearse(&rollout.set, &rollout.previous, &rollout.rules),
+        kube_ops::dry_run(&session, &rollout.set, &rollout.previous, &rollout.rules),
     )
     .await;
     payload?;

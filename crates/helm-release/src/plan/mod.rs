@@ -116,7 +116,7 @@ pub async fn plan_offline(
 }
 
 /// Whether the cluster is at fault, and not the settings that name it.
-fn may_become_reachable(error: &kube_ops::Error) -> bool {
-    use kube_ops::Error::{NoCluster, Settings};
+fn may_become_reachable(error: &kube_client::Error) -> bool {
+    use kube_client::Error::{NoCluster, Settings};
     error.is_access_failure() && !matches!(error, NoCluster | Settings(_))
 }

@@ -1,6 +1,6 @@
 //! Describes what a new revision changes.
 
-use kube_ops::{Detail, Object, Preview, listing};
+use kube_ops::{Detail, Object, ObjectIndex, Preview, listing};
 
 use super::dry_run::Findings;
 use crate::action::Rollout;
@@ -11,9 +11,12 @@ use crate::spec::Options;
 use crate::storage::{History, Revision};
 
 pub(super) fn of_install(draft: &Draft, options: &Options) -> Option<String> {
-    let (record, objects) = (&draft.record, draft.manifest.objects());
-    let rules = options.rules(record.has_write_only());
-    let changes = Preview::between(&[], &objects, &record.namespace, options.preview, &rules);
+    let (record, nothing) = (&draft.record, ObjectIndex::default());
+    let (new, rules) = (
+        draft.manifest.index(&record.namespace),
+        options.rules(record.has_write_only()),
+    );
+    let changes = Preview::between(&nothing, &new, options.preview, &rules);
     let heading = format!("Installs {}.", record.chart_title());
     join_sections(options, &[heading, changes.to_string()])
 }
@@ -34,9 +37,9 @@ pub(super) fn of_rollout(
     };
     rollout.rules.confidential |=
         had_write_only || history.active.iter().any(|old| old.record.has_write_only());
-    let (new, namespace) = (&rollout.set.objects, cx.namespace());
-    let old = history.baseline(new, namespace);
-    let changes = Preview::between(&old, new, namespace, detail, &rollout.rules);
+    let new = rollout.set.index();
+    let old = history.baseline(&new, cx.namespace());
+    let changes = Preview::between(&old, &new, detail, &rollout.rules);
 
     let mut hook_lines = Vec::new();
     for event in rollout.hook_events() {

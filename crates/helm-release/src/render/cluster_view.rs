@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::future::OptionFuture;
 use helm_chart::{Chart, ClusterError, KubeVersion};
-use kube_ops::{ObjectRef, Query, Result, Session, Version};
+use kube_client::{Freshness, LiveObject, ObjectRef, Query, Result, Session, Version};
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::OnceCell;
@@ -18,7 +18,7 @@ use crate::render_cache::Capabilities;
 #[derive(Clone)]
 pub(crate) struct ClusterView {
     session: Session,
-    freshness: Purpose,
+    freshness: Freshness,
     runtime: Handle,
     version: Arc<OnceCell<Version>>,
     api_versions: Arc<OnceCell<BTreeSet<String>>>,
@@ -30,7 +30,10 @@ impl ClusterView {
     pub(crate) fn new(session: Session, purpose: Purpose) -> Self {
         Self {
             session,
-            freshness: purpose,
+            freshness: match purpose {
+                Purpose::Plan => Freshness::Cached,
+                Purpose::Apply => Freshness::Current,
+            },
             runtime: Handle::current(),
             version: Arc::default(),
             api_versions: Arc::default(),
@@ -61,12 +64,12 @@ impl ClusterView {
     }
 
     async fn version(&self) -> Result<&Version> {
-        let read = || self.session.version();
+        let read = || self.session.discovery().version(self.freshness);
         self.version.get_or_try_init(read).await
     }
 
     async fn served_api_versions(&self) -> Result<&BTreeSet<String>> {
-        let read = || self.session.api_versions();
+        let read = || self.session.discovery().api_versions(self.freshness);
         self.api_versions.get_or_try_init(read).await
     }
 }
@@ -97,15 +100,16 @@ impl helm_chart::Cluster for ClusterView {
     ) -> Result<Option<Value>, ClusterError> {
         if !name.is_empty() {
             let object = ObjectRef::new(api_version, kind, Some(namespace), name);
-            return Ok(self.runtime.block_on(self.session.get(&object))?);
+            let live = self.runtime.block_on(self.session.get(&object))?;
+            return Ok(live.map(LiveObject::into_json));
         }
         let mut query = Query::new(api_version, kind);
         if !namespace.is_empty() {
             query = query.namespace(namespace);
         }
-        let items = match self.runtime.block_on(self.session.list(&query)) {
+        let items: Vec<_> = match self.runtime.block_on(self.session.list(&query)) {
             Err(error) if error.is_unknown_kind() => return Ok(None),
-            listed => listed?,
+            listed => listed?.into_iter().map(LiveObject::into_json).collect(),
         };
         let kind = format!("{kind}List");
         let list = json!({"apiVersion": api_version, "kind": kind, "metadata": {}, "items": items});

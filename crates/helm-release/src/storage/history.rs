@@ -94,8 +94,7 @@ impl History {
     ///
     /// An unfinished revision may or may not have been applied. So if an object is the same as in the serving
     /// revision, it is compared with the later ones, and the preview misses no change.
-    pub(crate) fn baseline(&self, new: &[Object], namespace: &str) -> Vec<Object> {
-        let new = ObjectIndex::new(new, namespace);
+    pub(crate) fn baseline(&self, new: &ObjectIndex, namespace: &str) -> ObjectIndex {
         let mut found: BTreeMap<_, (bool, Object)> = BTreeMap::new();
         for revision in &self.active {
             for (reference, object) in revision.manifest.index(namespace).iter() {
@@ -110,10 +109,9 @@ impl History {
                 }
             }
         }
-        found
-            .into_values()
-            .filter_map(|(may_change, object)| may_change.then_some(object))
-            .collect()
+        let found = found.into_values().filter(|(may_change, _)| *may_change);
+        let objects: Vec<_> = found.map(|(_, object)| object).collect();
+        ObjectIndex::new(&objects, namespace)
     }
 
     /// The oldest revisions beyond `max_history`, counting the one that is being made.

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use kube_ops::{Backoff, Session};
+use kube_client::{Backoff, Session, WriteOptions};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -67,7 +67,7 @@ impl Lease {
         }
 
         let created = with_grace(cancel, TAKING_GRACE, async {
-            match session.create_quietly(&object).await {
+            match session.create(&object, WriteOptions::metadata_only()).await {
                 Ok(answer) => meta_of_written(&answer).map(Some),
                 // A retried request may find the record that its own first attempt created.
                 Err(error) if error.is_already_exists() => Ok(store
@@ -192,10 +192,10 @@ impl Lease {
                     return Ok(());
                 }
                 // An earlier write of ours may have succeeded although it got no answer.
-                Err(error) if error.cluster_is(kube_ops::Error::is_conflict) => {
+                Err(error) if error.cluster_is(kube_client::Error::is_conflict) => {
                     store.meta(&session, self.meta.revision).await?
                 }
-                Err(error) if error.cluster_is(kube_ops::Error::is_not_found) => None,
+                Err(error) if error.cluster_is(kube_client::Error::is_not_found) => None,
                 Err(error) => return Err(error),
             };
             match current {

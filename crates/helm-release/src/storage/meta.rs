@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use kube_ops::{FieldSet, Manager};
+use kube_client::LiveObject;
+use kube_ops::Manager;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::json;
 
 use crate::marks::RESERVED_LABELS;
 use crate::status::Status;
@@ -29,35 +30,24 @@ pub(crate) struct RecordMeta {
     pub annotations: StringMap,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Metadata {
-    uid: String,
-    resource_version: String,
-    creation_timestamp: Timestamp,
-    labels: StringMap,
-    annotations: StringMap,
-}
-
 impl RecordMeta {
     /// Returns `None` for an object that lacks a record's labels.
-    pub(super) fn of(object: &Value) -> Option<Self> {
-        let metadata = Metadata::deserialize(&object["metadata"]).ok()?;
+    pub(super) fn of(object: &LiveObject) -> Option<Self> {
+        let metadata = object.metadata();
         Some(Self {
-            revision: metadata.labels.get("version")?.parse().ok()?,
-            status: Status::deserialize(&object["metadata"]["labels"]["status"])
-                .unwrap_or_default(),
-            uid: metadata.uid,
-            resource_version: metadata.resource_version,
-            created: metadata.creation_timestamp,
+            revision: object.label("version")?.parse().ok()?,
+            status: Status::deserialize(json!(object.label("status"))).unwrap_or_default(),
+            uid: object.uid().to_owned(),
+            resource_version: object.resource_version().to_owned(),
+            created: metadata.creation_timestamp.as_ref()?.0,
             written: payload_written(object),
-            labels: metadata.labels,
-            annotations: metadata.annotations,
+            labels: metadata.labels.clone().unwrap_or_default(),
+            annotations: metadata.annotations.clone().unwrap_or_default(),
         })
     }
 
     /// The records among `objects`, oldest first.
-    pub(crate) fn sorted(objects: &[Value]) -> Vec<Self> {
+    pub(crate) fn sorted(objects: &[LiveObject]) -> Vec<Self> {
         let mut records: Vec<_> = objects.iter().filter_map(Self::of).collect();
         records.sort_by_key(|meta| meta.revision);
         records
@@ -78,11 +68,8 @@ impl RecordMeta {
     }
 }
 
-fn payload_written(object: &Value) -> Option<Timestamp> {
+fn payload_written(object: &LiveObject) -> Option<Timestamp> {
     let payload = "data.release".parse().ok()?;
-    let managers = FieldSet::managers(object);
-    let writers = managers
-        .iter()
-        .filter(|manager| manager.fields.owns(&payload, object));
-    writers.filter_map(Manager::written).max()
+    let writers = Manager::all(object).filter(|manager| manager.fields.owns(&payload, object));
+    writers.filter_map(|manager| manager.time).max()
 }

@@ -1,7 +1,7 @@
 //! Reads and writes the records of one release.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use kube_ops::{ObjectRef, Patch, Query, Session};
+use kube_client::{DeleteParams, LiveObject, ObjectRef, Patch, Query, Session, WriteOptions};
 use serde_json::{Value, json};
 
 use super::meta::HOLDER;
@@ -135,7 +135,11 @@ impl Store {
         }
         object["metadata"]["labels"]["modifiedAt"] = now.as_second().to_string().into();
         object["metadata"]["resourceVersion"] = meta.resource_version.as_str().into();
-        meta_of_written(&session.replace_quietly(&object).await?)
+        meta_of_written(
+            &session
+                .replace(&object, WriteOptions::metadata_only())
+                .await?,
+        )
     }
 
     /// Sets annotations, or removes those that are null, unless the record has changed since `meta` was read.
@@ -146,11 +150,12 @@ impl Store {
         annotations: &Value,
     ) -> Result<RecordMeta, Error> {
         let patch = json!({"metadata": {"resourceVersion": meta.resource_version, "annotations": annotations}});
-        let (record, patch) = (
-            self.reference(meta.revision),
-            Patch::merge(patch).metadata_only(),
-        );
-        meta_of_written(&session.patch(&record, &patch).await?)
+        let (record, options) = (self.reference(meta.revision), WriteOptions::metadata_only());
+        meta_of_written(
+            &session
+                .patch(&record, Patch::Merge(&patch), options)
+                .await?,
+        )
     }
 
     /// Stores the final status of another operation's revision. Returns false if someone else changed it first.
@@ -171,18 +176,19 @@ impl Store {
         session: &Session,
         revisions: impl IntoIterator<Item = u32>,
     ) -> Result<(), Error> {
-        let delete = |revision| async move { session.delete(&self.reference(revision)).await };
+        let params = &DeleteParams::background();
+        let delete = |number| async move { session.delete(&self.reference(number), params).await };
         futures::future::try_join_all(revisions.into_iter().map(delete)).await?;
         Ok(())
     }
 }
 
-pub(super) fn meta_of_written(answer: &Value) -> Result<RecordMeta, Error> {
+pub(super) fn meta_of_written(answer: &LiveObject) -> Result<RecordMeta, Error> {
     let problem = "the API server stored a record without its labels";
     RecordMeta::of(answer).ok_or_else(|| Error::Internal(problem.to_owned()))
 }
 
-fn decode(driver: Driver, object: &Value) -> Result<Revision, String> {
+fn decode(driver: Driver, object: &LiveObject) -> Result<Revision, String> {
     let meta = RecordMeta::of(object).ok_or("it has no version label")?;
     let stored = object["data"]["release"].as_str();
     let stored = stored.ok_or("it has no key \"release\"")?;

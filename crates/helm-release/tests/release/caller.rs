@@ -7,7 +7,7 @@ use helm_release::{
     Call, Converged, Driver, Error, Failure, LastApplied, Observation, Options, Plan, Release,
     Spec, SyncStatus,
 };
-use kube_ops::{Cluster, Settings};
+use kube_client::{Cluster, Settings};
 use serde_json::Value;
 use testbed::{Access, Chart};
 use tokio::runtime::Runtime;
@@ -60,8 +60,10 @@ impl Caller {
     }
 
     fn release(&self) -> Release {
+        let (key, value) = helm_release::marks::RECORD_LABEL;
         let cluster = Cluster::new(Settings {
             config_raw: Some(self.access.kubeconfig_text()),
+            unlisted_label: Some((key.to_owned(), value.to_owned())),
             ..Settings::default()
         });
         Release::new(cluster, self.driver, self.access.namespace_name(), "web")
