@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kube_ops::{Error, Readiness, Test, Wait, WaitFor};
+use kube_ops::{Condition, Error, Readiness, Wait, WaitFor};
 use serde_json::json;
 use testbed::image;
 
@@ -11,15 +11,15 @@ use crate::fixture::{DEFINITION, Fixture, PATIENCE, WIDGET, job, workload};
 async fn roll_out(it: &mut Fixture, document: &str, readiness: Readiness) -> kube_ops::Result<()> {
     let outcome = it.attempt(&[document]).await;
     outcome.result()?;
-    it.session
-        .wait(
-            &outcome,
-            &Wait {
-                readiness,
-                ..Wait::default()
-            },
-        )
-        .await
+    kube_ops::wait(
+        &it.session,
+        &outcome,
+        &Wait {
+            readiness,
+            ..Wait::default()
+        },
+    )
+    .await
 }
 
 fn running(kind: &str, image: &str) -> String {
@@ -114,12 +114,13 @@ async fn a_timeout_shows_the_log() {
     it.ns.wait_for("pod", "web-0", |pod| {
         pod.to_string().contains("CrashLoopBackOff")
     });
-    let error = it
-        .session
-        .with_timeout(Duration::from_secs(1))
-        .wait(&outcome, &Wait::default())
-        .await
-        .unwrap_err();
+    let error = kube_ops::wait(
+        &it.session.with_timeout(Duration::from_secs(1)),
+        &outcome,
+        &Wait::default(),
+    )
+    .await
+    .unwrap_err();
     assert!(
         error.is_timeout() && error.to_string().contains(image::CRASH_LOG),
         "{error}"
@@ -152,11 +153,11 @@ async fn conditions_and_fields_are_awaited() {
     let mut it = Fixture::new("conditions");
     let outcome = it.attempt(&[DEFINITION, WIDGET]).await;
     let tests = [
-        Test::Condition {
+        Condition::Status {
             name: "Synced".into(),
             status: "True".into(),
         },
-        Test::Field {
+        Condition::Field {
             path: "status.size".parse().unwrap(),
             value: Some("1".into()),
         },
@@ -165,28 +166,27 @@ async fn conditions_and_fields_are_awaited() {
         .map(|test| WaitFor {
             kind: Some("Widget".into()),
             name: None,
-            test,
+            condition: test,
         })
         .into();
     let wait = Wait {
         conditions,
         ..Wait::default()
     };
-    let error = it
-        .session
-        .with_timeout(Duration::from_millis(300))
-        .wait(&outcome, &wait)
-        .await
-        .unwrap_err();
+    let error = kube_ops::wait(
+        &it.session.with_timeout(Duration::from_millis(300)),
+        &outcome,
+        &wait,
+    )
+    .await
+    .unwrap_err();
     assert!(error.to_string().contains("no condition Synced"), "{error}");
 
     let status =
         json!({"status": {"size": 1, "conditions": [{"type": "Synced", "status": "True"}]}});
     it.ns
         .patch_status(&format!("widgets.{}.example.com", it.ns), "w", status);
-    it.session
-        .with_timeout(PATIENCE)
-        .wait(&outcome, &wait)
+    kube_ops::wait(&it.session.with_timeout(PATIENCE), &outcome, &wait)
         .await
         .unwrap();
     it.remove().await.unwrap();
