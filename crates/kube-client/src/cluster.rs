@@ -2,11 +2,8 @@ use std::{sync::Arc, time::Duration};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    Result, Session, Settings,
-    request::{Deadline, Requester, Server},
-    session::Caches,
-};
+use crate::request::{Requester, Server};
+use crate::{Result, Session, Settings, session::Caches};
 
 /// One cluster. Clones share its connection, its credentials and its caches.
 #[derive(Clone)]
@@ -35,7 +32,7 @@ impl Cluster {
 
     /// The API server's URL.
     pub fn server(&self) -> Result<&str> {
-        Ok(self.server.connection()?.server())
+        Ok(&self.server.connection()?.server)
     }
 
     /// Starts to connect in the background. Any error is reported by the first request.
@@ -47,7 +44,7 @@ impl Cluster {
 
     /// Starts an operation, which retries and waits for at most `timeout`.
     pub fn session(&self, cancel: CancellationToken, timeout: Duration) -> Session {
-        let requester = Requester::new(self.server.clone(), Deadline::new(cancel, timeout));
-        Session::new(requester, self.caches.clone())
+        let requester = Requester::new(self.server.clone(), cancel);
+        Session::new(requester, self.caches.clone()).with_timeout(timeout)
     }
 }

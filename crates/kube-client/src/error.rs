@@ -55,6 +55,11 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn not_kubernetes(action: &str, code: u16) -> Self {
+        let action = action.to_owned();
+        Self::NotKubernetes { action, code }
+    }
+
     /// The rest of a headline that begins with the name of what failed.
     pub fn summary(&self) -> &'static str {
         match self {

@@ -1,5 +1,7 @@
 //! The API server's reason for a refusal, without the values that it quotes.
 
+use std::mem::take;
+
 use kube::core::response::StatusDetails;
 
 /// Why the API server refused a request.
@@ -38,36 +40,27 @@ impl Status {
         status?.map(Self::new)
     }
 
-    pub(crate) fn new(status: kube::core::Status) -> Self {
-        let kube::core::Status {
-            code,
-            reason,
-            message,
-            mut details,
-            ..
-        } = status;
-        let mut causes = details
+    pub(crate) fn new(mut status: kube::core::Status) -> Self {
+        let causes = status
+            .details
             .as_mut()
-            .map(|details| std::mem::take(&mut details.causes))
-            .unwrap_or_default();
+            .map(|details| take(&mut details.causes));
+        let (mut causes, reason) = (causes.unwrap_or_default(), status.reason);
         for cause in &mut causes {
             cause.message = without_values(cause.message.lines().next().unwrap_or_default());
         }
         let message = if reason == "Invalid" && causes.iter().any(|cause| !cause.field.is_empty()) {
-            causes
-                .iter()
-                .map(|cause| format!("{}: {}", cause.field, cause.message))
-                .collect::<Vec<_>>()
-                .join("; ")
+            let describe = |cause: &Cause| format!("{}: {}", cause.field, cause.message);
+            causes.iter().map(describe).collect::<Vec<_>>().join("; ")
         } else {
-            without_values(&message)
+            without_values(&status.message)
         };
         Self {
-            code: if code == 0 { 500 } else { code },
+            code: if status.code == 0 { 500 } else { status.code },
             reason,
             message,
             causes,
-            details,
+            details: status.details,
         }
     }
 
@@ -76,33 +69,27 @@ impl Status {
         let mentions =
             |phrases: &[&str]| phrases.iter().any(|phrase| self.message.contains(phrase));
         match self.code {
-            429 | 500 | 502..=504 => !mentions(&PERMANENT),
             403 => mentions(&TRANSIENT),
-            _ => false,
+            code => is_transient_code(code) && !mentions(&PERMANENT),
         }
     }
 
     /// Whether the server does not know the URL, as opposed to the object that it names.
     pub(crate) fn is_unknown_path(&self) -> bool {
-        self.code == 404
-            && self
-                .details
-                .as_ref()
-                .is_none_or(|details| details.name.is_empty())
+        let details = self.details.as_ref();
+        self.code == 404 && details.is_none_or(|details| details.name.is_empty())
     }
 
     /// Whether the object's namespace does not exist, or is being deleted.
     pub fn lacks_namespace(&self) -> bool {
-        self.code == 404
-            && self
-                .details
-                .as_ref()
-                .is_some_and(|details| details.kind == "namespaces")
-            || self
-                .causes
-                .iter()
-                .any(|cause| cause.reason == "NamespaceTerminating")
+        let is_about_namespace = self.details.iter().any(|about| about.kind == "namespaces");
+        let is_terminating = |cause: &Cause| cause.reason == "NamespaceTerminating";
+        self.code == 404 && is_about_namespace || self.causes.iter().any(is_terminating)
     }
+}
+
+pub(crate) fn is_transient_code(code: u16) -> bool {
+    matches!(code, 429 | 500 | 502..=504)
 }
 
 /// The server quotes what it refuses, be it a password or a whole pod template.

@@ -1,9 +1,7 @@
 //! State that concurrent requests share.
 
-use std::sync::{
-    Mutex, MutexGuard, PoisonError,
-    atomic::{AtomicU64, Ordering::SeqCst},
-};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// How recent an answer must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,20 +15,11 @@ pub enum Freshness {
 /// A value that is fetched by one caller at a time, and shared with every caller for whom it is fresh enough.
 ///
 /// Fetches are numbered in the order in which they start, so that freshness needs no clock.
+#[derive(Default)]
 pub(crate) struct SharedFetch<T> {
     next_number: AtomicU64,
     oldest_valid: AtomicU64,
     latest: tokio::sync::Mutex<Option<(u64, T)>>,
-}
-
-impl<T> Default for SharedFetch<T> {
-    fn default() -> Self {
-        Self {
-            next_number: 0.into(),
-            oldest_valid: 0.into(),
-            latest: None.into(),
-        }
-    }
 }
 
 impl<T: Clone> SharedFetch<T> {
@@ -66,6 +55,17 @@ impl<T: Clone> SharedFetch<T> {
 /// Locks data that is valid at every step, so that a panic elsewhere cannot have corrupted it.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Stands in for `OnceLock::get_or_try_init`, which is not stable yet.
+pub(crate) fn get_or_try_init<T, E>(
+    cell: &OnceLock<T>,
+    init: impl FnOnce() -> Result<T, E>,
+) -> Result<&T, E> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => init().map(|value| cell.get_or_init(|| value)),
+    }
 }
 
 #[cfg(test)]

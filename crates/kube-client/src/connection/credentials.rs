@@ -18,7 +18,7 @@ const MARGIN: SignedDuration = SignedDuration::from_secs(10);
 /// The kubelet replaces a token file well before the token expires.
 const TOKEN_FILE_LIFETIME: SignedDuration = SignedDuration::from_secs(60);
 
-pub(super) struct Credentials {
+pub(crate) struct Credentials {
     user: AuthInfo,
     current: Mutex<Option<(Instant, Result<Arc<Credential>>)>>,
 }
@@ -81,7 +81,8 @@ impl Credentials {
         });
     }
 
-    pub(super) fn is_renewable(&self) -> bool {
+    /// Whether a credential that the server refused can be replaced with a new one.
+    pub(crate) fn is_renewable(&self) -> bool {
         self.user.token_file.is_some() || self.user.exec.is_some() && self.user.token.is_none()
     }
 

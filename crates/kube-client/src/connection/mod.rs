@@ -1,78 +1,75 @@
-//! The connection to one API server: a `kube::Client` on top of a shared HTTP/2 link.
+//! The connection to one API server, which is the service under `kube::Client`.
 
 mod credentials;
 mod dial;
+mod exchange;
 mod kubeconfig;
 mod link;
 mod settings;
 mod streams;
-mod transport;
 
-use std::sync::{Arc, OnceLock, atomic::Ordering};
+use std::sync::{Arc, Mutex, Once, atomic::AtomicBool};
 
 use jiff::Timestamp;
-use kube::client::{Client, ConfigExt, middleware::ExtraHeadersLayer};
+use kube::{Client, Config, client::ConfigExt};
+use tokio::time::Instant;
 use tower::{Layer, service_fn};
 
+use credentials::Credentials;
+pub(crate) use exchange::{Failure, Purpose, Warnings};
 pub use settings::{Exec, Settings};
+use streams::Streams;
 pub(crate) use streams::Traffic;
-pub(crate) use transport::Failure;
-use transport::Transport;
 
 use crate::{Error, Result, sync::lock};
 
 pub(crate) struct Connection {
-    transport: Arc<Transport>,
-    impersonation: ExtraHeadersLayer,
-    /// It is made on first use, because it needs a running Tokio runtime.
-    client: OnceLock<Client>,
+    /// The server's URL, without a final slash or a password.
+    pub(crate) server: String,
+    pub(crate) credentials: Credentials,
+    /// Whether the server has ever accepted the credentials.
+    pub(crate) has_accepted: AtomicBool,
+    config: Config,
+    /// The server's latest `Date` header, and when it arrived.
+    date: Mutex<Option<(Timestamp, Instant)>>,
+    streams: Streams,
+    connecting: Once,
 }
 
 impl Connection {
     pub(crate) fn new(settings: &Settings) -> Result<Self> {
         let config = settings.resolve()?;
-        let impersonation = config
-            .extra_headers_layer()
-            .map_err(|error| Error::Settings(format!("the user to impersonate: {error}")))?;
         Ok(Self {
-            transport: Arc::new(Transport::new(config)),
-            impersonation,
-            client: OnceLock::new(),
+            server: dial::server_of(&config),
+            credentials: Credentials::new(config.auth_info.clone()),
+            has_accepted: false.into(),
+            date: None.into(),
+            streams: Streams::new(),
+            connecting: Once::new(),
+            config,
         })
     }
 
-    pub(crate) fn client(&self) -> &Client {
-        self.client.get_or_init(|| {
-            let transport = self.transport.clone();
-            let service = service_fn(move |request| transport.clone().send(request));
-            Client::new(
-                self.impersonation.layer(service),
-                &self.transport.config.default_namespace,
-            )
-        })
+    /// A client whose requests go through this connection. It needs a running Tokio runtime.
+    pub(crate) fn client(self: Arc<Self>) -> Result<Client> {
+        let impersonation = self.config.extra_headers_layer();
+        let impersonation = impersonation
+            .map_err(|error| Error::Settings(format!("the user to impersonate: {error}")))?;
+        let service = service_fn(move |request| self.clone().exchange(request));
+        Ok(Client::new(impersonation.layer(service), ""))
     }
 
-    pub(crate) fn server(&self) -> &str {
-        &self.transport.server
-    }
-
-    pub(crate) fn connect_ahead(&self) {
-        self.transport.connect_ahead();
-    }
-
-    /// Whether a credential that the server refused can be replaced with a new one.
-    pub(crate) fn has_renewable_credentials(&self) -> bool {
-        self.transport.credentials.is_renewable()
-    }
-
-    /// Whether the server has ever accepted the credentials.
-    pub(crate) fn has_accepted(&self) -> bool {
-        self.transport.has_accepted.load(Ordering::Relaxed)
+    /// Starts the handshakes in the background. They need no credential, and send no request.
+    pub(crate) fn connect_ahead(self: &Arc<Self>) {
+        self.connecting.call_once(|| {
+            let this = self.clone();
+            tokio::spawn(async move { this.streams.first_link().open_ahead(&this.config).await });
+        });
     }
 
     /// The time by the server's clock, once a response has shown it.
     pub(crate) fn server_time(&self) -> Option<Timestamp> {
-        let (date, received) = (*lock(&self.transport.date))?;
+        let (date, received) = (*lock(&self.date))?;
         date.checked_add(received.elapsed()).ok()
     }
 }

@@ -10,11 +10,11 @@ use kube::core::discovery::v2::ACCEPT_AGGREGATED_DISCOVERY_V2;
 use serde_json::Value;
 
 use super::resource::{Resource, path_of};
-use crate::{
-    Error, Result,
-    json::{items, text},
-    request::{Request, Requester},
-};
+use crate::json::{items, text};
+use crate::request::{Request, Requester};
+use crate::{Error, Result};
+
+pub(super) const JSON: &str = "application/json";
 
 #[derive(Default)]
 pub(super) struct Catalog {
@@ -43,7 +43,7 @@ impl Catalog {
             .chain(versions)
             .map(text)
             .collect();
-        let once = requester.without_retries();
+        let once = Requester::new(requester.server.clone(), requester.cancel.clone());
         let answers = join_all(listed.iter().map(|version| resources_of(&once, version))).await;
         for (api_version, answer) in listed.into_iter().zip(answers) {
             catalog.api_versions.insert(api_version.to_owned());
@@ -82,23 +82,12 @@ impl Catalog {
 
 async fn index(requester: &Requester, path: &str) -> Result<Value> {
     let action = "list the cluster's APIs";
-    let code = match get(
-        requester,
-        action.into(),
-        ACCEPT_AGGREGATED_DISCOVERY_V2,
-        path,
-    )
-    .await
-    {
-        Ok(index) if text(&index["kind"]).starts_with("API") => return Ok(index),
-        Ok(_) => 200,
-        Err(error) if error.is_not_found() => 404,
-        Err(error) => return Err(error),
-    };
-    Err(Error::NotKubernetes {
-        action: action.into(),
-        code,
-    })
+    match get(requester, action, ACCEPT_AGGREGATED_DISCOVERY_V2, path).await {
+        Ok(index) if text(&index["kind"]).starts_with("API") => Ok(index),
+        Ok(_) => Err(Error::not_kubernetes(action, 200)),
+        Err(error) if error.is_not_found() => Err(Error::not_kubernetes(action, 404)),
+        Err(error) => Err(error),
+    }
 }
 
 /// The kinds of one API version, without subresources.
@@ -107,7 +96,7 @@ pub(super) async fn resources_of(
     api_version: &str,
 ) -> Result<Vec<Resource>> {
     let action = format!("list the kinds of {api_version}");
-    let list = get(requester, action, "application/json", &path_of(api_version)).await?;
+    let list = get(requester, &action, JSON, &path_of(api_version)).await?;
     let resources = items(&list["resources"]).iter().map(|resource| Resource {
         api_version: api_version.to_owned(),
         kind: text(&resource["kind"]).to_owned(),
@@ -119,12 +108,13 @@ pub(super) async fn resources_of(
         .collect())
 }
 
-async fn get(
+pub(super) async fn get(
     requester: &Requester,
-    action: String,
+    action: &str,
     accept: &'static str,
     path: &str,
 ) -> Result<Value> {
     let built = http::Request::get(path).body(Vec::new());
-    requester.json(&Request::new(action, accept, built)).await
+    let request = Request::new(action.to_owned(), accept, built)?;
+    requester.json(&request).await
 }

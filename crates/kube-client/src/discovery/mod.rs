@@ -3,22 +3,16 @@
 mod catalog;
 mod resource;
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex},
-};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use catalog::{Catalog, resources_of};
+use catalog::{Catalog, JSON, get, resources_of};
 pub use resource::Resource;
 
-use crate::{
-    Error, Result,
-    object::{ObjectRef, group_of},
-    request::Requester,
-    sync::{Freshness, SharedFetch, lock},
-};
+use crate::sync::{Freshness, SharedFetch, lock};
+use crate::{Error, ObjectRef, Result, group_of, request::Requester};
 
 /// The API server's version.
 pub type Version = k8s_openapi::apimachinery::pkg::version::Info;
@@ -44,10 +38,11 @@ pub struct Discovery<'a> {
 
 impl Discovery<'_> {
     pub async fn version(self, freshness: Freshness) -> Result<Version> {
-        let fetch = self.requester.call(
-            "read the cluster's version",
-            kube::Client::apiserver_version,
-        );
+        let fetch = async {
+            let action = "read the cluster's version";
+            let version = get(self.requester, action, JSON, "/version").await?;
+            serde_json::from_value(version).map_err(|_| Error::not_kubernetes(action, 200))
+        };
         self.shared(&self.cache.version, freshness, fetch).await
     }
 
@@ -56,11 +51,9 @@ impl Discovery<'_> {
         let catalog = self.catalog(freshness).await?;
         let applied = lock(&self.cache.applied_crds);
         let mut names = catalog.api_versions.clone();
-        for Resource {
-            api_version, kind, ..
-        } in catalog.resources.iter().chain(applied.values().flatten())
-        {
-            names.extend([api_version.clone(), format!("{api_version}/{kind}")]);
+        for resource in catalog.resources.iter().chain(applied.values().flatten()) {
+            names.insert(format!("{}/{}", resource.api_version, resource.kind));
+            names.insert(resource.api_version.clone());
         }
         Ok(names)
     }
@@ -81,10 +74,8 @@ impl Discovery<'_> {
     /// Whether any version of an API group is served.
     pub async fn serves_group(self, group: &str) -> Result<bool> {
         let catalog = self.catalog(Freshness::Cached).await?;
-        Ok(catalog
-            .api_versions
-            .iter()
-            .any(|api_version| group_of(api_version) == group))
+        let mut versions = catalog.api_versions.iter();
+        Ok(versions.any(|version| group_of(version) == group))
     }
 
     /// Finds a kind. A built-in or known one costs no request.
@@ -117,24 +108,18 @@ impl Discovery<'_> {
     pub async fn confirm_served(self, api_version: &str, kind: &str) -> Result<Resource> {
         let catalog = self.catalog(Freshness::Current).await?;
         let wanted = ObjectRef::new(api_version, kind, None, "");
-        let mut of_kind = catalog
-            .resources
-            .iter()
-            .filter(|resource| resource.kind == kind);
-        if let Some(resource) = of_kind
-            .clone()
-            .find(|resource| resource.api_version == api_version)
-        {
+        let of_kind = || catalog.resources.iter().filter(|found| found.kind == kind);
+        if let Some(resource) = of_kind().find(|found| found.api_version == api_version) {
             self.learn([resource.clone()]);
             return Ok(resource.clone());
         }
         if catalog.unavailable.contains(api_version) {
             return Err(Error::Unreachable {
-                server: self.requester.server.connection()?.server().to_owned(),
+                server: self.requester.server.connection()?.server.clone(),
                 cause: format!("the service behind {api_version} is down"),
             });
         }
-        let other_version = of_kind.find(|resource| resource.group() == wanted.group());
+        let other_version = of_kind().find(|resource| resource.group() == wanted.group());
         Err(Error::UnknownKind {
             served: other_version.map(|resource| resource.api_version.clone()),
             api_version: wanted.api_version,
@@ -146,10 +131,8 @@ impl Discovery<'_> {
     pub fn learn(self, resources: impl IntoIterator<Item = Resource>) {
         let mut known = lock(&self.cache.resources);
         for resource in resources {
-            known.insert(
-                (resource.api_version.clone(), resource.kind.clone()),
-                resource,
-            );
+            let key = (resource.api_version.clone(), resource.kind.clone());
+            known.insert(key, resource);
         }
     }
 
@@ -183,10 +166,7 @@ impl Discovery<'_> {
         freshness: Freshness,
         fetch: impl Future<Output = Result<T>>,
     ) -> impl Future<Output = Result<T>> {
-        let result = self
-            .requester
-            .deadline
-            .unless_cancelled(value.get(freshness, fetch));
+        let result = self.requester.unless_cancelled(value.get(freshness, fetch));
         async { result.await? }
     }
 }

@@ -1,10 +1,8 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use crate::{
-    json::{items, text},
-    object::{ObjectRef, group_of},
-};
+use crate::json::{items, text};
+use crate::object::{ObjectRef, group_of};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 

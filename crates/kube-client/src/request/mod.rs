@@ -1,67 +1,50 @@
 //! Sends requests on behalf of one operation, with retries, a deadline and cancellation.
 
-mod deadline;
 mod retry;
 
-use std::{
-    collections::BTreeSet,
-    sync::{Arc, Mutex, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use futures::{StreamExt, stream::BoxStream};
-use http::{
-    HeaderValue, Method,
-    header::{ACCEPT, WARNING},
-};
-use kube::{api::WatchEvent, client::Body};
+use http::{HeaderValue, header::ACCEPT};
+use kube::{Client, api::WatchEvent, client::Body};
 use serde_json::Value;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
 
-pub(crate) use deadline::Deadline;
 pub(crate) use retry::delays;
 
-use crate::{
-    Error, Result,
-    connection::{Connection, Settings, Traffic},
-    sync::lock,
-};
+use crate::connection::{Connection, Settings, Traffic, Warnings};
+use crate::{Error, Result, Status, sync::get_or_try_init};
 
 pub(crate) type HttpRequest = http::Request<Vec<u8>>;
 pub(crate) type Events = BoxStream<'static, kube::Result<WatchEvent<Value>>>;
 
-/// What one of kube's request builders made, and what it is for.
 pub(crate) struct Request {
-    /// It follows "cannot" in an error.
+    /// What the request is for. It follows "cannot" in an error.
     pub(crate) action: String,
-    http: Result<http::Request<Bytes>, String>,
+    http: HttpRequest,
 }
 
 impl Request {
+    /// Takes the result of one of kube's builders. A name that it refuses would be refused by the server too.
     pub(crate) fn new(
         action: String,
         accept: &'static str,
         built: Result<HttpRequest, impl ToString>,
-    ) -> Self {
-        let http = built.map_err(|error| error.to_string()).map(|mut request| {
-            request
-                .headers_mut()
-                .insert(ACCEPT, HeaderValue::from_static(accept));
-            request.map(Bytes::from)
-        });
-        Self { action, http }
-    }
-
-    fn copy_for(
-        &self,
-        traffic: Traffic,
-    ) -> Result<http::Request<Bytes>, kube::core::request::Error> {
-        let mut request = self
-            .http
-            .clone()
-            .map_err(kube::core::request::Error::Validation)?;
-        request.extensions_mut().insert(traffic);
-        Ok(request)
+    ) -> Result<Self> {
+        match built {
+            Ok(mut http) => {
+                let accept = HeaderValue::from_static(accept);
+                http.headers_mut().insert(ACCEPT, accept);
+                Ok(Self { action, http })
+            }
+            Err(error) => {
+                let status = kube::core::Status::failure(&error.to_string(), "BadRequest");
+                let status = Status::new(status.with_code(400)).into();
+                Err(Error::Refused { action, status })
+            }
+        }
     }
 }
 
@@ -69,7 +52,8 @@ impl Request {
 #[derive(Default)]
 pub(crate) struct Server {
     pub(crate) settings: Settings,
-    connection: OnceLock<Connection>,
+    connection: OnceLock<Arc<Connection>>,
+    client: OnceLock<Client>,
     first_tried: OnceLock<Instant>,
 }
 
@@ -82,79 +66,76 @@ impl Server {
     }
 
     /// A failure is not remembered, since the same run may yet write the kubeconfig.
-    pub(crate) fn connection(&self) -> Result<&Connection> {
-        if let Some(connection) = self.connection.get() {
-            return Ok(connection);
-        }
-        let connection = Connection::new(&self.settings)?;
-        Ok(self.connection.get_or_init(|| connection))
+    pub(crate) fn connection(&self) -> Result<&Arc<Connection>> {
+        let connect = || Connection::new(&self.settings).map(Arc::new);
+        get_or_try_init(&self.connection, connect)
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct Requester {
     pub(crate) server: Arc<Server>,
-    pub(crate) deadline: Deadline,
+    /// Cancellation ends the requests in flight.
+    pub(crate) cancel: CancellationToken,
+    /// Retries and waits end at this time.
+    pub(crate) deadline: Instant,
+    /// Whether the requests in flight end at the deadline too.
+    pub(crate) has_hard_deadline: bool,
     pub(crate) is_first_contact: bool,
     pub(crate) traffic: Traffic,
-    /// The `Warning` headers of the responses to writes.
-    pub(crate) warnings: Arc<Mutex<BTreeSet<String>>>,
+    pub(crate) warnings: Warnings,
 }
 
 impl Requester {
-    pub(crate) fn new(server: Arc<Server>, deadline: Deadline) -> Self {
+    /// The new requester tries each request only once, until it is given a later deadline.
+    pub(crate) fn new(server: Arc<Server>, cancel: CancellationToken) -> Self {
         Self {
             server,
-            deadline,
+            cancel,
+            deadline: Instant::now(),
+            has_hard_deadline: false,
             is_first_contact: false,
             traffic: Traffic::Normal,
             warnings: Arc::default(),
         }
     }
 
-    /// A requester that tries each request only once.
-    pub(crate) fn without_retries(&self) -> Self {
-        let mut requester = self.clone();
-        requester.deadline.at = Instant::now();
-        requester
-    }
-
-    /// `kube::Client::request` is not used, because it drops the warnings and logs a body that it cannot parse.
+    /// `Client::request` is not used, because it logs a body that it cannot parse.
     pub(crate) async fn json(&self, request: &Request) -> Result<Value> {
-        let body = serde_json::from_slice(&self.bytes(request).await?);
-        body.ok()
-            .filter(Value::is_object)
-            .ok_or_else(|| Error::NotKubernetes {
-                action: request.action.clone(),
-                code: 200,
-            })
+        match serde_json::from_slice(&self.bytes(request).await?) {
+            Ok(object @ Value::Object(_)) => Ok(object),
+            _ => Err(Error::not_kubernetes(&request.action, 200)),
+        }
     }
 
     pub(crate) async fn bytes(&self, request: &Request) -> Result<Bytes> {
-        self.call(&request.action, |client| async move {
-            let request = request
-                .copy_for(self.traffic)
-                .map_err(kube::Error::BuildRequest)?;
-            let is_write = request.method() != Method::GET;
+        let attempt = |client: Client, request: HttpRequest| async move {
             let response = client.send(request.map(Body::from)).await?;
-            if is_write {
-                let headers = response.headers().get_all(WARNING).iter();
-                let quoted = headers.filter_map(|header| header.as_bytes().strip_prefix(b"299 - "));
-                lock(&self.warnings)
-                    .extend(quoted.filter_map(|text| serde_json::from_slice(text).ok()));
-            }
             response.into_body().collect_bytes().await
-        })
-        .await
+        };
+        self.retrying(request, self.traffic, attempt).await
     }
 
     pub(crate) async fn events(&self, request: &Request) -> Result<Events> {
-        self.call(&request.action, |client| async move {
-            let request = request
-                .copy_for(Traffic::Watch)
-                .map_err(kube::Error::BuildRequest)?;
-            Ok(client.request_events(request.map(Vec::from)).await?.boxed())
-        })
-        .await
+        let attempt = |client: Client, request| async move {
+            Ok(client.request_events(request).await?.boxed())
+        };
+        self.retrying(request, Traffic::Watch, attempt).await
+    }
+
+    /// The work is boxed, or each layer of requests would double the size of the futures above it.
+    pub(crate) fn unless_cancelled<T>(
+        &self,
+        work: impl Future<Output = T>,
+    ) -> impl Future<Output = Result<T>> {
+        let work = Box::pin(work);
+        async move {
+            tokio::select! {
+                biased;
+                () = self.cancel.cancelled() => Err(Error::Cancelled),
+                () = sleep_until(self.deadline), if self.has_hard_deadline => Err(Error::TimedOut("the cluster".into())),
+                result = work => Ok(result),
+            }
+        }
     }
 }

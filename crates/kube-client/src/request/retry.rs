@@ -1,16 +1,15 @@
 //! Decides which failures are worth another attempt, and when.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder, Retryable};
+use futures::TryFutureExt;
+use kube::Client;
 use tokio::time::Instant;
 
-use super::Requester;
-use crate::{
-    Error, Result, Status,
-    connection::{Connection, Failure},
-    error::with_causes,
-};
+use super::{HttpRequest, Request, Requester};
+use crate::connection::{Failure, Purpose, Traffic};
+use crate::{Error, Result, status::is_transient_code, sync::get_or_try_init};
 
 /// A cluster that has never answered is tried for this long by all requests together. It is more likely misnamed or
 /// gone than restarting.
@@ -28,92 +27,63 @@ pub(crate) fn delays() -> ExponentialBackoff {
 }
 
 impl Requester {
-    /// Runs `attempt` until it succeeds, fails for good or runs out of time. `action` follows "cannot" in an error.
-    pub(crate) async fn call<'a, T, F>(
-        &'a self,
-        action: &str,
-        attempt: impl Fn(&'a kube::Client) -> F,
-    ) -> Result<T>
-    where
-        F: Future<Output = kube::Result<T>>,
-    {
+    /// Makes attempts until one succeeds or fails for good, or the deadline has passed.
+    pub(super) async fn retrying<T, F: Future<Output = kube::Result<T>>>(
+        &self,
+        request: &Request,
+        traffic: Traffic,
+        attempt: impl Fn(Client, HttpRequest) -> F,
+    ) -> Result<T> {
         let connection = self.server.connection()?;
+        let client = get_or_try_init(&self.server.client, || connection.clone().client())?;
         let started = Instant::now();
         let first_tried = *self.server.first_tried.get_or_init(|| started);
+        let attempt = || {
+            let mut http = request.http.clone();
+            http.extensions_mut().insert(Purpose {
+                action: request.action.clone(),
+                traffic,
+                warnings: self.warnings.clone(),
+            });
+            attempt(client.clone(), http).map_err(|error| match &error {
+                kube::Error::Service(error) if let Some(failure) = error.downcast_ref() => {
+                    Failure::clone(failure)
+                }
+                _ => Error::not_kubernetes(&request.action, 200).into(),
+            })
+        };
         let mut may_renew = true;
-        let attempts = (|| async {
-            let result = attempt(connection.client()).await;
-            result.map_err(|error| explain(error, action, connection))
-        })
-        .retry(delays())
-        .adjust(|(error, retry_after), delay| {
+        let next_delay = |Failure(error, retry_after): &Failure, delay| {
             let is_unauthorized = matches!(error, Error::Unauthorized { .. });
-            if is_unauthorized && may_renew && connection.has_renewable_credentials() {
-                may_renew = false;
+            // A refused credential is renewed once, but not twice in a row.
+            let is_first_refusal =
+                std::mem::replace(&mut may_renew, !is_unauthorized) && is_unauthorized;
+            if is_first_refusal && connection.credentials.is_renewable() {
                 return Some(Duration::ZERO);
             }
-            may_renew |= !is_unauthorized;
-            let has_accepted = connection.has_accepted();
-            let is_settling =
+            let has_accepted = connection.has_accepted.load(Relaxed);
+            let is_new =
                 self.is_first_contact && !has_accepted && started.elapsed() < FIRST_CONTACT;
-            let may_exist = has_accepted || is_settling || first_tried.elapsed() < NEVER_REACHED;
+            let may_exist = has_accepted || is_new || first_tried.elapsed() < NEVER_REACHED;
             let is_transient = match error {
-                Error::Unreachable { .. }
-                | Error::NotKubernetes {
-                    code: 429 | 500 | 502..=504,
-                    ..
-                } => may_exist,
-                Error::Unauthorized { .. } => is_settling,
+                Error::Unreachable { .. } => may_exist,
+                Error::NotKubernetes { code, .. } => may_exist && is_transient_code(*code),
+                Error::Unauthorized { .. } => is_new,
                 Error::Refused { status, .. } => {
-                    status.is_transient() || status.code == 403 && is_settling
+                    status.is_transient() || error.is_forbidden() && is_new
                 }
                 _ => false,
             };
-            self.deadline
-                .limit(retry_after.or(delay).filter(|_| is_transient)?)
-        });
-        self.deadline
-            .unless_cancelled(attempts)
-            .await?
-            .map_err(|(error, _)| error)
+            self.within_deadline(retry_after.or(delay).filter(|_| is_transient)?)
+        };
+        let attempts = attempt.retry(delays()).adjust(next_delay);
+        let result = self.unless_cancelled(attempts).await?;
+        result.map_err(|failure| failure.0)
     }
-}
 
-/// Returns the error to report, and the pause that the server asked for.
-fn explain(error: kube::Error, action: &str, connection: &Connection) -> (Error, Option<Duration>) {
-    let action = action.to_owned();
-    let unreachable = |cause| Error::Unreachable {
-        server: connection.server().to_owned(),
-        cause,
-    };
-    let error = match error {
-        kube::Error::Service(error) => match error.downcast().map(|failure| *failure) {
-            Ok(Failure::Response {
-                code,
-                status,
-                retry_after,
-            }) => {
-                let error = match status {
-                    Some(status) => Error::Refused { action, status },
-                    None => Error::NotKubernetes { action, code },
-                };
-                return (error, retry_after);
-            }
-            Ok(Failure::Other(error)) => error,
-            Err(error) => unreachable(with_causes(&*error)),
-        },
-        kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => {
-            Error::NotKubernetes { action, code: 200 }
-        }
-        // The request could not be built, so it is refused as the server would refuse it.
-        error => {
-            let status =
-                kube::core::Status::failure(&error.to_string(), "BadRequest").with_code(400);
-            Error::Refused {
-                action,
-                status: Status::new(status).into(),
-            }
-        }
-    };
-    (error, None)
+    /// Shortens a delay to the time that is left, if there is any.
+    pub(crate) fn within_deadline(&self, delay: Duration) -> Option<Duration> {
+        let remaining = self.deadline.saturating_duration_since(Instant::now());
+        (!remaining.is_zero()).then(|| delay.min(remaining))
+    }
 }

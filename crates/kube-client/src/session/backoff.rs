@@ -15,10 +15,8 @@ impl Default for Backoff {
 impl Backoff {
     /// Pauses, and says whether there was time left to do so.
     pub async fn pause(&mut self, session: &Session) -> Result<bool> {
-        let delay = self
-            .0
-            .next()
-            .and_then(|delay| session.requester.deadline.limit(delay));
+        let delay = self.0.next().unwrap_or_default();
+        let delay = session.requester.within_deadline(delay);
         session.sleep(delay.unwrap_or_default()).await?;
         Ok(delay.is_some())
     }

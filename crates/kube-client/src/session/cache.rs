@@ -12,11 +12,7 @@ use std::{
 use tokio::sync::OnceCell;
 
 use super::{Query, Session};
-use crate::{
-    Result,
-    object::{LiveObject, ObjectKey, ObjectRef},
-    sync::lock,
-};
+use crate::{LiveObject, ObjectKey, ObjectRef, Result, sync::lock};
 
 /// Whole objects may be large, so their collection is listed only once this many of them have been asked for.
 const WORTH_LISTING_WHOLE: usize = 20;

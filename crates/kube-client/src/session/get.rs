@@ -6,12 +6,7 @@ use kube::api::{GetParams, LogParams};
 use serde_json::Value;
 
 use super::{Backoff, Session};
-use crate::{
-    Error, Result,
-    discovery::Resource,
-    object::{Form, LiveObject, ObjectRef},
-    request::Request,
-};
+use crate::{Error, Form, LiveObject, ObjectRef, Resource, Result, request::Request};
 
 /// In a control plane of several servers, one may learn of a new kind this much later than another.
 const NEW_KIND_DELAY: Duration = Duration::from_secs(5);
@@ -51,12 +46,10 @@ impl Session {
         };
         let pods = self.discovery().resource("v1", "Pod").await?;
         let built = pods.requests(Some(namespace)).logs(pod, &params);
-        let request = Request::new(
-            format!("read the log of Pod {namespace}/{pod}"),
-            "*/*",
-            built,
-        );
-        let log = self.requester.without_retries().bytes(&request).await?;
+        let action = format!("read the log of Pod {namespace}/{pod}");
+        let request = Request::new(action, "*/*", built)?;
+        let once = self.with_timeout(Duration::ZERO);
+        let log = once.requester.bytes(&request).await?;
         Ok(String::from_utf8_lossy(&log).into_owned())
     }
 
@@ -64,31 +57,20 @@ impl Session {
     pub(super) async fn send_if_present(
         &self,
         object: &ObjectRef,
-        build: impl Fn(kube::core::Request) -> Request,
+        build: impl Fn(kube::core::Request) -> Result<Request>,
     ) -> Result<Option<LiveObject>> {
         let mut result = self.send_for(object, &build).await;
-        if let Err(Error::UnknownKind {
-            served: Some(api_version),
-            ..
-        }) = result
+        if let Err(Error::UnknownKind { served, .. }) = &result
+            && let Some(served) = served
         {
-            result = self
-                .send_for(
-                    &ObjectRef {
-                        api_version,
-                        ..object.clone()
-                    },
-                    &build,
-                )
-                .await;
+            let mut object = object.clone();
+            object.api_version.clone_from(served);
+            result = self.send_for(&object, &build).await;
         }
         match result {
             Err(Error::UnknownKind { served: None, .. }) => Ok(None),
-            Err(Error::Refused { status, .. })
-                if status.code == 404 && !status.is_unknown_path() =>
-            {
-                Ok(None)
-            }
+            // A 404 that gets here is about the object, since `send` has dealt with any about the URL.
+            Err(Error::Refused { status, .. }) if status.code == 404 => Ok(None),
             result => result.map(Some),
         }
     }
@@ -97,13 +79,11 @@ impl Session {
     pub(super) async fn send_for(
         &self,
         object: &ObjectRef,
-        build: impl FnOnce(kube::core::Request) -> Request,
+        build: impl FnOnce(kube::core::Request) -> Result<Request>,
     ) -> Result<LiveObject> {
-        let resource = self
-            .discovery()
-            .resource(&object.api_version, &object.kind)
-            .await?;
-        let request = build(resource.requests(Some(object.namespace_or_default())));
+        let resource = self.discovery().resource(&object.api_version, &object.kind);
+        let resource = resource.await?;
+        let request = build(resource.requests(Some(object.namespace_or_default())))?;
         let json = self.send(&resource, &request).await?;
         live_object(&resource, json)
     }
@@ -120,10 +100,7 @@ impl Session {
                 .confirm_served(&resource.api_version, &resource.kind)
                 .await?;
             if !backoff.pause(&patient).await? {
-                return Err(Error::NotKubernetes {
-                    action: request.action.clone(),
-                    code: 404,
-                });
+                return Err(Error::not_kubernetes(&request.action, 404));
             }
         }
     }
@@ -135,8 +112,5 @@ pub(super) fn live_object(resource: &Resource, mut json: Value) -> Result<LiveOb
         fields.insert("apiVersion".into(), resource.api_version.as_str().into());
         fields.insert("kind".into(), resource.kind.as_str().into());
     }
-    LiveObject::new(json).map_err(|_| Error::NotKubernetes {
-        action: format!("read the metadata of a {}", resource.kind),
-        code: 200,
-    })
+    LiveObject::new(json).map_err(|_| Error::not_kubernetes("read an object's metadata", 200))
 }

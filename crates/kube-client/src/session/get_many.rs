@@ -6,10 +6,7 @@ use futures::future::join_all;
 use tokio::sync::OnceCell;
 
 use super::{Query, Session, cache::Listing};
-use crate::{
-    Result,
-    object::{Form, LiveObject, ObjectRef},
-};
+use crate::{Form, LiveObject, ObjectRef, Result};
 
 /// What objects are read for, which decides how far a list is trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,13 +3,7 @@
 use kube::api::{ListParams, WatchParams};
 
 use super::{Session, get::live_object};
-use crate::{
-    Result,
-    discovery::Resource,
-    json::text,
-    object::{Form, LiveObject, ObjectRef},
-    request::Request,
-};
+use crate::{Form, LiveObject, ObjectRef, Resource, Result, json::text, request::Request};
 
 const PAGE_SIZE: u32 = 500;
 
@@ -53,41 +47,31 @@ impl Query {
         }
     }
 
-    pub fn namespace(self, namespace: &str) -> Self {
-        Self {
-            namespace: non_empty(namespace),
-            ..self
-        }
+    pub fn namespace(mut self, namespace: &str) -> Self {
+        self.namespace = non_empty(namespace);
+        self
     }
 
-    pub fn name(self, name: &str) -> Self {
-        Self {
-            name: Some(name.to_owned()),
-            ..self
-        }
+    pub fn name(mut self, name: &str) -> Self {
+        self.name = Some(name.to_owned());
+        self
     }
 
     /// Adds a label selector, such as `app=web,tier!=cache`.
-    pub fn labels(self, selector: &str) -> Self {
-        Self {
-            labels: non_empty(selector),
-            ..self
-        }
+    pub fn labels(mut self, selector: &str) -> Self {
+        self.labels = non_empty(selector);
+        self
     }
 
     /// Adds a field selector, such as `status.phase=Running`.
-    pub fn fields(self, selector: &str) -> Self {
-        Self {
-            fields: non_empty(selector),
-            ..self
-        }
+    pub fn fields(mut self, selector: &str) -> Self {
+        self.fields = non_empty(selector);
+        self
     }
 
-    pub fn metadata_only(self) -> Self {
-        Self {
-            form: Form::Metadata,
-            ..self
-        }
+    pub fn metadata_only(mut self) -> Self {
+        self.form = Form::Metadata;
+        self
     }
 
     /// The one object that is selected, if the query has a name.
@@ -109,20 +93,15 @@ impl Query {
         }
     }
 
-    pub(super) fn watch_request(&self, resource: &Resource, resource_version: &str) -> Request {
+    pub(super) fn watch_request(&self, resource: &Resource, version: &str) -> Result<Request> {
         let params = WatchParams {
             label_selector: self.labels.clone(),
             field_selector: self.field_selector(),
             ..WatchParams::default()
         };
-        let built = resource
-            .requests(self.namespace.as_deref())
-            .watch(&params, resource_version);
-        Request::new(
-            format!("watch {}", self.describe()),
-            self.form.accept(),
-            built,
-        )
+        let requests = resource.requests(self.namespace.as_deref());
+        let action = format!("watch {}", self.describe());
+        Request::new(action, self.form.accept(), requests.watch(&params, version))
     }
 
     fn field_selector(&self) -> Option<String> {
@@ -133,12 +112,8 @@ impl Query {
                 .replace('=', r"\=");
             format!("metadata.name={escaped}")
         });
-        non_empty(
-            &name
-                .chain(self.fields.clone())
-                .collect::<Vec<_>>()
-                .join(","),
-        )
+        let selectors: Vec<_> = name.chain(self.fields.clone()).collect();
+        non_empty(&selectors.join(","))
     }
 }
 
@@ -181,21 +156,13 @@ impl Session {
             ..ListParams::default()
         };
         let built = resource.requests(query.namespace.as_deref()).list(&params);
-        let request = Request::new(
-            format!("list {}", query.describe()),
-            query.form.accept_list(),
-            built,
-        );
+        let action = format!("list {}", query.describe());
+        let request = Request::new(action, query.form.accept_list(), built)?;
         let mut list = self.send(&resource, &request).await?;
-        let items = list["items"]
-            .as_array_mut()
-            .map(std::mem::take)
-            .unwrap_or_default();
+        let items = list["items"].as_array_mut().into_iter().flatten();
+        let objects = items.map(|item| live_object(&resource, item.take()));
         Ok(Page {
-            objects: items
-                .into_iter()
-                .map(|item| live_object(&resource, item))
-                .collect::<Result<_>>()?,
+            objects: objects.collect::<Result<_>>()?,
             resource_version: text(&list["metadata"]["resourceVersion"]).to_owned(),
             continue_token: non_empty(text(&list["metadata"]["continue"])),
         })

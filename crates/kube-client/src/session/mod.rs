@@ -21,13 +21,11 @@ pub use get_many::ReadFor;
 pub use list::Query;
 pub use write::{Patch, WriteOptions};
 
-use crate::{
-    Result,
-    connection::Traffic,
-    discovery::{Discovery, DiscoveryCache},
-    request::{Deadline, Requester},
-    sync::{Freshness, lock},
-};
+use crate::discovery::{Discovery, DiscoveryCache};
+use crate::{Freshness, Result, connection::Traffic, request::Requester, sync::lock};
+
+/// Longer timeouts are cut to this, so that no clock overflows.
+const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 365);
 
 /// What the sessions of one cluster have read, and share.
 #[derive(Default)]
@@ -75,22 +73,21 @@ impl Session {
     /// The same session with a new deadline.
     #[must_use]
     pub fn with_timeout(&self, timeout: Duration) -> Self {
-        self.with(|requester| requester.deadline.at = Deadline::after(timeout))
+        self.with(|requester| requester.deadline = Instant::now() + timeout.min(LONGEST_TIMEOUT))
     }
 
     #[must_use]
     pub fn with_cancel(&self, cancel: CancellationToken) -> Self {
-        self.with(|requester| requester.deadline.cancel = cancel)
+        self.with(|requester| requester.cancel = cancel)
     }
 
     /// A session for the last writes after a cancellation. It cannot be cancelled, and drops its requests after `limit`.
     #[must_use]
     pub fn detached(&self, limit: Duration) -> Self {
-        let deadline = Deadline {
-            is_hard: true,
-            ..Deadline::new(CancellationToken::new(), limit)
-        };
-        self.with(|requester| requester.deadline = deadline)
+        let session = self
+            .with_cancel(CancellationToken::new())
+            .with_timeout(limit);
+        session.with(|requester| requester.has_hard_deadline = true)
     }
 
     fn with(&self, change: impl FnOnce(&mut Requester)) -> Self {
@@ -100,11 +97,11 @@ impl Session {
     }
 
     pub fn deadline(&self) -> Instant {
-        self.requester.deadline.at
+        self.requester.deadline
     }
 
     pub fn remaining(&self) -> Duration {
-        self.requester.deadline.remaining()
+        self.deadline().saturating_duration_since(Instant::now())
     }
 
     pub async fn sleep(&self, duration: Duration) -> Result<()> {
@@ -116,7 +113,7 @@ impl Session {
         &self,
         work: impl Future<Output = T>,
     ) -> impl Future<Output = Result<T>> {
-        self.requester.deadline.unless_cancelled(work)
+        self.requester.unless_cancelled(work)
     }
 
     /// The warnings that the server gave for writes, such as for a deprecated API.

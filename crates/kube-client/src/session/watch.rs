@@ -7,12 +7,7 @@ use kube::api::WatchEvent;
 use tokio::time::timeout;
 
 use super::{Backoff, Query, Session, get::live_object};
-use crate::{
-    Error, Result,
-    discovery::Resource,
-    object::{LiveObject, ObjectKey, ObjectRef},
-    request::Events,
-};
+use crate::{Error, LiveObject, ObjectKey, ObjectRef, Resource, Result, request::Events};
 
 /// The first read may take this long even if the deadline has passed.
 const FIRST_READ: Duration = Duration::from_secs(10);
@@ -174,15 +169,10 @@ impl Watcher {
     async fn open(&mut self, version: &str) -> Result<()> {
         let (session, query) = (&self.session, &self.query);
         let opened = async {
-            let resource = session
-                .discovery()
-                .resource(&query.api_version, &query.kind)
-                .await?;
-            let events = session
-                .requester
-                .events(&query.watch_request(&resource, version))
-                .await?;
-            Ok((resource, events))
+            let discovery = session.discovery();
+            let resource = discovery.resource(&query.api_version, &query.kind).await?;
+            let request = query.watch_request(&resource, version)?;
+            Ok((resource, session.requester.events(&request).await?))
         };
         match opened.await {
             Ok(watch) => self.watch = Some(watch),

@@ -8,11 +8,8 @@ use kube::{
 use serde_json::Value;
 
 use super::Session;
-use crate::{
-    Result,
-    object::{Form, LiveObject, ObjectRef},
-    request::{HttpRequest, Request},
-};
+use crate::request::{HttpRequest, Request};
+use crate::{Form, LiveObject, ObjectRef, Result};
 
 /// A change to an object.
 #[derive(Clone, Copy)]

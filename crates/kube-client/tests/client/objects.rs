@@ -69,7 +69,9 @@ async fn every_kind_of_write_arrives_and_ends_the_cached_state() {
 async fn refreshes_share_a_list_but_a_second_refresh_sees_changes() {
     let ns = Namespace::new("refresh");
     let objects: Vec<_> = (0..8).map(|n| config_map(&ns, &format!("c{n}"))).collect();
-    ns.apply(json!({"apiVersion": "v1", "kind": "List", "items": objects.iter().map(ObjectRef::skeleton).collect::<Vec<_>>()}));
+    for object in &objects {
+        ns.apply(object.skeleton());
+    }
     let spy = testbed::Spy::on(&ns);
     let session = connect(settings(&spy.access()));
     let refresh = async |object| {
