@@ -5,6 +5,7 @@ mod certificate;
 mod chall_manager;
 mod cluster_addons;
 mod cluster_auth;
+mod contract;
 mod controller_resource;
 mod crds;
 mod examples;

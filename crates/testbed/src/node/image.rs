@@ -43,7 +43,8 @@ pub(super) enum Trouble {
 pub(super) fn trouble(image: &str) -> Option<(Trouble, Duration)> {
     let (_, script) = image.split_once("testbed/")?;
     let (name, tag) = script.split_once(':').unwrap_or((script, ""));
-    let trouble = match name {
+    // The name may also be a registry prefix, with an image's own name after it.
+    let trouble = match name.split('/').next()? {
         "unschedulable" => Trouble::Unschedulable,
         "unpullable" => Trouble::Unpullable,
         "crashing" => Trouble::Crashing,

@@ -1,0 +1,147 @@
+//! The types that hold part of an object that belongs to someone else.
+
+use std::sync::Mutex;
+
+use serde_json::json;
+use testbed::Cluster;
+
+use super::{
+    Applies, FIXED_OBJECTS, Field, NO_PODS, NO_SECRET, NO_WRITE_ONLY, PASSWORD_IN_SECRET,
+    Readiness, Row, Secret,
+};
+use crate::contract::harness::{Setting, Site};
+use crate::crds;
+
+const SHARES_AN_OBJECT: Applies = Err("it holds part of someone else's object");
+
+pub(crate) const PATCH: Row = Row {
+    resource_type: "windlass_patch",
+    prepare: |site| {
+        site.create_namespace();
+        let (metadata, original) = (json!({"name": "web"}), site.spell(Setting::Original));
+        site.apply_as("installer", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"message": original}}));
+        site.apply_as(
+            "installer",
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}),
+        );
+    },
+    exclusive: None,
+    arguments: &[
+        (
+            "object",
+            r#"{
+            apiVersion = "v1", kind = "ConfigMap", metadata = { name = "web", namespace = $name }, data = { message = $value }
+        }"#,
+        ),
+        ("force", "true"),
+    ],
+    field: Field {
+        object: "/api/v1/namespaces/$name/configmaps/web",
+        pointer: "/data/message",
+    },
+    field_name: "data.message",
+    plan_when_gone: "1 to add",
+    owns_objects: SHARES_AN_OBJECT,
+    any_objects: FIXED_OBJECTS,
+    readiness: Err("it does not wait for its target to be ready"),
+    crash: NO_PODS,
+    secret: Ok(Secret {
+        arguments: &[
+            ("object", "null"),
+            (
+                "yaml",
+                r#"yamlencode({
+                apiVersion = "v1", kind = "Secret", metadata = { name = "web", namespace = $name }
+                stringData = { password = var.password }
+            })"#,
+            ),
+        ],
+        field: PASSWORD_IN_SECRET,
+    }),
+    write_only: NO_WRITE_ONLY,
+};
+
+const CERTIFICATE: &str = "/apis/cert-manager.io/v1/namespaces/$name/certificates/web";
+
+pub(crate) const CERTIFICATE_PATCH: Row = Row {
+    resource_type: "windlass_certificate_patch",
+    prepare: |site| {
+        site.create_namespace();
+        crds::install(site, crds::CERTIFICATE);
+        let host = format!("{}.example.com", site.spell(Setting::Original));
+        let spec =
+            json!({"secretName": "web-tls", "issuerRef": {"name": "own"}, "dnsNames": [host]});
+        site.apply_as("installer", json!({"apiVersion": "cert-manager.io/v1", "kind": "Certificate", "metadata": {"name": "web"}, "spec": spec}));
+    },
+    exclusive: None,
+    arguments: &[
+        ("metadata", r#"{ name = "web", namespace = $name }"#),
+        ("spec", r#"{ dns_names = ["${$value}.example.com"] }"#),
+        ("force", "true"),
+    ],
+    field: Field {
+        object: CERTIFICATE,
+        pointer: "/spec/dnsNames",
+    },
+    field_name: "spec.dnsNames",
+    plan_when_gone: "1 to add",
+    owns_objects: SHARES_AN_OBJECT,
+    any_objects: FIXED_OBJECTS,
+    readiness: Ok(Readiness {
+        delay: |_| {},
+        grant: |site| {
+            let generation = &site.object().unwrap()["metadata"]["generation"];
+            let ready =
+                json!({"type": "Ready", "status": "True", "observedGeneration": generation});
+            site.patch_status("certificate", "web", json!({"conditions": [ready]}));
+        },
+    }),
+    crash: NO_PODS,
+    secret: Ok(Secret {
+        arguments: &[(
+            "spec",
+            "{ keystores = { jks = { create = true, password = var.password } } }",
+        )],
+        field: Field {
+            object: CERTIFICATE,
+            pointer: "/spec/keystores/jks/password",
+        },
+    }),
+    write_only: NO_WRITE_ONLY,
+};
+
+static AWS_AUTH: Mutex<()> = Mutex::new(());
+
+pub(crate) const CLUSTER_AUTH: Row = Row {
+    resource_type: "windlass_cluster_auth",
+    prepare: reset_aws_auth,
+    exclusive: Some(&AWS_AUTH),
+    arguments: &[(
+        "roles",
+        r#"[{ rolearn = "arn:aws:iam::111122223333:role/${$name}", username = "ci", groups = ["team-${$value}"] }]"#,
+    )],
+    field: Field {
+        object: "/api/v1/namespaces/kube-system/configmaps/aws-auth",
+        pointer: "/data/mapRoles",
+    },
+    field_name: "mapRoles[",
+    plan_when_gone: "1 to add",
+    owns_objects: SHARES_AN_OBJECT,
+    any_objects: FIXED_OBJECTS,
+    readiness: Err("an entry has no readiness"),
+    crash: NO_PODS,
+    secret: NO_SECRET,
+    write_only: NO_WRITE_ONLY,
+};
+
+/// Leaves the one entry that EKS makes for a node group.
+fn reset_aws_auth(site: &Site) {
+    assert!(
+        Cluster::shared().is_simulated(),
+        "this test would replace the aws-auth of a real cluster"
+    );
+    site.delete_by_hand(&[site.path()]);
+    let nodes = "- rolearn: arn:aws:iam::111122223333:role/nodes\n  username: node\n  groups: [system:nodes]\n";
+    let metadata = json!({"name": "aws-auth", "namespace": "kube-system"});
+    site.apply_as("eks", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"mapRoles": nodes}}));
+}

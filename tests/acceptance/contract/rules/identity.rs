@@ -1,0 +1,55 @@
+//! Group, kind, namespace and name say whether two objects are the same. The version does not.
+
+use serde_json::json;
+
+use crate::contract::harness::Setting::{First, Second};
+use crate::contract::harness::objects::{group, widget, widget_definition};
+use crate::contract::harness::{Site, Trial, for_every_resource};
+
+for_every_resource!(
+    a_namesake_elsewhere_is_another_object,
+    groups_and_namespaces_differ_and_versions_do_not if any_objects,
+);
+
+fn a_namesake_elsewhere_is_another_object(trial: &Trial) {
+    let elsewhere = Site::new(trial.row);
+    let before = elsewhere.setting();
+    trial.apply(format!(
+        "{}{}",
+        trial.block(First),
+        elsewhere.block(Second).labelled("namesake")
+    ));
+    trial.site.assert_has(First);
+    elsewhere.assert_has(Second);
+
+    trial.apply(trial.block(First));
+    trial.site.assert_has(First);
+    assert_eq!(elsewhere.setting(), before);
+}
+
+fn groups_and_namespaces_differ_and_versions_do_not(trial: &Trial) {
+    let (site, elsewhere) = (&trial.site, Site::new(trial.row));
+    let [ours, theirs] = define_two_groups(site);
+    let mut namesake = widget(&ours, "v1");
+    namesake["metadata"]["namespace"] = json!(elsewhere.name());
+    trial.apply(trial.block(First).with_objects([
+        widget(&ours, "v1"),
+        widget(&theirs, "v1"),
+        namesake,
+    ]));
+    let uid = || site.get(&format!("widgets.{ours}"), "web")["metadata"]["uid"].clone();
+    let before = uid();
+
+    trial.apply(trial.block(First).with_objects([widget(&ours, "v2")]));
+    assert_eq!(uid(), before);
+    assert!(!site.exists(&format!("widgets.{theirs}"), "web"));
+    assert!(!elsewhere.exists(&format!("widgets.{ours}"), "web"));
+}
+
+fn define_two_groups(site: &Site) -> [String; 2] {
+    ["a", "b"].map(|label| {
+        let group = group(site, label);
+        site.apply(widget_definition(&group));
+        group
+    })
+}

@@ -1,0 +1,12 @@
+//! A file for each subject, and in it a function for each rule.
+
+mod absence;
+mod cancel;
+mod destroy;
+mod drift;
+mod failure;
+mod identity;
+mod plan;
+mod preview;
+mod secrets;
+mod waiting;

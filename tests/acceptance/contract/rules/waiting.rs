@@ -1,0 +1,58 @@
+//! An apply watches until its objects are ready, and says what is wrong if they are not.
+
+use testbed::{Request, image, wait_until};
+
+use crate::contract::harness::Setting::First;
+use crate::contract::harness::{Block, Trial, for_every_resource};
+use crate::contract::rows::Readiness;
+
+for_every_resource!(
+    an_apply_watches_until_it_is_ready(readiness),
+    an_error_names_the_container_at_fault(crash)
+);
+
+fn an_apply_watches_until_it_is_ready(trial: &Trial, readiness: Readiness) {
+    (readiness.delay)(&trial.site);
+    let mut running = trial
+        .configure(trial.block(First).with("wait", true))
+        .start_apply();
+    let is_watching = || {
+        trial.site.setting() == Some(First) && trial.spy.requests().iter().any(Request::is_watch)
+    };
+    wait_until("a watch", || is_watching() || !running.is_running());
+    assert!(running.is_running(), "it did not wait: {}", running.wait());
+
+    (readiness.grant)(&trial.site);
+    running.wait().assert_success();
+    for deployment in trial.site.list("deployment") {
+        assert_eq!(deployment["status"]["availableReplicas"], 1);
+    }
+}
+
+fn an_error_names_the_container_at_fault(trial: &Trial, crash: fn(Block) -> Block) {
+    // A crash loop fails only at the timeout. A loaded machine may need a longer one to start the pod.
+    let fail_after = |seconds: u32| {
+        trial
+            .configure(crash(trial.block(First)).with("timeout", seconds))
+            .apply_error()
+    };
+    let failure = Some(fail_after(3))
+        .filter(|failure| failure.contains(image::CRASH_LOG))
+        .unwrap_or_else(|| fail_after(20));
+
+    let pods = trial.site.list("pod");
+    let has_crashed = |pod: &&serde_json::Value| {
+        pod["status"]["containerStatuses"][0]["state"]["waiting"].is_object()
+    };
+    let pod = pods.iter().find(has_crashed).unwrap();
+    failure
+        .assert_contains(testbed::text(&pod["metadata"]["name"]))
+        .assert_contains(format!(
+            "container {}",
+            testbed::text(&pod["spec"]["containers"][0]["name"])
+        ))
+        .assert_contains("CrashLoopBackOff")
+        .assert_contains("Event BackOff")
+        .assert_contains(image::CRASH_LOG);
+    trial.assert_in_state(false);
+}
