@@ -36,7 +36,12 @@ lint: ## Check formatting, and run clippy with warnings denied
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 
-ci: lint audit test check-docs test-cdk ## Everything that a change must pass
+lint-python: .tools/moto/installed ## Check the Python of modules/eks/test with ruff and mypy
+	.tools/moto/bin/ruff format --no-cache --check modules/eks/test
+	.tools/moto/bin/ruff check --no-cache modules/eks/test
+	.tools/moto/bin/mypy --config-file modules/eks/test/mypy.ini --cache-dir "$(TARGET)/mypy" modules/eks/test
+
+ci: lint lint-python audit test check-docs test-cdk eks ## Everything that a change must pass
 
 docs: .tools/env/installed debug ## Write the reference pages from the schema and the examples
 	$(XTASK) docs --provider $(TARGET)/debug/$(PROVIDER)
@@ -73,15 +78,15 @@ bench: .tools/env/installed debug release ## Time whole commands beside the peer
 corpus: .tools/env/installed debug release ## Install, plan and destroy each chart in CHARTS=dir [ARGS=--help]
 	$(XTASK) corpus --provider $(TARGET)/release/$(PROVIDER) "$(CHARTS)" $(ARGS)
 
-.PHONY: addons eks
+.PHONY: addons eks lint-python
 addons: .tools/env/installed debug ## Check each add-on's values against the real charts in CHARTS=dir
 	$(XTASK) addons --provider $(TARGET)/debug/$(PROVIDER) "$(CHARTS)"
 
-eks: .tools/env/installed .tools/aws/installed .tools/moto/installed debug ## Test modules/eks against moto (needs Python)
+eks: .tools/env/installed .tools/aws/installed .tools/moto/installed build ## Test modules/eks against moto
 	$(XTASK) eks --provider $(TARGET)/debug/$(PROVIDER) --python .tools/moto/bin/python
 
-.tools/moto/installed: environments/moto.requirements FORCE
-	@cmp -s $< $@ || { python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --requirement $< && cp $< $@; }
+.tools/moto/installed: environments/moto.requirements .tools/python/installed FORCE
+	@cmp -s $< $@ || { .tools/python/bin/python -m venv --clear $(@D) && $(@D)/bin/pip install --quiet --requirement $< && cp $< $@; }
 
 parity: .tools/env/installed ## Compare each chart in CHARTS=dir with `helm template` [ARGS=--help]
 	cargo run --locked --release --package parity -- "$(CHARTS)" --cache "$(TARGET)/parity" $(ARGS)

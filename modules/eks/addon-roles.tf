@@ -24,7 +24,7 @@ locals {
 
   issuer     = trimprefix(aws_eks_cluster.this.identity[0].oidc[0].issuer, "https://")
   zone_arns  = distinct([for zone in data.aws_route53_zone.ingress : zone.arn])
-  log_groups = "arn:${local.partition}:logs:${local.region}:${local.account_id}:log-group:/aws/containerinsights/${var.name}"
+  log_groups = "arn:${local.partition}:logs:${local.region}:${local.account_id}:log-group:${local.log_group_prefix}"
   write_logs = ["logs:CreateLogGroup", "logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents", "logs:PutRetentionPolicy"]
 
   edit_records = [
@@ -92,6 +92,12 @@ resource "aws_iam_role_policy" "addon" {
     Version   = "2012-10-17"
     Statement = [for statement in local.addon_statements[each.key] : merge(statement, { Effect = "Allow" })]
   })
+
+  # This also puts a removal after the update of whatever depended on it. An add-on that is switched off therefore keeps
+  # its rights, and its role, until it has cleaned up and is uninstalled.
+  lifecycle {
+    create_before_destroy = true
+  }
 }
 
 # A look-up, since the policy's path is not part of its name.
@@ -104,4 +110,8 @@ resource "aws_iam_role_policy_attachment" "ebs_csi" {
   count      = length(data.aws_iam_policy.ebs_csi)
   role       = aws_iam_role.addon["ebs_csi"].name
   policy_arn = data.aws_iam_policy.ebs_csi[0].arn
+
+  lifecycle {
+    create_before_destroy = true
+  }
 }

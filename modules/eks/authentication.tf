@@ -2,10 +2,12 @@ locals {
   uses_aws_auth = var.authentication.mode != "API"
   admin_policy  = "arn:${local.partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"
 
-  trusts_account = jsonencode({
-    Version   = "2012-10-17"
-    Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { AWS = "arn:${local.partition}:iam::${local.account_id}:root" } }]
-  })
+  trusted_arns = toset(concat(
+    # The root user cannot assume a role, and in a trust policy its ARN stands for the whole account.
+    [for arn in [terraform_data.creator.input] : arn if !endswith(arn, ":root")],
+    [for user in data.aws_iam_user.admin : user.arn],
+    var.authentication.trusted_arns,
+  ))
 
   # Everyone who may authenticate, by ARN. Later lines win.
   principals = merge(
@@ -33,12 +35,37 @@ data "aws_iam_user" "admin" {
   user_name = each.key
 }
 
+# For an assumed role, this gives the role and not its passing session.
+data "aws_iam_session_context" "caller" {
+  arn = data.aws_caller_identity.this.arn
+}
+
+# Remembers the first caller, so that an apply by someone else does not lock them out.
+resource "terraform_data" "creator" {
+  input = data.aws_iam_session_context.caller.issuer_arn
+
+  lifecycle {
+    ignore_changes = [input]
+  }
+}
+
 # "provisioner" is for Terraform, and "cluster-admin" for people.
 resource "aws_iam_role" "admin" {
-  for_each           = toset(["provisioner", "cluster-admin"])
-  name               = "${var.name}-${each.key}"
-  assume_role_policy = local.trusts_account
-  tags               = var.tags
+  for_each = toset(["provisioner", "cluster-admin"])
+  name     = "${var.name}-${each.key}"
+  tags     = var.tags
+
+  assume_role_policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { AWS = local.trusted_arns } }]
+  })
+
+  lifecycle {
+    precondition {
+      condition     = length(local.trusted_arns) > 0
+      error_message = "Nobody could assume the admin roles, since the root user cannot. Apply as an IAM user or role, or list one in authentication.trusted_arns."
+    }
+  }
 }
 
 resource "aws_iam_role_policy_attachment" "admin" {

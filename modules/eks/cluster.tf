@@ -7,6 +7,13 @@ locals {
   partition      = data.aws_partition.this.partition
   region         = data.aws_region.this.region
   managed_policy = "arn:${local.partition}:iam::aws:policy"
+
+  # EKS refuses a later subnet in a zone that the cluster did not start with, so discovery chooses only once.
+  cluster_subnet_ids = (
+    local.discovers_subnets && local.existing_cluster != null
+    ? tolist(local.existing_cluster.vpc_config[0].subnet_ids)
+    : concat(values(local.subnets.public), values(local.subnets.private))
+  )
 }
 
 resource "aws_iam_role" "cluster" {
@@ -40,7 +47,7 @@ resource "aws_eks_cluster" "this" {
   }
 
   vpc_config {
-    subnet_ids              = concat(values(local.subnets.public), values(local.subnets.private))
+    subnet_ids              = local.cluster_subnet_ids
     security_group_ids      = [aws_security_group.api.id]
     endpoint_public_access  = var.api.public.enabled
     endpoint_private_access = var.api.private.enabled
@@ -49,8 +56,16 @@ resource "aws_eks_cluster" "this" {
 
   lifecycle {
     precondition {
-      condition     = length(local.subnets.public) + length(local.subnets.private) >= 2
+      condition     = length(distinct([for id in local.cluster_subnet_ids : try(data.aws_subnet.discovered[id].availability_zone_id, id)])) >= 2
       error_message = "EKS needs subnets in at least two availability zones."
+    }
+    precondition {
+      condition     = alltrue([for cluster in data.aws_eks_cluster.existing : cluster.vpc_config[0].vpc_id == data.aws_vpc.this.id])
+      error_message = "A cluster of this name exists in another VPC, and EKS cannot move it. Put vpc_id back, or create a cluster with another name."
+    }
+    precondition {
+      condition     = !local.uses_aws_auth || try(local.existing_cluster.access_config[0].authentication_mode, null) != "API"
+      error_message = "The cluster uses access entries alone, and EKS cannot go back to aws-auth. Set authentication.mode to \"API\"."
     }
   }
 

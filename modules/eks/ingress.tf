@@ -1,6 +1,7 @@
 locals {
   ingresses = {
     for name, ingress in { admin = var.networking.admin, default = var.networking.default } : name => merge(ingress, {
+      public = coalesce(ingress.public, name != "admin" || ingress.whitelist != null)
       tls = {
         enabled = coalesce(ingress.tls.enabled, ingress.enable_tls_termination, true)
         domain  = coalesce(ingress.tls.domain, ingress.domain)
@@ -23,6 +24,14 @@ locals {
     ]
   }
 
+  # A zone that someone adds later may match better, but the records stay where they are.
+  zone_ids = {
+    for name, ingress in local.ingresses : name => coalesce(
+      ingress.tls.zone_id,
+      concat([for id in local.matching_zones[name] : id if id == terraform_data.discovered_zone[name].input], local.matching_zones[name])...
+    )
+  }
+
   # Two controllers may share a certificate.
   certificates = { for name, ingress in local.ingresses : ingress.tls.domain => name... if ingress.tls.enabled }
 }
@@ -36,16 +45,24 @@ data "aws_route53_zone" "all" {
   zone_id  = each.key
 }
 
-data "aws_route53_zone" "ingress" {
-  for_each = local.ingresses
-  zone_id  = try(coalesce(each.value.tls.zone_id, local.matching_zones[each.key]...), null)
+resource "terraform_data" "discovered_zone" {
+  for_each         = local.ingresses
+  input            = try(local.matching_zones[each.key][0], null)
+  triggers_replace = each.value.tls.domain
 
   lifecycle {
+    ignore_changes = [input]
+
     precondition {
       condition     = each.value.tls.zone_id != null || length(local.matching_zones[each.key]) > 0
       error_message = "No hosted zone in this account holds ${each.value.tls.domain}; with TLS it must be a public one. Create it first, or set networking.${each.key}.tls.zone_id."
     }
   }
+}
+
+data "aws_route53_zone" "ingress" {
+  for_each = local.ingresses
+  zone_id  = local.zone_ids[each.key]
 }
 
 resource "aws_acm_certificate" "ingress" {
@@ -61,7 +78,7 @@ resource "aws_acm_certificate" "ingress" {
 
 resource "aws_route53_record" "validation" {
   for_each        = local.certificates
-  zone_id         = data.aws_route53_zone.ingress[each.value[0]].zone_id
+  zone_id         = local.zone_ids[each.value[0]]
   name            = one(aws_acm_certificate.ingress[each.key].domain_validation_options).resource_record_name
   type            = one(aws_acm_certificate.ingress[each.key].domain_validation_options).resource_record_type
   records         = [one(aws_acm_certificate.ingress[each.key].domain_validation_options).resource_record_value]

@@ -50,35 +50,34 @@ locals {
     if !contains(local.unsupported_zones, subnet.availability_zone_id)
   }
 
+  first_is_public = merge(terraform_data.discovered_subnets[*].input...)
+
+  # The subnets of the first apply that still exist. Later ones count only where the VPC had none of their type.
+  discovered_subnet_ids = {
+    for type, public in { public = true, private = false } : type => try(coalescelist(
+      [for id in keys(local.discovered_is_public) : id if try(local.first_is_public[id] == public, false)],
+      [for id, is_public in local.discovered_is_public : id if is_public == public && !can(local.first_is_public[id])],
+    ), [])
+  }
+
   # Given subnets are keyed by position, since the same apply may be creating them.
   subnets = {
-    public = merge(
-      { for id, public in local.discovered_is_public : id => id if public },
-      { for index, id in coalesce(var.public_subnet_ids, []) : "public-${index}" => id },
+    for type, given in { public = var.public_subnet_ids, private = var.private_subnet_ids } : type => merge(
+      { for id in local.discovered_subnet_ids[type] : id => id },
+      { for index, id in coalesce(given, []) : "${type}-${index}" => id },
     )
-    private = merge(
-      { for id, public in local.discovered_is_public : id => id if !public },
-      { for index, id in coalesce(var.private_subnet_ids, []) : "private-${index}" => id },
-    )
-  }
-
-  tagged_subnets = {
-    for key, id in merge(local.subnets.public, local.subnets.private) : key => id if coalesce(var.tag_subnets, local.discovers_subnets)
   }
 }
 
-resource "aws_ec2_tag" "cluster" {
-  for_each    = local.tagged_subnets
-  resource_id = each.value
-  key         = "kubernetes.io/cluster/${var.name}"
-  value       = "shared"
-}
+# Remembers what the first apply found, so that someone else's change to the VPC changes nothing here.
+resource "terraform_data" "discovered_subnets" {
+  count            = local.discovers_subnets ? 1 : 0
+  input            = local.discovered_is_public
+  triggers_replace = data.aws_vpc.this.id
 
-resource "aws_ec2_tag" "load_balancers" {
-  for_each    = local.tagged_subnets
-  resource_id = each.value
-  key         = contains(keys(local.subnets.public), each.key) ? "kubernetes.io/role/elb" : "kubernetes.io/role/internal-elb"
-  value       = "1"
+  lifecycle {
+    ignore_changes = [input]
+  }
 }
 
 resource "aws_security_group" "api" {

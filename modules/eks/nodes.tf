@@ -1,6 +1,15 @@
 locals {
   node_groups = { for group in var.node_groups : group.name => group }
 
+  # A name has at most 63 characters, of which the AWS provider's suffix takes 26.
+  node_group_prefixes = { for name in keys(local.node_groups) : name => "${substr("${var.name}-${name}", 0, 36)}-" }
+
+  # Other subnets would replace a group, so it stays in discovered ones until its subnets_type changes.
+  kept_node_subnet_ids = {
+    for name, group in local.existing_node_groups : name => tolist(group.subnet_ids)
+    if length(setintersection(group.subnet_ids, local.discovered_subnet_ids[local.node_groups[name].subnets_type])) > 0
+  }
+
   node_policies = {
     for pair in setproduct(keys(local.node_groups), ["AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly"]) :
     join("/", pair) => { group = pair[0], policy = pair[1] }
@@ -95,14 +104,14 @@ resource "aws_launch_template" "node" {
 }
 
 resource "aws_eks_node_group" "this" {
-  for_each        = local.node_groups
-  cluster_name    = aws_eks_cluster.this.name
-  node_group_name = "${var.name}-${each.key}"
-  version         = aws_eks_cluster.this.version
-  node_role_arn   = aws_iam_role.node[each.key].arn
-  subnet_ids      = values(local.subnets[each.value.subnets_type])
-  ami_type        = contains(data.aws_ec2_instance_type.node[each.key].supported_architectures, "arm64") ? "AL2023_ARM_64_STANDARD" : "AL2023_x86_64_STANDARD"
-  tags            = var.tags
+  for_each               = local.node_groups
+  cluster_name           = aws_eks_cluster.this.name
+  node_group_name_prefix = local.node_group_prefixes[each.key]
+  version                = aws_eks_cluster.this.version
+  node_role_arn          = aws_iam_role.node[each.key].arn
+  subnet_ids             = lookup(local.kept_node_subnet_ids, each.key, values(local.subnets[each.value.subnets_type]))
+  ami_type               = contains(data.aws_ec2_instance_type.node[each.key].supported_architectures, "arm64") ? "AL2023_ARM_64_STANDARD" : "AL2023_x86_64_STANDARD"
+  tags                   = var.tags
 
   launch_template {
     id      = aws_launch_template.node[each.key].id
@@ -110,9 +119,11 @@ resource "aws_eks_node_group" "this" {
   }
 
   scaling_config {
-    min_size     = each.value.min_count
-    max_size     = each.value.max_count
-    desired_size = each.value.min_count
+    min_size = each.value.min_count
+    max_size = each.value.max_count
+
+    # The autoscaler owns the size, but EKS refuses limits that exclude it.
+    desired_size = min(each.value.max_count, max(each.value.min_count, try(local.existing_node_groups[each.key].scaling_config[0].desired_size, 0)))
   }
 
   update_config {
@@ -120,8 +131,10 @@ resource "aws_eks_node_group" "this" {
   }
 
   lifecycle {
-    # The autoscaler owns it.
-    ignore_changes = [scaling_config[0].desired_size]
+    create_before_destroy = true
+
+    # A group that version 0.1.0 named keeps its name until something else replaces it.
+    ignore_changes = [node_group_name_prefix]
 
     precondition {
       condition     = length(local.subnets[each.value.subnets_type]) > 0

@@ -11,35 +11,11 @@ locals {
     )
   }
 
-  retention_days = [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
-
-  log_streams = {
-    performance = merge(var.metrics, { addon = "adot" })
-    application = merge(var.logging.applications, { addon = "fluent_bit" })
-    dataplane   = merge(var.logging.dataplane, { addon = "fluent_bit" })
-    host        = merge(var.logging.host, { addon = "fluent_bit" })
-  }
-}
-
-resource "aws_cloudwatch_log_group" "this" {
-  for_each          = { for name, stream in local.log_streams : name => stream if stream.enabled && local.selected[stream.addon] }
-  name              = "/aws/containerinsights/${var.name}/${each.key}"
-  retention_in_days = each.value.data_retention
-  tags              = var.tags
-}
-
-resource "aws_eks_addon" "kube_proxy" {
-  cluster_name = aws_eks_cluster.this.name
-  addon_name   = "kube-proxy"
-  tags         = var.tags
-}
-
-resource "aws_eks_addon" "coredns" {
-  cluster_name = aws_eks_cluster.this.name
-  addon_name   = "coredns"
-  tags         = var.tags
-
-  depends_on = [aws_eks_node_group.this]
+  # Calico needs the CNI to put each pod's address in an annotation. The CNI's resource cannot see that Calico is on.
+  cni_values = concat(
+    [for values in [{ env = { ANNOTATE_POD_IP = "true" } }] : yamlencode(values) if local.selected.calico],
+    try(coalesce(var.overrides["vpc_cni"].values), []),
+  )
 }
 
 # Nodes need the CNI, and the other add-ons need nodes, so they cannot be one resource.
@@ -47,7 +23,7 @@ resource "windlass_cluster_addons" "cni" {
   cluster_name = aws_eks_cluster.this.name
   region       = local.region
   addons       = { enabled = true, only = ["vpc_cni"] }
-  overrides    = { for key, override in var.overrides : key => override if key == "vpc_cni" }
+  overrides    = { vpc_cni = merge(lookup(var.overrides, "vpc_cni", null), { values = local.cni_values }) }
   chart_mirror = var.chart_mirror
   timeout      = var.timeout
 
@@ -69,16 +45,28 @@ resource "windlass_cluster_addons" "this" {
   ingress = merge({ controller = var.networking.controller }, {
     for name, ingress in local.ingresses : name => merge(ingress, {
       tls = merge(ingress.tls, {
-        zone_id         = data.aws_route53_zone.ingress[name].zone_id
+        zone_id         = local.zone_ids[name]
         certificate_arn = ingress.tls.enabled ? aws_acm_certificate_validation.ingress[ingress.tls.domain].certificate_arn : null
       })
     })
   })
 
+  lifecycle {
+    precondition {
+      condition     = !contains(local.load_balancer_subnet_types, "public") || local.has_load_balancer_subnets.public
+      error_message = "A public ingress controller needs a public subnet for its load balancer, and there is none. Set public_subnet_ids, or set public = false under networking."
+    }
+    precondition {
+      condition     = !contains(local.load_balancer_subnet_types, "private") || local.has_load_balancer_subnets.private
+      error_message = "An internal ingress controller needs a subnet for its load balancer, and there is none. Set private_subnet_ids or tag_subnets, tag a subnet with kubernetes.io/role/internal-elb = 1, or make the controller public with a whitelist."
+    }
+  }
+
   # On destroy, controllers need all of these to remove their load balancers, volumes and records.
   depends_on = [
     aws_cloudwatch_log_group.this,
     aws_ec2_tag.cluster,
+    aws_ec2_tag.internal_load_balancers,
     aws_ec2_tag.load_balancers,
     aws_eks_access_policy_association.admin,
     aws_eks_access_policy_association.principal,

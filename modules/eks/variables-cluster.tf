@@ -1,5 +1,5 @@
 variable "name" {
-  description = "The cluster's name, and the prefix of its IAM roles."
+  description = "The cluster's name, and the prefix of its IAM roles. It has to be known in the plan."
   type        = string
   nullable    = false
 
@@ -32,7 +32,7 @@ variable "vpc_id" {
 }
 
 variable "public_subnet_ids" {
-  description = "Subnets with a route to an internet gateway. With neither list set, the VPC's subnets are found and classified by their routes."
+  description = "Subnets with a route to an internet gateway. With neither list set, the first apply finds the VPC's subnets and classifies them by their routes."
   type        = list(string)
   default     = null
 }
@@ -70,6 +70,10 @@ variable "api" {
   validation {
     condition     = length(var.api.public.whitelist) > 0 && alltrue([for cidr in var.api.public.whitelist : can(cidrhost(cidr, 0))])
     error_message = "api.public.whitelist needs one or more CIDRs, such as 203.0.113.0/24."
+  }
+  validation {
+    condition     = var.api.private.enabled || contains(var.api.public.whitelist, "0.0.0.0/0")
+    error_message = "Without the private endpoint the nodes use the public one, and its whitelist would lock them out. Enable api.private."
   }
 }
 
@@ -138,12 +142,14 @@ variable "authentication" {
   description = <<-TEXT
     Who may use the cluster. `cluster_admins` are names of IAM users. With `mode = "API"` each principal gets an access
     entry; with "API_AND_CONFIG_MAP" they go into aws-auth, as do `accounts` (by default the caller's). EKS allows a
-    change from the second mode to the first, but not back.
+    change from the second mode to the first, but not back. The two admin roles trust whoever first applied the module,
+    the `cluster_admins`, and the IAM users and roles in `trusted_arns`. List there everyone else who runs Terraform.
   TEXT
   type = object({
     mode           = optional(string, "API")
     accounts       = optional(list(string))
     cluster_admins = optional(list(string), [])
+    trusted_arns   = optional(list(string), [])
     roles          = optional(list(object({ rolearn = string, username = string, groups = optional(list(string), []) })), [])
     users          = optional(list(object({ userarn = string, username = string, groups = optional(list(string), []) })), [])
   })
@@ -165,6 +171,10 @@ variable "authentication" {
   validation {
     condition     = alltrue([for name in var.authentication.cluster_admins : can(regex("^[\\w+=,.@-]{1,64}$", name))])
     error_message = "cluster_admins are names of IAM users, not ARNs."
+  }
+  validation {
+    condition     = alltrue([for arn in var.authentication.trusted_arns : can(regex("^arn:aws[a-z-]*:iam::[0-9]{12}:(root|(user|role)/[^*]+)$", arn))])
+    error_message = "trusted_arns are ARNs of IAM users or roles, such as arn:aws:iam::123456789012:role/NAME. An ARN that ends in :root trusts its whole account."
   }
   validation {
     condition = alltrue(concat(

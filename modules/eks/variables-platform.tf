@@ -85,7 +85,7 @@ variable "networking" {
 }
 
 variable "metrics" {
-  description = "Container Insights metrics, and the days that CloudWatch keeps their log group."
+  description = "Container Insights metrics, and the days that CloudWatch keeps their log group. Switched off, they keep the group and its retention."
   type = object({
     enabled        = optional(bool, true)
     data_retention = optional(number, 1)
@@ -100,7 +100,7 @@ variable "metrics" {
 }
 
 variable "logging" {
-  description = "The three log streams, and the days that CloudWatch keeps each. Only `applications` is on by default."
+  description = "The three log streams, and the days that CloudWatch keeps each. Only `applications` is on by default. A stream that is switched off keeps its log group and its retention."
   type = object({
     applications = optional(object({ enabled = bool, data_retention = optional(number, 1) }), { enabled = true })
     dataplane    = optional(object({ enabled = bool, data_retention = optional(number, 1) }), { enabled = false })

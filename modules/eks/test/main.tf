@@ -1,6 +1,7 @@
 locals {
   people = {
     cluster_admins = ["alice"]
+    trusted_arns   = ["arn:aws:iam::123456789012:role/ci/jobs/deploy"]
     roles          = [{ rolearn = "arn:aws:iam::123456789012:role/ci/jobs/deploy", username = "deploy", groups = ["deployers", "system:masters"] }]
   }
 
@@ -59,6 +60,25 @@ module "bare" {
   oidc_providers     = { enable_default_provider = false }
   addons             = { enabled = false }
   overrides          = { vpc_cni = { enabled = false } }
+}
+
+# For the changes that name subnets.
+data "aws_subnets" "private" {
+  filter {
+    name   = "cidr-block"
+    values = ["172.31.200.0/24", "172.31.201.0/24"]
+  }
+}
+
+data "aws_subnets" "public" {
+  filter {
+    name   = "default-for-az"
+    values = ["true"]
+  }
+  filter {
+    name   = "availability-zone"
+    values = ["us-east-1a", "us-east-1b"]
+  }
 }
 
 output "full" {

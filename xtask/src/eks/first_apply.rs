@@ -1,126 +1,16 @@
-//! `make eks`: modules/eks against moto and a throwaway cluster.
-
-use std::path::PathBuf;
-use std::process::Command;
+//! What the first apply of `modules/eks/test/main.tf` makes.
 
 use serde_json::{Value, json};
-use testbed::{Chart, Cli, Cluster, Process, Workspace, free_port, repository_root, wait_until};
+use testbed::{Cluster, Workspace};
 
-#[derive(clap::Args)]
-pub(crate) struct Options {
-    /// The provider's binary
-    #[arg(long)]
-    provider: PathBuf,
-    /// A Python that has moto
-    #[arg(long)]
-    python: PathBuf,
+use super::{full, trusted_by};
+
+pub(super) fn check(tf: &Workspace, cluster: &Cluster) {
+    check_order(tf);
+    check_network_and_nodes(tf);
+    check_access(tf, cluster);
+    check_addons(tf, cluster);
 }
-
-fn validate_example(options: &Options) -> anyhow::Result<()> {
-    let tf = Workspace::empty(Cli::Tofu, &options.provider);
-    let example = "examples/eks/main.tf";
-    tf.file(example, std::fs::read(repository_root().join(example))?);
-    std::os::unix::fs::symlink(repository_root().join("modules"), tf.path().join("modules"))?;
-    for command in ["get", "validate"] {
-        tf.run(&["-chdir=examples/eks", command]).assert_success();
-    }
-    Ok(())
-}
-
-pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
-    validate_example(options)?;
-    let module = repository_root().join("modules/eks");
-    let port = free_port().to_string();
-    let mut command = Command::new(&options.python);
-    command
-        .arg(module.join("test/serve_aws.py"))
-        .arg(&port)
-        .env_clear()
-        .env("AWS_EC2_METADATA_DISABLED", "true");
-    let mut aws = Process::spawn(command);
-    let cluster = Cluster::start();
-    while !aws.log().contains("ready\n") {
-        anyhow::ensure!(aws.is_running(), "moto did not start:\n{}", aws.log());
-        std::thread::sleep(std::time::Duration::from_millis(100));
-    }
-
-    let endpoint = format!("http://127.0.0.1:{port}");
-    let tf = Workspace::empty(Cli::Tofu, &options.provider);
-    tf.env("AWS_ENDPOINT_URL", &endpoint);
-    tf.env("AWS_EC2_METADATA_DISABLED", "true");
-    tf.set("endpoint", &endpoint);
-    tf.set("kubeconfig", cluster.kubeconfig());
-    tf.chart(&Chart::new("stand-in").template("map.yaml", STAND_IN));
-    std::os::unix::fs::symlink(&module, tf.path().join("eks"))?;
-    let read = |path| std::fs::read(module.join("test").join(path));
-    tf.file("providers.tf", read("providers.tf")?);
-
-    println!("Bad input fails in the plan");
-    for (argument, refusal) in BAD_INPUT {
-        tf.write(format!(
-            "module \"full\" {{\n source = \"./eks\"\n name = \"full\"\n {argument}\n}}"
-        ));
-        tf.run(&["get"]).assert_success();
-        tf.plan_error()
-            .assert_contains("Invalid value for variable")
-            .assert_contains(refusal);
-    }
-
-    println!("Applying");
-    tf.write(read("main.tf")?);
-    tf.run(&["get"]).assert_success();
-    tf.apply();
-    check_order(&tf);
-    check_network_and_nodes(&tf);
-    check_access(&tf, &cluster);
-    check_addons(&tf, &cluster);
-
-    println!("A second plan is empty");
-    tf.assert_empty_plan();
-
-    println!("Destroying");
-    tf.destroy();
-    assert_eq!(
-        cluster
-            .helm(&["list", "--all-namespaces", "--output=json"])
-            .json(),
-        json!([])
-    );
-    wait_until("the project to go", || !cluster.exists("namespace", "shop"));
-    println!("modules/eks passed.");
-    Ok(())
-}
-
-const STAND_IN: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} }}";
-
-const BAD_INPUT: [(&str, &str); 8] = [
-    (
-        "api = {public = {enabled = false}, private = {enabled = false}}",
-        "Both API endpoints are off",
-    ),
-    (
-        r#"api = {public = {whitelist = ["203.0.113.0"]}}"#,
-        "one or more CIDRs",
-    ),
-    (
-        r#"node_groups = [{name = "a", min_count = 3}]"#,
-        "min_count <= max_count",
-    ),
-    (
-        r#"authentication = {mode = "API_AND_CONFIG_MAP", accounts = ["123"]}"#,
-        "12 digits",
-    ),
-    (
-        r#"authentication = {roles = [{rolearn = "a", username = "a"}]}"#,
-        "A rolearn looks like",
-    ),
-    ("metrics = {data_retention = 2}", "CloudWatch keeps logs"),
-    ("overrides = {argo_cd = {}}", "unknown key"),
-    (
-        "oidc_providers = {enable_default_provider = false}",
-        "OIDC provider: adot, cluster_autoscaler",
-    ),
-];
 
 /// No mock shows a node waiting for its CNI, or a controller that has lost its role. State holds
 /// each resource's transitive dependencies: the order of creation, and reversed of destruction.
@@ -175,10 +65,6 @@ fn check_order(tf: &Workspace) {
             "{later} does not follow {earlier}"
         );
     }
-}
-
-fn full(tf: &Workspace, resource: &str, key: &str) -> Value {
-    tf.attributes(&format!("module.full.{resource}[{key:?}]"))
 }
 
 fn check_network_and_nodes(tf: &Workspace) {
@@ -243,6 +129,13 @@ fn check_access(tf: &Workspace, cluster: &Cluster) {
             "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"
         );
     }
+    let caller = tf.attributes("module.full.data.aws_caller_identity.this")["arn"].clone();
+    for role in ["provisioner", "cluster-admin"] {
+        assert_eq!(
+            trusted_by(tf, role),
+            [json!(deploy), json!(alice), caller.clone()]
+        );
+    }
     let aws_auth = cluster.within("kube-system").get("configmap", "aws-auth")["data"].to_string();
     assert!(
         aws_auth.contains(&alice) && aws_auth.contains(":role/deploy"),
@@ -285,6 +178,8 @@ fn check_addons(tf: &Workspace, cluster: &Cluster) {
         );
         assert!(trust.contains(":aud"), "{key}: {trust}");
     }
+    let cni = crate::addons::values_of(cluster, &outputs["releases"]["vpc_cni"]);
+    assert_eq!(cni["env"]["ANNOTATE_POD_IP"], "true");
     let ingress = crate::addons::values_of(cluster, &outputs["releases"]["ingress_default"]);
     let certificate =
         &ingress["service"]["annotations"]["service.beta.kubernetes.io/aws-load-balancer-ssl-cert"];
