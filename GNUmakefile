@@ -9,6 +9,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/registry/usr/bin
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: docs check-docs audit dist test-cdk record-state
+.PHONY: test-node test-node-if-possible node-tools real-node
 .PHONY: help demo test install lint ci cluster bench corpus parity tools registry build debug release FORCE
 
 help: ## List these targets
@@ -22,6 +23,31 @@ test: export RUST_TEST_THREADS ?= 4
 test: tools registry ## Run the unit and acceptance tests
 	cargo test --locked --workspace --no-fail-fast
 
+REAL_NODE := $(abspath $(TARGET))/debug/real-node
+CONTAINER_TESTS := cargo test --locked --workspace --test containers
+
+# These tests spend nearly all their time waiting for the kubelet.
+ifdef WINDLASS_TEST_KUBECONFIG
+test-node: .tools/env/installed
+	$(CONTAINER_TESTS) -- --test-threads=8 --skip own_registry
+else
+test-node: node-tools ## Run the tests that need real containers, as root or on WINDLASS_TEST_KUBECONFIG
+	$(CONTAINER_TESTS) --config 'target."cfg(unix)".runner = ["$(REAL_NODE)"]' -- --test-threads=8
+endif
+
+test-node-if-possible: real-node
+	@if $(REAL_NODE) --check; then $(MAKE) test-node; else echo "Skipping make test-node."; fi
+
+node-tools: real-node
+	@$(REAL_NODE) --check
+	@$(MAKE) --no-print-directory .tools/env/installed .tools/runc/installed .tools/containerd/installed
+
+.tools/containerd/installed: environments/containerd.packages FORCE
+	@cmp -s $< $@ || { scripts/unpack-packages "$(CURDIR)/$(@D)" $$(grep -v '^#' $<) && cp $< $@; }
+
+real-node:
+	cargo build --locked --workspace --bin real-node --test containers
+
 VERSION = $(shell cargo pkgid | sed 's/.*[\#@]//')
 PLATFORM = $(shell uname -sm | tr 'A-Z ' 'a-z_' | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 PLUGIN_FOLDER = $(HOME)/.terraform.d/plugins/terraform.local/windlass/windlass/$(VERSION)/$(PLATFORM)
@@ -34,14 +60,14 @@ install: release ## Put the provider where `tofu init` and `terraform init` find
 
 lint: ## Check formatting, and run clippy with warnings denied
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	cargo clippy --locked --workspace --all-targets --test containers -- --deny warnings
 
 lint-python: .tools/moto/installed ## Check the Python of modules/eks/test with ruff and mypy
 	.tools/moto/bin/ruff format --no-cache --check modules/eks/test
 	.tools/moto/bin/ruff check --no-cache modules/eks/test
 	.tools/moto/bin/mypy --config-file modules/eks/test/mypy.ini --cache-dir "$(TARGET)/mypy" modules/eks/test
 
-ci: lint lint-python audit test check-docs test-cdk eks ## Everything that a change must pass
+ci: lint lint-python audit test test-node-if-possible check-docs test-cdk eks ## Everything that a change must pass
 
 docs: .tools/env/installed debug ## Write the reference pages from the schema and the examples
 	$(XTASK) docs --provider $(TARGET)/debug/$(PROVIDER)

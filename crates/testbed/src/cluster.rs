@@ -10,7 +10,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::api::text;
-use crate::control_plane::ControlPlane;
+use crate::control_plane::{ControlPlane, Network};
 use crate::system::lasting_file;
 use crate::{Access, Namespace, Program, node, run};
 
@@ -47,7 +47,7 @@ impl Cluster {
 
     /// A new control plane with a simulated node, gone on drop.
     pub fn start() -> Self {
-        let (control_plane, access) = ControlPlane::start();
+        let (control_plane, access) = ControlPlane::start(Network::Loopback);
         Self {
             access,
             control_plane: Some(control_plane),

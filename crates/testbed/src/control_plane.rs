@@ -1,4 +1,4 @@
-//! A real etcd, API server and controller manager on loopback.
+//! A real etcd, API server and controller manager.
 
 use std::path::Path;
 
@@ -14,9 +14,30 @@ use crate::{Access, Identity, Process, Program, free_port, scratch};
 
 const EGRESS_SOCKET: &str = "egress.sock";
 
+/// How the API server reaches nodes and Services.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Network {
+    /// Through the simulated node, which starts with the control plane and keeps everything on loopback.
+    Loopback,
+    /// Directly, from this address on the real node's bridge.
+    Bridge {
+        address: &'static str,
+        services: &'static str,
+    },
+}
+
+impl Network {
+    fn address(self) -> &'static str {
+        match self {
+            Self::Loopback => "127.0.0.1",
+            Self::Bridge { address, .. } => address,
+        }
+    }
+}
+
 /// Fields drop in this order, so that each part stops before the one it needs.
 pub(crate) struct ControlPlane {
-    _node: Node,
+    _node: Option<Node>,
     _controllers: Process,
     _api_server: Process,
     _etcd: Process,
@@ -25,27 +46,27 @@ pub(crate) struct ControlPlane {
 
 impl ControlPlane {
     /// Something else may take a port between its choice and its use, so a part that ends gets one more chance.
-    pub(crate) fn start() -> (Self, Access) {
+    pub(crate) fn start(network: Network) -> (Self, Access) {
         let second = |log| {
             eprintln!("starting the control plane again, after:\n{log}");
-            Self::try_start()
+            Self::try_start(network)
         };
-        let started = Self::try_start().or_else(second);
+        let started = Self::try_start(network).or_else(second);
         started.unwrap_or_else(|log| panic!("the control plane did not start:\n{log}"))
     }
 
     /// The error is the log of the part that did not start.
-    fn try_start() -> Result<(Self, Access), String> {
+    fn try_start(network: Network) -> Result<(Self, Access), String> {
         let scratch = scratch();
         let folder = scratch.path();
         let authority = Authority::new();
-        let identity = authority.issue(&["127.0.0.1", "localhost"]);
+        let identity = authority.issue(&[network.address(), "localhost"]);
         let token = hex::encode(rand::random::<[u8; 16]>());
         write_settings(folder, &identity, &token);
 
         let (etcd_port, api_port) = (free_port(), free_port());
         let access = Access::new(
-            &format!("https://127.0.0.1:{api_port}"),
+            &format!("https://{}:{api_port}", network.address()),
             &identity.ca_pem,
             &token,
         );
@@ -54,10 +75,11 @@ impl ControlPlane {
             std::net::TcpStream::connect(("127.0.0.1", etcd_port)).is_ok()
         })?;
         let answers = |path| access.request("GET", path, None).0 == 200;
-        let mut api_server = api_server(folder, api_port, etcd_port);
+        let mut api_server = api_server(folder, network, api_port, etcd_port);
         await_start(&mut api_server, || answers("/readyz"))?;
-        let mut controllers = controller_manager(folder, &access);
-        let node = Node::start(&access, authority, &folder.join(EGRESS_SOCKET));
+        let mut controllers = controller_manager(folder, network, &access);
+        let node = (network == Network::Loopback)
+            .then(|| Node::start(&access, authority, &folder.join(EGRESS_SOCKET)));
         await_start(&mut controllers, || {
             answers("/api/v1/namespaces/default/serviceaccounts/default")
         })?;
@@ -135,7 +157,7 @@ fn etcd(folder: &Path, port: u16) -> Process {
     Process::spawn(command)
 }
 
-fn api_server(folder: &Path, port: u16, etcd_port: u16) -> Process {
+fn api_server(folder: &Path, network: Network, port: u16, etcd_port: u16) -> Process {
     let mut command = Program::ApiServer.command();
     command
         .current_dir(folder)
@@ -144,11 +166,12 @@ fn api_server(folder: &Path, port: u16, etcd_port: u16) -> Process {
         .arg(format!("--secure-port={port}"))
         .arg(format!("--etcd-servers=http://127.0.0.1:{etcd_port}"))
         .args([
-            "--bind-address=127.0.0.1",
-            "--advertise-address=127.0.0.1",
-            "--endpoint-reconciler-type=none",
-            "--service-cluster-ip-range=127.96.0.0/16",
-            "--egress-selector-config-file=egress.json",
+            "--bind-address",
+            network.address(),
+            "--advertise-address",
+            network.address(),
+        ])
+        .args([
             "--kubelet-preferred-address-types=InternalIP",
             "--authorization-mode=RBAC",
             "--allow-privileged",
@@ -159,10 +182,18 @@ fn api_server(folder: &Path, port: u16, etcd_port: u16) -> Process {
             "--service-account-key-file=accounts.pub",
             "--service-account-signing-key-file=accounts.key",
         ]);
+    match network {
+        Network::Loopback => command.args([
+            "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=127.96.0.0/16",
+            "--egress-selector-config-file=egress.json",
+        ]),
+        Network::Bridge { services, .. } => command.args(["--service-cluster-ip-range", services]),
+    };
     Process::spawn(command)
 }
 
-fn controller_manager(folder: &Path, access: &Access) -> Process {
+fn controller_manager(folder: &Path, network: Network, access: &Access) -> Process {
     let mut command = Program::ControllerManager.command();
     command
         .current_dir(folder)
@@ -177,8 +208,12 @@ fn controller_manager(folder: &Path, access: &Access) -> Process {
             "--root-ca-file=ca.crt",
             "--flex-volume-plugin-dir=volume-plugins",
             "--pvclaimbinder-sync-period=3s",
-            // The simulated node sends no heartbeats and attaches nothing.
-            "--controllers=*,-node-lifecycle-controller,-persistentvolume-attach-detach-controller",
         ]);
+    if network == Network::Loopback {
+        // The simulated node sends no heartbeats and attaches nothing.
+        command.arg(
+            "--controllers=*,-node-lifecycle-controller,-persistentvolume-attach-detach-controller",
+        );
+    }
     Process::spawn(command)
 }

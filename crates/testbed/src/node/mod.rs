@@ -2,43 +2,40 @@
 //! provisioner and a cloud's load balancers would.
 
 mod egress;
-mod events;
 pub mod image;
 mod pod_status;
 mod pods;
 mod stand_in;
-mod storage;
 
 use std::path::Path;
 
 use reqwest::Method;
 use serde_json::json;
 
-pub use storage::SINGLE_NODE_CLASS;
-
-use crate::Access;
 use crate::api::{Api, core_path, items};
 use crate::background::{Task, spawn};
 use crate::network::Authority;
+use crate::{Access, storage};
 
 pub(crate) const NAME: &str = "simulated";
 const ADDRESS: &str = "127.95.0.1";
 const KUBELET_PORT: u16 = 10250;
 
 pub(crate) struct Node {
-    _tasks: [Task; 5],
+    _tasks: [Task; 4],
 }
 
 impl Node {
     pub(crate) fn start(cluster: &Access, authority: Authority, egress_socket: &Path) -> Self {
         register(cluster);
-        storage::add_classes(cluster);
         let api = || cluster.api.clone();
         Self {
             _tasks: [
                 spawn(pods::run(api())),
-                spawn(storage::provision_claims(api())),
-                spawn(storage::reclaim_volumes(api())),
+                storage::provision(
+                    cluster,
+                    |uid| json!({"csi": {"driver": "simulated.testbed.local", "volumeHandle": uid}}),
+                ),
                 spawn(address_load_balancers(api())),
                 egress::serve(api(), authority, egress_socket),
             ],

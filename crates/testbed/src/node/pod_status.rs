@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::ADDRESS;
-use super::events::now;
 use crate::api::{items, text};
+use crate::events::now;
 
 #[derive(Clone, Copy)]
 pub(super) enum State<'a> {

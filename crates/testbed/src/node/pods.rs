@@ -8,11 +8,12 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
+use super::NAME;
 use super::image::{self, Trouble};
 use super::pod_status::{self, Report, State};
-use super::{NAME, events};
 use crate::api::{Api, core_path, items, name_of, namespace_of, text};
 use crate::background::{Task, spawn};
+use crate::events;
 
 const CLAIM_POLL: Duration = Duration::from_millis(50);
 const LONGEST_CLAIM_POLL: Duration = Duration::from_secs(5);

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use crate::api::{Api, name_of, namespace_of};
 
-pub(super) fn now() -> String {
+pub(crate) fn now() -> String {
     format!("{:.0}", Timestamp::now())
 }
 
-pub(super) async fn warn(api: &Api, object: &Value, reason: &str, message: &str) {
+pub(crate) async fn warn(api: &Api, object: &Value, reason: &str, message: &str) {
     let event = json!({
         "metadata": {"generateName": format!("{}-", name_of(object))},
         "involvedObject": {

@@ -3,9 +3,9 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::events;
-use crate::Access;
 use crate::api::{Api, items, name_of, namespace_of, text};
+use crate::background::{Task, spawn};
+use crate::{Access, events};
 
 /// A storage class whose volumes cannot be `ReadWriteMany`, like a cloud's block storage.
 pub const SINGLE_NODE_CLASS: &str = "single-node";
@@ -14,7 +14,18 @@ const DEFAULT_CLASS: &str = "standard";
 const PROVISIONER: &str = "testbed.local/simulated";
 const VOLUMES: &str = "/api/v1/persistentvolumes";
 
-pub(super) fn add_classes(cluster: &Access) {
+/// Makes the storage for the claim with this UID, and returns the fields of a volume's `spec` that say where it is.
+type Backing = fn(&str) -> Value;
+
+pub(crate) fn provision(cluster: &Access, backing: Backing) -> Task {
+    add_classes(cluster);
+    let api = cluster.api.clone();
+    spawn(async move {
+        tokio::join!(provision_claims(api.clone(), backing), reclaim_volumes(api));
+    })
+}
+
+fn add_classes(cluster: &Access) {
     for name in [DEFAULT_CLASS, SINGLE_NODE_CLASS] {
         let is_default = (name == DEFAULT_CLASS).to_string();
         cluster.apply(json!({
@@ -30,18 +41,18 @@ pub(super) fn add_classes(cluster: &Access) {
     }
 }
 
-pub(super) async fn provision_claims(api: Api) {
+async fn provision_claims(api: Api, backing: Backing) {
     api.follow("/api/v1/persistentvolumeclaims", |claim, gone| {
         // The controller manager asks for a volume with this annotation.
         let asked = &claim["metadata"]["annotations"]["volume.kubernetes.io/storage-provisioner"];
         if !gone && asked.is_string() && claim["spec"]["volumeName"].is_null() {
-            tokio::spawn(provision(api.clone(), claim));
+            tokio::spawn(create_volume(api.clone(), claim, backing));
         }
     })
     .await;
 }
 
-async fn provision(api: Api, claim: Value) {
+async fn create_volume(api: Api, claim: Value, backing: Backing) {
     let (spec, uid) = (&claim["spec"], text(&claim["metadata"]["uid"]));
     let shared = items(&spec["accessModes"])
         .iter()
@@ -54,7 +65,7 @@ async fn provision(api: Api, claim: Value) {
         );
         return events::warn(&api, &claim, "ProvisioningFailed", &message).await;
     }
-    let volume = json!({
+    let mut volume = json!({
         "metadata": {
             "name": format!("pvc-{uid}"),
             "annotations": {"pv.kubernetes.io/provisioned-by": PROVISIONER},
@@ -65,14 +76,16 @@ async fn provision(api: Api, claim: Value) {
             "volumeMode": spec["volumeMode"],
             "storageClassName": spec["storageClassName"],
             "persistentVolumeReclaimPolicy": "Delete",
-            "csi": {"driver": "simulated.testbed.local", "volumeHandle": uid},
             "claimRef": {"namespace": namespace_of(&claim), "name": name_of(&claim), "uid": uid},
         },
     });
+    for (field, value) in backing(uid).as_object().into_iter().flatten() {
+        volume["spec"][field] = value.clone();
+    }
     api.send(Method::POST, VOLUMES, Some(&volume)).await;
 }
 
-pub(super) async fn reclaim_volumes(api: Api) {
+async fn reclaim_volumes(api: Api) {
     api.follow(VOLUMES, |volume, gone| {
         let released = volume["status"]["phase"] == "Released"
             && volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete"

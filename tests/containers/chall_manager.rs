@@ -1,0 +1,82 @@
+//! Chall-Manager's etcd, with three members.
+
+use serde_json::{Value, json};
+use testbed::{Access, Namespace, items, text, wait_until};
+
+use crate::{image, mirror, tofu};
+
+/// Writes a key five times a second, each time on a new connection, and prints what came of it.
+const WRITE: &str = r#"
+trap exit TERM
+post() { path=$1 body=$2; shift 2; curl --silent --show-error --fail-with-body --max-time 10 "$@" --data "$body" "$ETCD_URL/v3/$path" 2>&1; }
+while :; do
+  answer=$(post auth/authenticate '{"name": "root", "password": "'$ETCD_PASSWORD'"}') &&
+    token=$(echo "$answer" | sed 's/.*"token":"//; s/".*//') &&
+    answer=$(post kv/put '{"key": "bG9jaw==", "value": "aGVsZA=="}' --header "Authorization: $token") &&
+    echo written || echo failed at $(date +%T): $answer
+  sleep 0.2
+done
+"#;
+
+/// A pod that reaches etcd as the service does, through its Service and with its labels.
+fn writer(ns: &Access, labels: &Value) -> Value {
+    let is_service =
+        |deployment: &Value| deployment["spec"]["template"]["spec"]["initContainers"].is_array();
+    let service = ns.list("deployment").into_iter().find(is_service).unwrap();
+    let mut container = service["spec"]["template"]["spec"]["initContainers"][0].clone();
+    container["image"] = json!(image("curlimages/curl:8.16.0"));
+    container["command"] = json!(["sh", "-c", WRITE]);
+    container["securityContext"]["runAsNonRoot"] = json!(true);
+    container["securityContext"]["seccompProfile"] = json!({"type": "RuntimeDefault"});
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "writer", "labels": labels}, "spec": {"containers": [container]}})
+}
+
+#[test]
+fn etcd_takes_writes_during_a_rolling_update() {
+    let ns = Namespace::new("ctf");
+    let tf = tofu(&ns);
+    let configure = |pull_secrets: &str| {
+        tf.write(format!(
+            r#"resource "windlass_chall_manager" "ctf" {{
+              name               = var.namespace
+              namespace          = var.namespace
+              registry           = {}
+              etcd_replicas      = 3
+              pvc_access_modes   = ["ReadWriteOnce"]
+              janitor_cron       = "0 0 1 1 *"
+              image_pull_secrets = {pull_secrets}
+            }}"#,
+            json!(mirror())
+        ));
+    };
+    configure("[]");
+    tf.apply();
+    let members = || ns.select("pods", "app.kubernetes.io/name=etcd");
+    let before = members();
+    assert_eq!(before.len(), 3);
+
+    ns.apply(writer(
+        &ns,
+        &tf.attributes("windlass_chall_manager.ctf")["pod_labels"],
+    ));
+    ns.wait_for("pod", "writer", |pod| pod["status"]["phase"] == "Running");
+    let log = || ns.kubectl(&["logs", "writer"]);
+    wait_until("the first write", || log().contains("written"));
+
+    // Any change to the pods would do.
+    configure(r#"["unused"]"#);
+    tf.apply();
+    for (old, new) in before.iter().zip(members()) {
+        assert_ne!(old["metadata"]["uid"], new["metadata"]["uid"]);
+        assert!(
+            items(&new["status"]["containerStatuses"])
+                .iter()
+                .all(|status| status["ready"] == true),
+            "{}",
+            text(&new["metadata"]["name"])
+        );
+    }
+    let log = log();
+    assert!(log.stdout.matches("written").count() > 10, "{log}");
+    tf.destroy();
+}
