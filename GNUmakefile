@@ -9,6 +9,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/registry/usr/bin
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: docs check-docs audit dist test-cdk record-state
+.PHONY: test-node test-node-if-possible node-tools real-node
 .PHONY: help demo test install lint ci cluster bench corpus parity tools registry build debug release FORCE
 
 help: ## List these targets
@@ -22,6 +23,31 @@ test: export RUST_TEST_THREADS ?= 4
 test: tools registry ## Run the unit and acceptance tests
 	cargo test --locked --workspace --no-fail-fast
 
+REAL_NODE := $(abspath $(TARGET))/debug/real-node
+CONTAINER_TESTS := cargo test --locked --workspace --test containers
+
+# These tests spend nearly all their time waiting for the kubelet.
+ifdef WINDLASS_TEST_KUBECONFIG
+test-node: .tools/env/installed
+	$(CONTAINER_TESTS) -- --test-threads=8 --skip own_registry
+else
+test-node: node-tools ## Run the tests that need real containers, as root or on WINDLASS_TEST_KUBECONFIG
+	$(CONTAINER_TESTS) --config 'target."cfg(unix)".runner = ["$(REAL_NODE)"]' -- --test-threads=8
+endif
+
+test-node-if-possible: real-node
+	@if $(REAL_NODE) --check; then $(MAKE) test-node; else echo "Skipping make test-node."; fi
+
+node-tools: real-node
+	@$(REAL_NODE) --check
+	@$(MAKE) --no-print-directory .tools/env/installed .tools/runc/installed .tools/containerd/installed
+
+.tools/containerd/installed: environments/containerd.packages FORCE
+	@cmp -s $< $@ || { scripts/unpack-packages "$(CURDIR)/$(@D)" $$(grep -v '^#' $<) && cp $< $@; }
+
+real-node:
+	cargo build --locked --workspace --bin real-node --test containers
+
 VERSION = $(shell cargo pkgid | sed 's/.*[\#@]//')
 PLATFORM = $(shell uname -sm | tr 'A-Z ' 'a-z_' | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 PLUGIN_FOLDER = $(HOME)/.terraform.d/plugins/terraform.local/windlass/windlass/$(VERSION)/$(PLATFORM)
@@ -34,9 +60,14 @@ install: release ## Put the provider where `tofu init` and `terraform init` find
 
 lint: ## Check formatting, and run clippy with warnings denied
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	cargo clippy --locked --workspace --all-targets --test containers -- --deny warnings
 
-ci: lint audit test check-docs test-cdk ## Everything that a change must pass
+lint-python: .tools/moto/installed ## Check the Python of modules/eks/test with ruff and mypy
+	.tools/moto/bin/ruff format --no-cache --check modules/eks/test
+	.tools/moto/bin/ruff check --no-cache modules/eks/test
+	.tools/moto/bin/mypy --config-file modules/eks/test/mypy.ini --cache-dir "$(TARGET)/mypy" modules/eks/test
+
+ci: lint lint-python audit test test-node-if-possible check-docs test-cdk eks ## Everything that a change must pass
 
 docs: .tools/env/installed debug ## Write the reference pages from the schema and the examples
 	$(XTASK) docs --provider $(TARGET)/debug/$(PROVIDER)
@@ -73,15 +104,15 @@ bench: .tools/env/installed debug release ## Time whole commands beside the peer
 corpus: .tools/env/installed debug release ## Install, plan and destroy each chart in CHARTS=dir [ARGS=--help]
 	$(XTASK) corpus --provider $(TARGET)/release/$(PROVIDER) "$(CHARTS)" $(ARGS)
 
-.PHONY: addons eks
+.PHONY: addons eks lint-python
 addons: .tools/env/installed debug ## Check each add-on's values against the real charts in CHARTS=dir
 	$(XTASK) addons --provider $(TARGET)/debug/$(PROVIDER) "$(CHARTS)"
 
-eks: .tools/env/installed .tools/aws/installed .tools/moto/installed debug ## Test modules/eks against moto (needs Python)
+eks: .tools/env/installed .tools/aws/installed .tools/moto/installed build ## Test modules/eks against moto
 	$(XTASK) eks --provider $(TARGET)/debug/$(PROVIDER) --python .tools/moto/bin/python
 
-.tools/moto/installed: environments/moto.requirements FORCE
-	@cmp -s $< $@ || { python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --requirement $< && cp $< $@; }
+.tools/moto/installed: environments/moto.requirements .tools/python/installed FORCE
+	@cmp -s $< $@ || { .tools/python/bin/python -m venv --clear $(@D) && $(@D)/bin/pip install --quiet --requirement $< && cp $< $@; }
 
 parity: .tools/env/installed ## Compare each chart in CHARTS=dir with `helm template` [ARGS=--help]
 	cargo run --locked --release --package parity -- "$(CHARTS)" --cache "$(TARGET)/parity" $(ARGS)
