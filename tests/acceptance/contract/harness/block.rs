@@ -83,6 +83,13 @@ impl Block {
         }
     }
 
+    pub(crate) fn lifecycle(self, body: impl Into<String>) -> Self {
+        Self {
+            lifecycle: body.into(),
+            ..self
+        }
+    }
+
     /// Makes every argument unknown in the first plan that has this `revision`.
     pub(crate) fn unknown(self, revision: u32) -> Self {
         Self {

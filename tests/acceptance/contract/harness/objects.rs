@@ -31,3 +31,8 @@ pub(crate) fn widget_definition(group: &str) -> Value {
 pub(crate) fn widget(group: &str, version: &str) -> Value {
     json!({"apiVersion": format!("{group}/{version}"), "kind": "Widget", "metadata": {"name": "web"}, "spec": {"version": "3.10"}})
 }
+
+pub(crate) fn annotated(mut object: Value, key: &str, value: &str) -> Value {
+    object["metadata"]["annotations"][key] = json!(value);
+    object
+}

@@ -4,7 +4,8 @@ use serde_json::json;
 use testbed::image;
 
 use super::{
-    FIXED_OBJECTS, Field, NO_PODS, NO_SECRET, NO_WRITE_ONLY, Readiness, Row, Secret, WHEN_PODS_RUN,
+    FIXED_OBJECTS, Field, NO_PODS, NO_RELEASE, NO_SECRET, NO_WRITE_ONLY, Readiness, Row, Secret,
+    WHEN_PODS_RUN,
 };
 use crate::contract::harness::Site;
 use crate::crds;
@@ -27,6 +28,7 @@ pub(crate) const CONTROLLER_RESOURCE: Row = Row {
         ),
         ("wait", "false"),
     ],
+    varied_argument: "spec",
     field: Field {
         object: "/apis/customize.core.cnrm.cloud.google.com/v1beta1/namespaces/$name/namespacedcontrollerresources/cnrm-controller-manager",
         pointer: "/spec/containers",
@@ -35,6 +37,7 @@ pub(crate) const CONTROLLER_RESOURCE: Row = Row {
     plan_when_gone: "1 to add",
     owns_objects: Ok(()),
     any_objects: FIXED_OBJECTS,
+    release: NO_RELEASE,
     readiness: Ok(Readiness {
         delay: |_| {},
         grant: |site| {
@@ -62,6 +65,7 @@ pub(crate) const CHALL_MANAGER: Row = Row {
         // Tests leave their installations behind, and each janitor would start a Job every minute.
         ("janitor_cron", r#""0 0 29 2 *""#),
     ],
+    varied_argument: "envs",
     field: Field {
         object: "/apis/apps/v1/namespaces/$name/deployments/cm-$name",
         pointer: "/spec/template/spec/containers/0/env",
@@ -70,6 +74,7 @@ pub(crate) const CHALL_MANAGER: Row = Row {
     plan_when_gone: "1 to add",
     owns_objects: Ok(()),
     any_objects: FIXED_OBJECTS,
+    release: NO_RELEASE,
     readiness: Ok(WHEN_PODS_RUN),
     crash: Ok(|block| block.with("registry", json!(image::CRASHING))),
     secret: Ok(Secret {
@@ -93,6 +98,7 @@ pub(crate) const PROJECT: Row = Row {
             r#"["arn:aws:iam::111122223333:user/${$value}"]"#,
         ),
     ],
+    varied_argument: "edit_user_arns",
     field: Field {
         object: "/apis/rbac.authorization.k8s.io/v1/namespaces/$name/rolebindings/edit",
         pointer: "/subjects",
@@ -101,6 +107,7 @@ pub(crate) const PROJECT: Row = Row {
     plan_when_gone: "1 to add",
     owns_objects: Ok(()),
     any_objects: FIXED_OBJECTS,
+    release: NO_RELEASE,
     readiness: Err("its objects are ready once they exist"),
     crash: NO_PODS,
     secret: NO_SECRET,

@@ -60,6 +60,8 @@ pub(crate) struct Row {
     /// Held during each test, if all resources of the type write to one object.
     pub(crate) exclusive: Option<&'static Mutex<()>>,
     pub(crate) arguments: Arguments,
+    /// The argument that has `$value` in it.
+    pub(crate) varied_argument: &'static str,
     /// Where `$value` lands.
     pub(crate) field: Field,
     /// That field, as `drift` and previews name it.
@@ -70,6 +72,8 @@ pub(crate) struct Row {
     pub(crate) owns_objects: Applies,
     /// Whether its arguments take `$objects`.
     pub(crate) any_objects: Applies,
+    /// The name of the Helm release that has the field.
+    pub(crate) release: Applies<&'static str>,
     pub(crate) readiness: Applies<Readiness>,
     /// Makes a container crash.
     pub(crate) crash: Applies<fn(Block) -> Block>,
@@ -123,6 +127,7 @@ const PASSWORD_IN_SECRET: Field = Field {
 };
 
 const FIXED_OBJECTS: Applies = Err("it does not take objects of the user's choice");
+const NO_RELEASE: Applies<&str> = Err("it makes no Helm release");
 const NO_PODS: Applies<fn(Block) -> Block> = Err("it runs no pods");
 const NO_SECRET: Applies<Secret> = Err("none of its arguments is secret");
 const NO_WRITE_ONLY: Applies<Secret> = Err("it has no write-only argument");

@@ -2,7 +2,7 @@
 
 use testbed::image;
 
-use super::{Field, NO_WRITE_ONLY, PASSWORD_IN_SECRET, Row, Secret, WHEN_PODS_RUN};
+use super::{Field, NO_RELEASE, NO_WRITE_ONLY, PASSWORD_IN_SECRET, Row, Secret, WHEN_PODS_RUN};
 use crate::contract::harness::{Block, Site, objects};
 
 const MESSAGE: Field = Field {
@@ -21,11 +21,13 @@ pub(crate) const HELM_RELEASE: Row = Row {
         ("values", "[yamlencode({ objects = $objects })]"),
         ("set_string", "{ message = $value }"),
     ],
+    varied_argument: "set_string",
     field: MESSAGE,
     field_name: "data.message",
     plan_when_gone: "1 to add",
     owns_objects: Ok(()),
     any_objects: Ok(()),
+    release: Ok("web"),
     readiness: Ok(WHEN_PODS_RUN),
     crash: Ok(add_crashing_deployment),
     secret: Ok(Secret {
@@ -59,11 +61,13 @@ pub(crate) const MANIFEST: Row = Row {
         ])"#,
         ),
     ],
+    varied_argument: "yaml",
     field: MESSAGE,
     field_name: "data.message",
     plan_when_gone: "1 to add",
     owns_objects: Ok(()),
     any_objects: Ok(()),
+    release: NO_RELEASE,
     readiness: Ok(WHEN_PODS_RUN),
     crash: Ok(add_crashing_deployment),
     secret: Ok(Secret {
@@ -98,12 +102,14 @@ pub(crate) const CLUSTER_ADDONS: Row = Row {
         }"#,
         ),
     ],
+    varied_argument: "overrides",
     field: MESSAGE,
     field_name: "data.message",
     // Each release leaves state by itself, and the resource stays.
     plan_when_gone: "1 to change",
     owns_objects: Ok(()),
     any_objects: Ok(()),
+    release: Ok("web"),
     readiness: Ok(WHEN_PODS_RUN),
     crash: Ok(add_crashing_deployment),
     secret: Ok(Secret {

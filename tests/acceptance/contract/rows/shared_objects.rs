@@ -6,8 +6,8 @@ use serde_json::json;
 use testbed::Cluster;
 
 use super::{
-    Applies, FIXED_OBJECTS, Field, NO_PODS, NO_SECRET, NO_WRITE_ONLY, PASSWORD_IN_SECRET,
-    Readiness, Row, Secret,
+    Applies, FIXED_OBJECTS, Field, NO_PODS, NO_RELEASE, NO_SECRET, NO_WRITE_ONLY,
+    PASSWORD_IN_SECRET, Readiness, Row, Secret,
 };
 use crate::contract::harness::{Setting, Site};
 use crate::crds;
@@ -35,6 +35,7 @@ pub(crate) const PATCH: Row = Row {
         ),
         ("force", "true"),
     ],
+    varied_argument: "object",
     field: Field {
         object: "/api/v1/namespaces/$name/configmaps/web",
         pointer: "/data/message",
@@ -43,6 +44,7 @@ pub(crate) const PATCH: Row = Row {
     plan_when_gone: "1 to add",
     owns_objects: SHARES_AN_OBJECT,
     any_objects: FIXED_OBJECTS,
+    release: NO_RELEASE,
     readiness: Err("it does not wait for its target to be ready"),
     crash: NO_PODS,
     secret: Ok(Secret {
@@ -79,6 +81,7 @@ pub(crate) const CERTIFICATE_PATCH: Row = Row {
         ("spec", r#"{ dns_names = ["${$value}.example.com"] }"#),
         ("force", "true"),
     ],
+    varied_argument: "spec",
     field: Field {
         object: CERTIFICATE,
         pointer: "/spec/dnsNames",
@@ -87,6 +90,7 @@ pub(crate) const CERTIFICATE_PATCH: Row = Row {
     plan_when_gone: "1 to add",
     owns_objects: SHARES_AN_OBJECT,
     any_objects: FIXED_OBJECTS,
+    release: NO_RELEASE,
     readiness: Ok(Readiness {
         delay: |_| {},
         grant: |site| {
@@ -120,6 +124,7 @@ pub(crate) const CLUSTER_AUTH: Row = Row {
         "roles",
         r#"[{ rolearn = "arn:aws:iam::111122223333:role/${$name}", username = "ci", groups = ["team-${$value}"] }]"#,
     )],
+    varied_argument: "roles",
     field: Field {
         object: "/api/v1/namespaces/kube-system/configmaps/aws-auth",
         pointer: "/data/mapRoles",
@@ -128,6 +133,7 @@ pub(crate) const CLUSTER_AUTH: Row = Row {
     plan_when_gone: "1 to add",
     owns_objects: SHARES_AN_OBJECT,
     any_objects: FIXED_OBJECTS,
+    release: NO_RELEASE,
     readiness: Err("an entry has no readiness"),
     crash: NO_PODS,
     secret: NO_SECRET,

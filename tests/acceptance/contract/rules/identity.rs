@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use crate::contract::harness::Setting::{First, Second};
-use crate::contract::harness::objects::{group, widget, widget_definition};
+use crate::contract::harness::objects::{annotated, group, widget, widget_definition};
 use crate::contract::harness::{Site, Trial, for_every_resource};
 
 for_every_resource!(
     a_namesake_elsewhere_is_another_object,
     groups_and_namespaces_differ_and_versions_do_not if any_objects,
+    the_keep_policy_keeps_no_namesake if release,
 );
 
 fn a_namesake_elsewhere_is_another_object(trial: &Trial) {
@@ -44,6 +45,24 @@ fn groups_and_namespaces_differ_and_versions_do_not(trial: &Trial) {
     assert_eq!(uid(), before);
     assert!(!site.exists(&format!("widgets.{theirs}"), "web"));
     assert!(!elsewhere.exists(&format!("widgets.{ours}"), "web"));
+}
+
+fn the_keep_policy_keeps_no_namesake(trial: &Trial) {
+    let (site, elsewhere) = (&trial.site, Site::new(trial.row));
+    let [other, kept] = define_two_groups(site);
+    let mut namesake = widget(&kept, "v1");
+    namesake["metadata"]["namespace"] = json!(elsewhere.name());
+    let keepsake = annotated(widget(&kept, "v1"), "helm.sh/resource-policy", "keep");
+    trial.apply(
+        trial
+            .block(First)
+            .with_objects([widget(&other, "v1"), namesake, keepsake]),
+    );
+
+    trial.tf.destroy();
+    assert!(site.exists(&format!("widgets.{kept}"), "web"));
+    assert!(!site.exists(&format!("widgets.{other}"), "web"));
+    assert!(!elsewhere.exists(&format!("widgets.{kept}"), "web"));
 }
 
 fn define_two_groups(site: &Site) -> [String; 2] {
