@@ -11,6 +11,8 @@ mod helm_release;
 mod manifest;
 mod patch;
 mod project;
+#[cfg(test)]
+mod stored_state_tests;
 
 pub(crate) use self::helm_release::HelmRelease;
 pub(crate) use certificate_patch::CertificateFields;

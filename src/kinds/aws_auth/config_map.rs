@@ -56,11 +56,11 @@ impl AwsAuth {
     }
 
     pub(crate) fn owned_by(&self, owner: &str) -> Keys {
-        let owned = self
+        let entries = self
             .owners_by_key
             .iter()
             .filter(|(_, owners)| owners.contains(owner));
-        owned.map(|(key, _)| key.clone()).collect()
+        entries.map(|(key, _)| key.clone()).collect()
     }
 
     /// The resource that owns these entries and no others.

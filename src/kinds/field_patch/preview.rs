@@ -49,9 +49,9 @@ pub(super) async fn preview<F: Fields>(
         }
         if let Some(live) = &live {
             fields.check_target(live)?;
-            F::secrets_in(live.json())
-                .into_iter()
-                .for_each(|secret| context.secret(secret));
+            for secret in F::secrets_in(live.json()) {
+                context.secret(secret);
+            }
             // Nothing is retried, so that a webhook which is down does not hold up the plan.
             match patch::dry_run(&session.with_timeout(Duration::ZERO), &desired, state, live).await
             {
@@ -88,9 +88,9 @@ fn content<F: Fields>(mut object: Value, context: &Context) -> Result<ObjectInde
         metadata.retain(|field, _| field != "generation" && field != "resourceVersion");
     }
     patch::strip_journals(&mut object);
-    F::secrets_in(&object)
-        .into_iter()
-        .for_each(|secret| context.secret(secret));
+    for secret in F::secrets_in(&object) {
+        context.secret(secret);
+    }
     let object = Object::new(object)?;
     object
         .secret_values()

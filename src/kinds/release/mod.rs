@@ -130,7 +130,7 @@ impl<R: ReleaseSet> Kind for Releases<R> {
                 installed.get_mut(&key),
             ) {
                 (Some(seen), Some(release)) => {
-                    release.record::<R>(key, seen, state.outputs, context)
+                    release.record::<R>(key, seen, state.outputs, context);
                 }
                 _ => drop(installed.remove(&key)),
             }

@@ -81,7 +81,9 @@ pub(super) async fn resolve<R: ReleaseSet>(
         }
     }
     if let Some(last) = errors.pop() {
-        errors.into_iter().for_each(|error| context.error(error));
+        for error in errors {
+            context.error(error);
+        }
         return Err(last.into());
     }
     let obsolete = remaining

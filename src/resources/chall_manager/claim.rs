@@ -23,7 +23,7 @@ impl ChallManager {
         }))
     }
 
-    pub(super) fn advice_on_unbound(&self, claim: &LiveObject) -> Option<String> {
+    pub(super) fn advice_on_unbound(&self, claim: &Value) -> Option<String> {
         let cause = if claim["spec"]["storageClassName"].is_null() {
             "The cluster has no default storage class. Name one in pvc_storage_class."
         } else if is_shared(&self.pvc_access_modes) {

@@ -123,7 +123,11 @@ impl Component for ChallManager {
         if !is_about_claim && !error.is_timeout() {
             return None;
         }
-        self.advice_on_unbound(&claim::if_unbound(session, &self.claim_reference()).await?)
+        self.advice_on_unbound(
+            claim::if_unbound(session, &self.claim_reference())
+                .await?
+                .json(),
+        )
     }
 
     fn validate(config: &Partial<Self>, report: &Report) -> Result<()> {

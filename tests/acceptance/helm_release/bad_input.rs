@@ -45,7 +45,7 @@ fn wrong_arguments_are_refused_on_their_line() {
                 &["labels = ", "reserves"],
             ),
             (
-                "chart = \"c\"\nname = \"a\"\non_drift = \"ignore\"",
+                "chart = \"c\"\nname = \"a\"\non_drift = \"forget\"",
                 &["on_drift = ", "repair"],
             ),
             (
