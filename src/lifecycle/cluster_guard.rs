@@ -1,6 +1,5 @@
 //! Keeps a resource with its cluster. In any other cluster, all of its objects would seem to be gone.
 
-use futures::future::join;
 use kube_client::{Result, Session};
 use serde::{Deserialize, Serialize};
 
@@ -13,14 +12,5 @@ impl ClusterUid {
     pub(crate) async fn check(&mut self, session: &Session) -> Result<()> {
         self.0 = session.check_identity(self.0.as_deref()).await?;
         Ok(())
-    }
-
-    /// Makes the check at the same time as `work`, so that it costs no round trip.
-    pub(super) async fn check_beside<T>(
-        &mut self,
-        session: &Session,
-        work: impl Future<Output = T>,
-    ) -> (Result<()>, T) {
-        join(self.check(session), work).await
     }
 }

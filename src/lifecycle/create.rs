@@ -1,6 +1,7 @@
 //! Creates a resource. A failure stores nothing, since Terraform would taint what it stored.
 
 use anyhow::Result;
+use futures::future::join;
 use protocol::Change;
 
 use super::context::Operation;
@@ -19,12 +20,12 @@ pub(super) async fn create<K: Kind>(
         kind: K::Outputs::default(),
         drift: Vec::new(),
     };
-    let mut private = PrivateState::default();
+    let mut private = PrivateState::<K::Private>::default();
 
     let state = StateMut::of(&mut outputs, &mut private.kind);
     let converging = kind.converge(&context, &resolved, Action::Converge, None, state);
     // Failing to learn the cluster's UID must not lose what was created. The next refresh asks again.
-    let (_, converged) = private.cluster.check_beside(&session, converging).await;
+    let (_, converged) = join(private.cluster.check(&session), converging).await;
     converged?;
     kind.record(&resolved, StateMut::of(&mut outputs, &mut private.kind));
     Ok((outputs, private))

@@ -10,16 +10,9 @@ use crate::provider::Call;
 pub(super) async fn delete<K: Kind>(call: &Call, state: &mut State<Managed<K>>) -> Result<()> {
     let context = Context::new(call, Operation::Delete, state.arguments.common);
     let subject = K::subject(Prior::of(state))?;
-    let State {
-        arguments,
-        outputs,
-        private,
-    } = state;
-
-    let checked = private.cluster.check(&context.session()?).await;
+    let checked = state.private.cluster.check(&context.session()?).await;
     checked.map_err(|error| context.failure(subject, error))?;
-    arguments
-        .kind
-        .remove(&context, StateMut::of(outputs, &mut private.kind))
-        .await
+
+    let remaining = StateMut::of(&mut state.outputs, &mut state.private.kind);
+    state.arguments.kind.remove(&context, remaining).await
 }

@@ -146,6 +146,16 @@ impl<K: Kind> Clone for Prior<'_, K> {
 impl<K: Kind> Copy for Prior<'_, K> {}
 
 impl<'a, K: Kind> StateMut<'a, K> {
+    /// The state as it is now, beside the `arguments` that it was stored with.
+    pub(crate) fn as_prior<'b>(&'b self, arguments: &'b K) -> Prior<'b, K> {
+        Prior {
+            arguments,
+            outputs: self.outputs,
+            drift: self.drift,
+            private: self.private,
+        }
+    }
+
     pub(super) fn of(outputs: &'a mut Outputs<K>, private: &'a mut K::Private) -> Self {
         Self {
             outputs: &mut outputs.kind,

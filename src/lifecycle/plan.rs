@@ -15,10 +15,7 @@ pub(super) async fn plan<K: Kind>(
 ) -> Result<()> {
     let (config, prior) = (plan.config().clone(), state.map(Prior::of));
     K::plan(call, &mut plan.part(Arguments::KIND, Outputs::KIND), prior).await?;
-    let Some(common) = config
-        .get(Arguments::COMMON)
-        .filter(|_| !plan.is_replacement())
-    else {
+    let (Some(common), false) = (config.get(Arguments::COMMON), plan.is_replacement()) else {
         return Ok(());
     };
     let context = Context::new(call, Operation::Plan, common);

@@ -34,7 +34,7 @@ where
     }
 }
 
-/// In version 1 each kind had a form of its own, which its fields give away.
+/// In version 1 each kind had a form of its own, which is recognised by its fields.
 fn from_version_1(old: &Value) -> Value {
     let release = |tracked: &Value, source: &Value| {
         let memo = &tracked["memo"];

@@ -1,6 +1,7 @@
 //! Refreshes a resource. A failure keeps the state as it was.
 
 use anyhow::Result;
+use futures::future::join;
 use protocol::{Presence, State};
 
 use super::context::Operation;
@@ -10,19 +11,16 @@ use crate::provider::Call;
 pub(super) async fn read<K: Kind>(call: &Call, state: &mut State<Managed<K>>) -> Result<Presence> {
     let context = Context::new(call, Operation::Read, state.arguments.common);
     let (subject, session) = (K::subject(Prior::of(state))?, context.session()?);
-    let State {
-        arguments,
-        outputs,
-        private,
-    } = state;
-
-    let observing = arguments
-        .kind
-        .observe(&context, StateMut::of(outputs, &mut private.kind));
-    let (checked, presence) = private.cluster.check_beside(&session, observing).await;
+    let kind = &state.arguments.kind;
+    let observing = kind.observe(
+        &context,
+        StateMut::of(&mut state.outputs, &mut state.private.kind),
+    );
+    // The cluster is checked beside the reads, so that the check costs no round trip.
+    let (checked, presence) = join(state.private.cluster.check(&session), observing).await;
     checked.map_err(|error| context.failure(subject, error))?;
     if context.on_drift() == OnDrift::Ignore {
-        outputs.drift.clear();
+        state.outputs.drift.clear();
     }
     presence
 }

@@ -16,23 +16,16 @@ pub(super) async fn update<K: Kind>(
     let (kind, prior) = (&change.arguments.kind, Prior::of(state));
     let subject = K::subject(prior)?;
     let resolved = resolve_as_planned(&context, change, Some(prior)).await?;
-    let status = classify(Some(Findings::of(
-        state,
-        kind.is_outdated(&resolved, prior)?,
-        true,
-    )));
+    let findings = Findings::of(state, kind.is_outdated(&resolved, prior)?, true);
 
-    let State {
-        arguments: previous,
-        outputs,
-        private,
-    } = state;
-    if let Some(action) = status.action(context.on_drift()) {
+    let previous = Some(&state.arguments.kind);
+    let (outputs, private) = (&mut state.outputs, &mut state.private);
+    if let Some(action) = classify(Some(findings)).action(context.on_drift()) {
         let checked = private.cluster.check(&context.session()?).await;
         checked.map_err(|error| context.failure(subject, error))?;
         private.unfinished = Some(action).filter(|_| !K::OBSERVES_FAILURE);
         let state = StateMut::of(outputs, &mut private.kind);
-        kind.converge(&context, &resolved, action, Some(&previous.kind), state)
+        kind.converge(&context, &resolved, action, previous, state)
             .await?;
         private.is_imported = false;
     }
@@ -46,11 +39,7 @@ pub(super) async fn resolve_as_planned<K: Kind>(
     change: &Change<Managed<K>>,
     prior: Option<Prior<'_, K>>,
 ) -> Result<K::Resolved> {
-    let planned = change.planned.part(Outputs::KIND);
-    let resolved = change
-        .arguments
-        .kind
-        .resolve(context, prior, Some(&planned))
-        .await?;
+    let (kind, planned) = (&change.arguments.kind, change.planned.part(Outputs::KIND));
+    let resolved = kind.resolve(context, prior, Some(&planned)).await?;
     resolved.context("The plan does not say what to apply\nPlan again.")
 }

@@ -11,7 +11,7 @@ const BLANKS: [&str; 3] = ["``", "\"\"", "''"];
 pub(super) fn read(list: List, text: &str) -> Result<Vec<Entry>> {
     let unreadable = || {
         format!(
-            "`{}` in aws-auth is not a YAML list\nMend it with `kubectl edit`.",
+            "`{}` in aws-auth is not a YAML list\nCorrect it with `kubectl edit`.",
             list.name()
         )
     };

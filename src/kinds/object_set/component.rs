@@ -3,7 +3,7 @@
 use anyhow::Result;
 use futures::future::BoxFuture;
 use kube_client::{DEFAULT_NAMESPACE, Session};
-use kube_ops::{Condition, Error, Object, WaitFor};
+use kube_ops::{Error, Object, WaitFor};
 use protocol::{Moved, Partial, Plan, Report};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -96,8 +96,8 @@ pub(crate) struct Settings {
     /// What every apply waits for, whatever `wait` is.
     pub(crate) wait_for: Vec<WaitFor>,
     /// What `wait` waits for, in place of the usual test of readiness.
-    pub(crate) readiness: Option<Condition>,
-    /// Runs beside the wait for readiness, and ends it with an error that no waiting would cure.
+    pub(crate) readiness: Option<WaitFor>,
+    /// This runs beside the wait for readiness, and ends it with an error that waiting would not fix.
     pub(crate) early_failure: Option<FailureWatch>,
 }
 

@@ -1,13 +1,15 @@
 //! The objects that a component's arguments call for, cluster by cluster.
 
+use std::fmt::Display;
+
 use anyhow::Result;
 use kube_client::Session;
-use kube_ops::{Object, ObjectIndex, ObjectSet, Owner, Rules};
+use kube_ops::{Error, Inventory, Object, ObjectIndex, ObjectSet, Rules};
 use serde::{Deserialize, Serialize};
 
-use super::{Component, Objects, Outputs, Private, Settings};
+use super::{Component, Objects, Settings};
 use crate::kinds::marks;
-use crate::lifecycle::{ClusterUid, Context};
+use crate::lifecycle::{ClusterUid, Context, Prior, warn};
 
 /// The clusters that a component can have objects in, in the order of applying.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -17,96 +19,96 @@ pub(super) enum Location {
     Local,
 }
 
-pub(super) struct Desired {
+/// A component's objects, and all that is needed to work on them during one call.
+pub(super) struct Desired<'a> {
+    pub(super) context: &'a Context,
     pub(super) subject: String,
     pub(super) settings: Settings,
     pub(super) rules: Rules,
-    pub(super) sets: Vec<(Location, ObjectSet)>,
+    pub(super) parts: Vec<Part>,
 }
 
-impl Desired {
+/// The objects for one cluster.
+pub(super) struct Part {
+    pub(super) location: Location,
+    pub(super) set: ObjectSet,
+    /// What private state remembers of the objects that are there now.
+    pub(super) inventory: Inventory,
+}
+
+impl<'a> Desired<'a> {
     /// Registers the data of the Secrets among the objects, so that no diagnostic can quote it.
     pub(super) fn new<C: Component>(
-        arguments: &Objects<C>,
-        context: &Context,
-        outputs: &Outputs<C>,
-        private: &Private<C::Facts>,
+        context: &'a Context,
+        stored: Prior<'_, Objects<C>>,
     ) -> Result<Self> {
-        let settings = arguments.component.settings()?;
-        let owner = Owner {
-            predecessors: private.predecessors.clone(),
-            ..marks::owner(&settings.field_manager, &outputs.owner)
+        let (component, private) = (&stored.arguments.component, stored.private);
+        let settings = component.settings()?;
+        let mut owner = marks::owner(&settings.field_manager, &stored.outputs.owner);
+        owner.predecessors.clone_from(&private.predecessors);
+        let part = |location, objects: Vec<Object>| {
+            for secret in objects.iter().flat_map(Object::secret_values) {
+                context.secret(secret);
+            }
+            let inventory = private.inventories.get(&location).cloned();
+            let set = ObjectSet {
+                objects,
+                namespace: settings.namespace.clone(),
+                owner: owner.clone(),
+            };
+            Part {
+                location,
+                set,
+                inventory: inventory.unwrap_or_default(),
+            }
         };
-        let remote = settings
-            .remote
-            .as_ref()
-            .map(|remote| (Location::Remote, remote.objects.clone()));
-        let local = (
-            Location::Local,
-            arguments.component.objects(&private.facts)?,
-        );
-        let sets = remote
-            .into_iter()
-            .chain([local])
-            .map(|(location, objects)| {
-                objects
-                    .iter()
-                    .flat_map(Object::secret_values)
-                    .for_each(|secret| context.secret(secret));
-                (
-                    location,
-                    ObjectSet {
-                        objects,
-                        namespace: settings.namespace.clone(),
-                        owner: owner.clone(),
-                    },
-                )
-            });
-        let is_write_only = settings.write_only_version.is_some();
+        let mut parts = Vec::new();
+        if let Some(remote) = &settings.remote {
+            parts.push(part(Location::Remote, remote.objects.clone()));
+        }
+        parts.push(part(Location::Local, component.objects(&private.facts)?));
+
+        let mut rules = stored.arguments.options.rules();
+        rules.confidential = settings.write_only_version.is_some();
+        // No digest of a write-only Job is kept, so only its new version says that it may have changed.
+        rules.rerun_expired_jobs = rules.confidential;
         Ok(Self {
-            subject: outputs.subject(),
-            rules: Rules {
-                confidential: is_write_only,
-                // No digest of a write-only Job is kept, so only its new version says that it may have changed.
-                rerun_expired_jobs: is_write_only,
-                ..arguments.options.rules()
-            },
-            sets: sets.collect(),
+            context,
+            subject: stored.outputs.subject(),
             settings,
+            rules,
+            parts,
         })
     }
 
     pub(super) fn index(&self) -> ObjectIndex {
-        let objects: Vec<_> = self
-            .sets
-            .iter()
-            .flat_map(|(_, set)| set.objects.clone())
-            .collect();
-        ObjectIndex::new(&objects, &self.settings.namespace)
+        let objects = self.parts.iter().flat_map(|part| part.set.objects.clone());
+        ObjectIndex::new(&objects.collect::<Vec<_>>(), &self.settings.namespace)
     }
 
-    pub(super) fn session(&self, context: &Context, location: Location) -> Result<Session> {
-        match (location, &self.settings.remote) {
-            (Location::Remote, Some(remote)) => {
-                Ok(context.session_with(&context.provider().other_cluster(&remote.kubeconfig)))
-            }
-            _ => context.session(),
-        }
+    pub(super) fn session(&self, location: Location) -> Result<Session> {
+        let (Location::Remote, Some(remote)) = (location, &self.settings.remote) else {
+            return self.context.session();
+        };
+        let cluster = self.context.provider().other_cluster(&remote.kubeconfig);
+        Ok(self.context.session_with(&cluster))
     }
 
     /// The lifecycle guards only the provider's cluster, so the remote one is guarded here.
-    pub(super) async fn check_remote(
-        &self,
-        context: &Context,
-        cluster: &mut ClusterUid,
-    ) -> Result<()> {
+    pub(super) async fn check_remote(&self, cluster: &mut ClusterUid) -> Result<()> {
         if self.settings.remote.is_some() {
-            let checked = cluster
-                .check(&self.session(context, Location::Remote)?)
-                .await;
-            checked.map_err(|error| context.failure(&self.subject, error))?;
+            let checked = cluster.check(&self.session(Location::Remote)?).await;
+            checked.map_err(|error| self.failure(error))?;
         }
         Ok(())
+    }
+
+    pub(super) fn warn(&self, predicate: &str, paragraphs: &[impl Display]) {
+        warn(self.context, &self.subject, predicate, paragraphs);
+    }
+
+    pub(super) fn failure(&self, error: impl Into<Error>) -> anyhow::Error {
+        self.context.failure(&self.subject, error)
     }
 }
 

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use futures::future::{join, try_join_all};
-use kube_ops::{Drift, Inventory, ObjectSet};
+use kube_ops::Drift;
 use protocol::Presence;
 
-use super::desired::{Desired, Location};
+use super::desired::{Desired, Part};
 use super::{Component, Objects};
 use crate::lifecycle::{Context, OnDrift, StateMut};
 
@@ -16,72 +16,48 @@ pub(super) async fn observe<C: Component>(
     context: &Context,
     state: StateMut<'_, Objects<C>>,
 ) -> Result<Presence> {
+    let mut desired = Desired::new(context, state.as_prior(arguments))?;
     let private = state.private;
-    let desired = Desired::new(arguments, context, state.outputs, private)?;
-    desired
-        .check_remote(context, &mut private.remote_cluster)
-        .await?;
+    desired.check_remote(&mut private.remote_cluster).await?;
     if private.compared_by != PROVIDER_VERSION {
-        for (location, set) in &desired.sets {
-            let inventory = private.inventories.entry(*location).or_default();
+        for Part { set, inventory, .. } in &mut desired.parts {
             inventory.assume(&set.objects, &set.namespace);
             inventory.forget_fingerprints();
         }
         PROVIDER_VERSION.clone_into(&mut private.compared_by);
     }
 
-    let (session, empty) = (context.session()?, Inventory::default());
-    let reads = desired.sets.iter().map(|(location, set)| {
-        find_drift(
-            context,
-            &desired,
-            *location,
-            set,
-            private.inventories.get(location).unwrap_or(&empty),
-        )
-    });
-    let (found, outputs) = join(
-        try_join_all(reads),
-        arguments.component.outputs(&session, &private.facts),
-    )
-    .await;
+    let session = context.session()?;
+    let reads = desired.parts.iter().map(|part| find_drift(&desired, part));
+    let outputs = arguments.component.outputs(&session, &private.facts);
+    let (found, outputs) = join(try_join_all(reads), outputs).await;
     let found = found?;
     if found.iter().all(|drift| drift.all_missing) {
         return Ok(Presence::Gone);
     }
     state.outputs.component = outputs?;
+    *state.drift = found.iter().flat_map(Drift::lines).collect();
     // Objects that were not compared keep their fingerprints, so that a later refresh still finds their drift.
-    if context.on_drift() != OnDrift::Ignore {
-        *state.drift = found.iter().flat_map(Drift::lines).collect();
-        let locations = desired.sets.iter().map(|(location, _)| *location);
-        private
-            .inventories
-            .extend(locations.zip(found.into_iter().map(|drift| drift.inventory)));
+    let is_compared = context.on_drift() != OnDrift::Ignore;
+    for (part, drift) in desired.parts.into_iter().zip(found) {
+        let inventory = if is_compared {
+            drift.inventory
+        } else {
+            part.inventory
+        };
+        private.inventories.insert(part.location, inventory);
     }
     Ok(Presence::Present)
 }
 
-async fn find_drift(
-    context: &Context,
-    desired: &Desired,
-    location: Location,
-    set: &ObjectSet,
-    inventory: &Inventory,
-) -> Result<Drift> {
-    let session = desired.session(context, location)?;
-    let failure = |error| context.failure(&desired.subject, error);
-    let partial = kube_ops::read_metadata(&session, inventory, &set.owner)
-        .await
-        .map_err(failure)?;
-    if partial.needs_objects()
-        && !desired.rules.confidential
-        && context.on_drift() != OnDrift::Ignore
-    {
-        partial
-            .compare(&session, set, &desired.rules)
-            .await
-            .map_err(failure)
-    } else {
-        Ok(partial.finish())
+async fn find_drift(desired: &Desired<'_>, part: &Part) -> Result<Drift> {
+    let session = desired.session(part.location)?;
+    let partial = kube_ops::read_metadata(&session, &part.inventory, &part.set.owner).await;
+    let partial = partial.map_err(|error| desired.failure(error))?;
+    let is_ignored = desired.context.on_drift() == OnDrift::Ignore;
+    if !partial.needs_objects() || desired.rules.confidential || is_ignored {
+        return Ok(partial.finish());
     }
+    let drift = partial.compare(&session, &part.set, &desired.rules).await;
+    drift.map_err(|error| desired.failure(error))
 }

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use kube_client::ObjectRef;
-use kube_ops::{Error, Inventory, ObjectIndex};
+use kube_ops::{Error, ObjectIndex};
 
 use super::desired::{Desired, Location};
 use super::{Component, Facts, Objects, Outputs, Private};
 use crate::kinds::marks;
-use crate::lifecycle::{Action, Context, Preview, Prior, warn};
+use crate::lifecycle::{Action, Context, Preview, Prior};
 
 pub(super) async fn preview<C: Component>(
     arguments: &Objects<C>,
@@ -21,75 +21,59 @@ pub(super) async fn preview<C: Component>(
     };
     let mut private = prior.map_or_else(Private::default, |prior| prior.private.clone());
     if context.provider().has_cluster() {
-        private
-            .facts
-            .gather(&arguments.component, &context.session()?)
-            .await?;
+        let session = context.session()?;
+        private.facts.gather(&arguments.component, &session).await?;
     }
-    let mut desired = Desired::new(arguments, context, outputs, &private)?;
+    let drift = prior.map_or(&[][..], |prior| prior.drift);
+    let mut desired = Desired::new(
+        context,
+        Prior {
+            arguments,
+            outputs,
+            drift,
+            private: &private,
+        },
+    )?;
     desired.rules.unfinished_label = prior.is_none().then_some(marks::INCOMPLETE);
     if action == Action::Repair && desired.rules.confidential {
         // Write-only objects are sent again only with a new version.
-        desired.sets.clear();
-        private.inventories.clear();
+        desired.parts.clear();
     }
-    let recreated = dry_run(context, &desired, &private).await?;
+    let recreated = dry_run(&desired).await?;
 
-    let old = match prior {
-        Some(prior) => Desired::new(prior.arguments, context, outputs, prior.private)?.index(),
-        None => ObjectIndex::default(),
+    let (old, predicate) = match prior {
+        Some(prior) => (Desired::new(context, prior)?.index(), "will be updated"),
+        None => (ObjectIndex::default(), "will be created"),
     };
-    let changes =
-        kube_ops::Preview::between(&old, &desired.index(), context.detail(), &desired.rules)
-            .recreating(&recreated)
-            .repairing(prior.map_or(&[], |prior| prior.drift));
-    let changes = private
-        .inventories
-        .values()
-        .fold(changes, kube_ops::Preview::with_inventory);
+    let mut changes =
+        kube_ops::Preview::between(&old, &desired.index(), context.detail(), &desired.rules);
+    changes = changes.recreating(&recreated).repairing(drift);
+    for part in &desired.parts {
+        changes = changes.with_inventory(&part.inventory);
+    }
     Ok(Preview {
         subject: desired.subject,
-        predicate: if prior.is_some() {
-            "will be updated"
-        } else {
-            "will be created"
-        },
+        predicate,
         paragraphs: Vec::from_iter((!changes.is_empty()).then(|| changes.to_string())),
     })
 }
 
 /// Reports what the API server would refuse, and returns the objects that have to be recreated.
-async fn dry_run<F>(
-    context: &Context,
-    desired: &Desired,
-    private: &Private<F>,
-) -> Result<Vec<ObjectRef>> {
-    let (subject, empty) = (&desired.subject, Inventory::default());
+async fn dry_run(desired: &Desired<'_>) -> Result<Vec<ObjectRef>> {
     let mut recreated = Vec::new();
-    for (location, set) in &desired.sets {
-        if *location == Location::Local && !context.provider().has_cluster() {
+    for part in &desired.parts {
+        if part.location == Location::Local && !desired.context.provider().has_cluster() {
             continue;
         }
-        let session = desired.session(context, *location)?;
-        let inventory = private.inventories.get(location).unwrap_or(&empty);
-        match kube_ops::dry_run(&session, set, inventory, &desired.rules).await {
+        let session = desired.session(part.location)?;
+        match kube_ops::dry_run(&session, &part.set, &part.inventory, &desired.rules).await {
             Ok(dry_run) => {
-                Error::combine(dry_run.blocked).map_err(|error| context.failure(subject, error))?;
-                warn(
-                    context,
-                    subject,
-                    "was refused in a dry run",
-                    &dry_run.refusals,
-                );
+                Error::combine(dry_run.blocked).map_err(|error| desired.failure(error))?;
+                desired.warn("was refused in a dry run", &dry_run.refusals);
                 recreated.extend(dry_run.recreated);
             }
             // The same apply may yet start the cluster, or grant access to it.
-            Err(error) => warn(
-                context,
-                subject,
-                "could not be tried in a dry run",
-                &[error],
-            ),
+            Err(error) => desired.warn("could not be tried in a dry run", &[error]),
         }
     }
     Ok(recreated)

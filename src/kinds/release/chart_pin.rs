@@ -97,7 +97,8 @@ pub(super) async fn promise_known_charts<R: ReleaseSet>(
     plan: &mut Plan<'_, R, R::Outputs>,
     prior: Option<Prior<'_, Releases<R>>>,
 ) -> Result<()> {
-    let (installed, mut charts) = (Installed::before(prior), BTreeMap::new());
+    let installed = prior.map(Installed::all).unwrap_or_default();
+    let mut charts = BTreeMap::new();
     for (key, choice) in R::known_charts(plan.config()) {
         let installed = installed.get(&key);
         let before = installed.zip(prior.map(|prior| prior.arguments.set.chart(key)));

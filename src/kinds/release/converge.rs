@@ -27,17 +27,11 @@ pub(super) async fn converge<R: ReleaseSet>(
     mut state: StateMut<'_, Releases<R>>,
 ) -> Result<()> {
     let (mut installed, mut result) = (BTreeMap::new(), Ok(()));
-    if let Some(Releases { set, .. }) = previous {
-        installed = Installed::all(set, state.outputs, state.drift, state.private);
+    if let Some(previous) = previous {
+        installed = Installed::all(state.as_prior(previous));
+        let (set, obsolete) = (&previous.set, resolved.obsolete.keys().copied().collect());
         // An old release goes first, since it owns cluster-wide objects that a renamed one needs.
-        result = uninstall(
-            arguments,
-            context,
-            set,
-            resolved.obsolete.keys().copied().collect(),
-            &mut installed,
-        )
-        .await;
+        result = uninstall(arguments, context, set, obsolete, &mut installed).await;
     }
     if result.is_ok() {
         result = apply(

@@ -33,46 +33,21 @@ pub(super) struct Installed {
 }
 
 impl Installed {
-    pub(super) fn before<R: ReleaseSet>(
-        prior: Option<Prior<'_, Releases<R>>>,
-    ) -> BTreeMap<R::Key, Self> {
-        prior.map_or_else(BTreeMap::new, |prior| {
-            Self::all(
-                &prior.arguments.set,
-                prior.outputs,
-                prior.drift,
-                prior.private,
-            )
-        })
-    }
-
-    pub(super) fn all<R: ReleaseSet>(
-        set: &R,
-        outputs: &R::Outputs,
-        drift: &[String],
-        private: &BTreeMap<R::Key, ReleaseState>,
-    ) -> BTreeMap<R::Key, Self> {
-        let installed = outputs
-            .installed(set)
-            .into_iter()
-            .map(|(key, id, chart_version)| {
-                let prefix = drift_prefix::<R>(key);
-                let drift = drift
-                    .iter()
-                    .filter_map(|line| line.strip_prefix(&prefix))
-                    .map(str::to_owned)
-                    .collect();
-                (
-                    key,
-                    Self {
-                        id,
-                        chart_version,
-                        drift,
-                        state: private.get(&key).cloned().unwrap_or_default(),
-                    },
-                )
-            });
-        installed.collect()
+    pub(super) fn all<R: ReleaseSet>(prior: Prior<'_, Releases<R>>) -> BTreeMap<R::Key, Self> {
+        let mut all = BTreeMap::new();
+        for (key, id, chart_version) in prior.outputs.installed(&prior.arguments.set) {
+            let (prefix, lines) = (drift_prefix::<R>(key), prior.drift.iter());
+            let drift = lines.filter_map(|line| line.strip_prefix(&prefix).map(str::to_owned));
+            let state = prior.private.get(&key).cloned().unwrap_or_default();
+            let installed = Self {
+                id,
+                chart_version,
+                drift: drift.collect(),
+                state,
+            };
+            all.insert(key, installed);
+        }
+        all
     }
 
     /// Makes `all` the only releases in `state`.

@@ -4,6 +4,7 @@ mod chart_pin;
 mod converge;
 mod engine;
 mod installed;
+mod observe;
 mod preview;
 mod release_set;
 mod resolve;
@@ -19,7 +20,6 @@ pub(crate) use release_set::{ChartChoice, DeclaredRelease, ReleaseId, ReleaseOut
 
 use self::installed::{Installed, ReleaseState};
 use self::resolve::Resolved;
-use self::schedule::at_once;
 use crate::arguments::ApplyOptions;
 use crate::lifecycle::{Action, Context, Imported, Kind, Preview, Prior, StateMut};
 use crate::provider::Call;
@@ -113,39 +113,12 @@ impl<R: ReleaseSet> Kind for Releases<R> {
         }
     }
 
-    /// A release that is gone leaves the state, so that the next plan installs it.
-    async fn observe(&self, context: &Context, mut state: StateMut<'_, Self>) -> Result<Presence> {
-        let mut installed = Installed::all(&self.set, state.outputs, state.drift, state.private);
-        let had_releases = !installed.is_empty();
-        let reads = installed.iter().map(|(key, release)| {
-            let (engine, last_applied) = (
-                self.engine(context, *key, &release.id),
-                release.state.last_applied.clone(),
-            );
-            (*key, async move { engine.observe(&last_applied).await })
-        });
-        for (key, seen) in at_once(reads.collect()).await {
-            match (
-                seen.map_err(|error| attribute_to::<R>(key, error))?,
-                installed.get_mut(&key),
-            ) {
-                (Some(seen), Some(release)) => {
-                    release.record::<R>(key, seen, state.outputs, context);
-                }
-                _ => drop(installed.remove(&key)),
-            }
-        }
-        let is_gone = had_releases && installed.is_empty();
-        Installed::store(installed, &self.set, &mut state);
-        Ok(if is_gone {
-            Presence::Gone
-        } else {
-            Presence::Present
-        })
+    async fn observe(&self, context: &Context, state: StateMut<'_, Self>) -> Result<Presence> {
+        observe::observe(self, context, state).await
     }
 
     async fn remove(&self, context: &Context, mut state: StateMut<'_, Self>) -> Result<()> {
-        let mut installed = Installed::all(&self.set, state.outputs, state.drift, state.private);
+        let mut installed = Installed::all(state.as_prior(self));
         let keys = installed.keys().copied().collect();
         let result = converge::uninstall(self, context, &self.set, keys, &mut installed).await;
         Installed::store(installed, &self.set, &mut state);

@@ -21,12 +21,8 @@ pub(super) async fn preview<R: ReleaseSet>(
         } else {
             "is off"
         };
-        warn(
-            context,
-            id,
-            "will be uninstalled",
-            &[format!("{} {key} {reason}.", R::MEMBER.unwrap_or("The"))],
-        );
+        let reason = format!("{} {key} {reason}.", R::MEMBER.unwrap_or("The"));
+        warn(context, id, "will be uninstalled", &[reason]);
     }
     let changing = resolved
         .releases
@@ -50,10 +46,8 @@ async fn preview_release(release: Arc<ResolvedRelease>) -> Result<Preview> {
     } else {
         ("will be repaired, with no new revision", None)
     };
-    let (nothing, drift) = (
-        ObjectIndex::default(),
-        release.installed.as_ref().map_or(&[][..], |old| &old.drift),
-    );
+    let nothing = ObjectIndex::default();
+    let drift = release.installed.as_ref().map_or(&[][..], |old| &old.drift);
     let repairs =
         kube_ops::Preview::between(&nothing, &nothing, context.detail(), &Rules::default())
             .repairing(drift);
@@ -68,24 +62,15 @@ async fn preview_release(release: Arc<ResolvedRelease>) -> Result<Preview> {
 }
 
 async fn preview_revision(release: &ResolvedRelease) -> Result<(&'static str, Option<String>)> {
-    let ResolvedRelease {
-        engine,
-        spec,
-        installed,
-        ..
-    } = release;
-    let Engine {
-        context,
-        id,
-        options,
-    } = engine;
-    let (chart, call) = (release.load_chart().await?, engine.call());
-    let plan = if context.provider().has_cluster() {
-        let last_applied = installed.as_ref().map(|old| &old.state.last_applied);
-        engine
-            .release()?
-            .plan(last_applied, &chart, spec, options, &call)
-            .await
+    let (engine, spec, installed) = (&release.engine, &release.spec, &release.installed);
+    let (id, options, call) = (&engine.id, &engine.options, engine.call());
+    let chart = release.load_chart().await?;
+    let plan = if engine.context.provider().has_cluster() {
+        let (helm, last_applied) = (
+            engine.release()?,
+            installed.as_ref().map(|old| &old.state.last_applied),
+        );
+        helm.plan(last_applied, &chart, spec, options, &call).await
     } else {
         helm_release::plan_offline(&id.namespace, &id.name, &chart, spec, options, &call).await
     };

@@ -42,35 +42,30 @@ pub(super) async fn resolve<R: ReleaseSet>(
     planned: Option<&Partial<R::Outputs>>,
 ) -> Result<Option<Resolved<R::Key>>> {
     let previous = prior.map(|prior| &prior.arguments.set);
-    let (mut remaining, mut tasks) = (Installed::before(prior), BTreeMap::new());
+    let mut remaining = prior.map(Installed::all).unwrap_or_default();
+    let mut tasks = BTreeMap::new();
     if let Ok(cluster) = context.provider().cluster() {
         // The connection opens while the charts are fetched.
         cluster.connect_ahead();
     }
     for (key, declared) in arguments.set.releases(previous, context)? {
-        let installed = remaining
-            .extract_if(key..=key, |_, old| old.id == declared.id)
-            .next()
-            .map(|(_, old)| old);
+        let stays = remaining.get(&key).is_some_and(|old| old.id == declared.id);
+        let installed = stays.then(|| remaining.remove(&key)).flatten();
         let choice = arguments.set.chart(key);
+        let before = installed.as_ref().zip(previous.map(|set| set.chart(key)));
         let pin = match planned {
             Some(planned) => R::Outputs::planned_chart(planned, key).map(ChartPin::Content),
-            None => Some(ChartPin::new(
-                &choice,
-                installed.as_ref().zip(previous.map(|set| set.chart(key))),
-            )),
+            None => Some(ChartPin::new(&choice, before)),
         };
         // The registries' logins may be unknown yet, and only a pinned chart needs none.
-        let Some(pin) = pin
-            .filter(|pin| matches!(pin, ChartPin::Content(_)) || context.provider().has_charts())
+        let ((Some(pin @ ChartPin::Content(_)), _) | (Some(pin), true)) =
+            (pin, context.provider().has_charts())
         else {
             return Ok(None);
         };
         let engine = arguments.engine(context, key, &declared.id);
-        tasks.insert(
-            key,
-            ResolvedRelease::new(engine, declared, choice.reference, pin, installed),
-        );
+        let task = ResolvedRelease::new(engine, declared, choice.reference, pin, installed);
+        tasks.insert(key, task);
     }
 
     let (mut releases, mut errors) = (BTreeMap::new(), Vec::new());
@@ -95,29 +90,20 @@ pub(super) async fn resolve<R: ReleaseSet>(
 
 impl<K: Copy + Ord> Resolved<K> {
     pub(super) fn makes_revisions(&self) -> bool {
-        !self.obsolete.is_empty()
-            || self
-                .releases
-                .values()
-                .any(|release| release.action == Some(Action::Converge))
+        let mut actions = self.releases.values().map(|release| release.action);
+        !self.obsolete.is_empty() || actions.any(|action| action == Some(Action::Converge))
     }
 
     /// The charts as the outputs will name them. A revision that stays keeps its version, whoever made it.
     pub(super) fn charts(&self) -> BTreeMap<K, Pin> {
         let charts = self.releases.iter().map(|(key, release)| {
-            let staying = release
-                .installed
-                .as_ref()
-                .filter(|_| release.action != Some(Action::Converge));
-            let version =
-                staying.map_or(&release.pin.version, |installed| &installed.chart_version);
-            (
-                *key,
-                Pin {
-                    version: version.clone(),
-                    digest: release.pin.digest.clone(),
-                },
-            )
+            let mut pin = release.pin.clone();
+            if let (Some(installed), None | Some(Action::Repair)) =
+                (&release.installed, release.action)
+            {
+                pin.version.clone_from(&installed.chart_version);
+            }
+            (*key, pin)
         });
         charts.collect()
     }
@@ -142,21 +128,17 @@ impl ResolvedRelease {
     ) -> Result<Self> {
         let (pin, loaded) = pin.choose(&engine.context, &chart).await?;
         let mut spec = declared.spec;
-        if declared.keeps_write_only
-            && installed
-                .as_ref()
-                .is_some_and(|old| old.state.last_applied.has_write_only())
-        {
-            spec.write_only = WriteOnly::Keep;
-        }
-        let findings = installed.as_ref().map(|old| Findings {
-            is_outdated: old
-                .state
-                .last_applied
-                .sync_status(&pin.digest, &spec)
-                .needs_converge(engine.options.on_drift),
-            has_drifted: !old.drift.is_empty(),
-            ..Findings::default()
+        let findings = installed.as_ref().map(|old| {
+            let last_applied = &old.state.last_applied;
+            if declared.keeps_write_only && last_applied.has_write_only() {
+                spec.write_only = WriteOnly::Keep;
+            }
+            let status = last_applied.sync_status(&pin.digest, &spec);
+            Findings {
+                is_outdated: status.needs_converge(engine.options.on_drift),
+                has_drifted: !old.drift.is_empty(),
+                ..Findings::default()
+            }
         });
         let action = classify(findings).action(engine.context.on_drift());
         Ok(Self {
@@ -177,9 +159,7 @@ impl ResolvedRelease {
         let Engine { context, id, .. } = &self.engine;
         let download = context.provider().charts()?.pinned(&self.chart, &self.pin);
         let found = context.cancel().run_until_cancelled(download).await;
-        Ok(found
-            .with_context(|| format!("{id} was interrupted"))?
-            .map_err(source_error)?
-            .chart)
+        let found = found.with_context(|| format!("{id} was interrupted"))?;
+        Ok(found.map_err(source_error)?.chart)
     }
 }

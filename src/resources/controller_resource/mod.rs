@@ -5,7 +5,7 @@ mod status;
 
 use anyhow::{Context, Result, bail};
 use kube_client::{LiveObject, ObjectRef, Session};
-use kube_ops::{Condition, Error, Manager, Object};
+use kube_ops::{Condition, Error, Manager, Object, WaitFor};
 use protocol::{Diagnostic, Model, Partial, Report};
 use serde_json::Value;
 
@@ -90,7 +90,11 @@ impl Component for ControllerResource {
     fn settings(&self) -> Result<Settings> {
         Ok(Settings {
             field_manager: self.field_manager.to_string(),
-            readiness: Some(Condition::Custom(|live| status::accepted(live.json()))),
+            readiness: Some(WaitFor {
+                kind: None,
+                name: None,
+                condition: Condition::Custom(|live| status::accepted(live.json())),
+            }),
             ..Settings::default()
         })
     }

@@ -151,7 +151,7 @@ impl ChallManager {
                 ..pod::mount("kubeconfig", KUBECONFIG_PATH)
             });
         }
-        // The health check fails while etcd is away, which a restart would not mend.
+        // The health check fails while etcd is down, which a restart would not fix.
         let listening = TCPSocketAction {
             host: None,
             port: IntOrString::Int(API_PORT.into()),
