@@ -48,8 +48,14 @@ pub(crate) trait Kind: Object {
         async { Ok(Some(Self::Resolved::default())) }
     }
 
-    /// Plans the outputs that follow from what was resolved.
-    fn promise(_resolved: &Self::Resolved, _plan: &mut Plan<'_, Self, Self::Outputs>) {}
+    /// Plans the outputs that depend on what the apply will do. Nothing is `resolved` while an argument
+    /// is unknown, and `written` is the prior state if the apply is going to write over it.
+    fn promise(
+        _plan: &mut Plan<'_, Self, Self::Outputs>,
+        _resolved: Option<&Self::Resolved>,
+        _written: Option<Prior<'_, Self>>,
+    ) {
+    }
 
     /// Whether these arguments call for other objects than those that were last applied.
     fn is_outdated(&self, resolved: &Self::Resolved, prior: Prior<'_, Self>) -> Result<bool>;

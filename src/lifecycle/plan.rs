@@ -26,7 +26,6 @@ pub(super) async fn plan<K: Kind>(
             plan.update();
             return Ok(());
         };
-        K::promise(&resolved, &mut plan.part(Arguments::KIND, Outputs::KIND));
         desired = Some((kind, resolved));
     }
     let is_outdated = match desired.as_ref().zip(prior) {
@@ -35,8 +34,12 @@ pub(super) async fn plan<K: Kind>(
         None => plan.is_changed(),
     };
     let status = classify(state.map(|state| Findings::of(state, is_outdated, plan.is_changed())));
+    let action = status.action(common.on_drift);
+    let resolved = desired.as_ref().map(|(_, resolved)| resolved);
+    let mut own_plan = plan.part(Arguments::KIND, Outputs::KIND);
+    K::promise(&mut own_plan, resolved, action.and(prior));
 
-    let Some(action) = status.action(common.on_drift) else {
+    let Some(action) = action else {
         plan.keep(Outputs::DRIFT);
         return match prior {
             Some(prior) if common.on_drift == OnDrift::Warn => warn_of_drift(&context, prior),

@@ -6,6 +6,7 @@ mod preview;
 
 use anyhow::{Context as _, Result};
 use kube_client::{LiveObject, ObjectRef};
+use kube_ops::PATCH_MANAGER_PREFIX;
 use kube_ops::patch::PatchState;
 use protocol::{Model, Object, Partial, Plan, Presence, Report};
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,6 @@ use serde_json::json;
 pub(crate) use fields::{Fields, OnDestroy, PatchOptions};
 
 use crate::lifecycle::{Action, Context, Imported, Kind, Preview, Prior, StateMut};
-use crate::provider::Call;
 
 #[derive(Model)]
 pub(crate) struct Patch<F: Fields> {
@@ -63,23 +63,30 @@ impl<F: Fields> Kind for Patch<F> {
             .map_or(Ok(()), |fields| fields.object().map(drop))
     }
 
-    /// A patch that moves to another object gets a new field manager there.
-    async fn plan(
-        _: &Call,
+    /// A patch gets a new field manager when it moves to another object, and at its first write after
+    /// it was imported from the manager of another tool.
+    fn promise(
         plan: &mut Plan<'_, Self, Outputs<F>>,
-        prior: Option<Prior<'_, Self>>,
-    ) -> Result<()> {
-        let Some(prior) = prior else { return Ok(()) };
-        let patched = prior.arguments.patched_object(prior.private)?;
-        let object = plan
-            .config()
-            .get(Self::FIELDS)
-            .map(|fields| fields.object())
-            .transpose()?;
-        if object.is_none_or(|object| !is_same_object(&object.reference(), &patched)) {
+        _: Option<&()>,
+        written: Option<Prior<'_, Self>>,
+    ) {
+        let Some(prior) = written else { return };
+        let stays = || {
+            let target = plan.config().get(Self::FIELDS)?.object().ok()?.reference();
+            Some(is_same_object(
+                &target,
+                &prior.arguments.patched_object(prior.private).ok()?,
+            ))
+        };
+        if stays() != Some(true)
+            || !prior
+                .private
+                .patch
+                .manager()
+                .starts_with(PATCH_MANAGER_PREFIX)
+        {
             plan.unknown(Outputs::FIELD_MANAGER);
         }
-        Ok(())
     }
 
     fn is_outdated(&self, (): &(), prior: Prior<'_, Self>) -> Result<bool> {

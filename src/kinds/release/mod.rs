@@ -73,12 +73,15 @@ impl<R: ReleaseSet> Kind for Releases<R> {
         resolve::resolve(self, context, prior, planned).await
     }
 
-    fn promise(resolved: &Self::Resolved, plan: &mut Plan<'_, Self, R::Outputs>) {
-        R::Outputs::promise(
-            &mut plan.with_arguments(Self::SET),
-            resolved.charts(),
-            !resolved.makes_revisions(),
-        );
+    fn promise(
+        plan: &mut Plan<'_, Self, R::Outputs>,
+        resolved: Option<&Self::Resolved>,
+        _: Option<Prior<'_, Self>>,
+    ) {
+        if let Some(resolved) = resolved {
+            let mut plan = plan.with_arguments(Self::SET);
+            R::Outputs::promise(&mut plan, resolved.charts(), !resolved.makes_revisions());
+        }
     }
 
     fn is_outdated(&self, resolved: &Self::Resolved, _: Prior<'_, Self>) -> Result<bool> {

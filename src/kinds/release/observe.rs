@@ -24,8 +24,10 @@ pub(super) async fn observe<R: ReleaseSet>(
         let seen = seen.map_err(|error| attribute_to::<R>(key, error))?;
         if let Some((seen, release)) = seen.zip(installed.get_mut(&key)) {
             release.record::<R>(key, seen, state.outputs, context);
-        } else if installed.remove(&key).is_some() && installed.is_empty() {
+        } else if R::MEMBER.is_none() {
             return Ok(Presence::Gone);
+        } else {
+            installed.remove(&key);
         }
     }
     Installed::store(installed, &arguments.set, &mut state);

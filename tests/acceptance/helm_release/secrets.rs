@@ -65,7 +65,7 @@ fn a_sensitive_value_is_never_printed() {
     assert_keeps_the_secret(
         &json!([state["notes"], state["manifest"], state["resources"]]).to_string(),
     );
-    assert!(provider_log(&tf).contains("kube_ops"));
+    assert!(provider_log(&tf).contains("kube_client"));
     assert_keeps_the_secret(&provider_log(&tf));
 }
 
