@@ -90,7 +90,7 @@ fn issue(request: &Request, key: Option<&Value>, authority: Option<&Value>) -> R
     let key = match key {
         Some(text) => Key::parse(text.as_bytes())
             .map_err(|fault| Error::new(format!("parsing private key: {fault}")))?,
-        None => Key::generate_for_certificate(request.is_authority)?,
+        None => Key::generate_for_certificate()?,
     };
     let der = if let Some(Value::Object(authority)) = authority {
         let field = |name| authority.field(name).unwrap_or_default();

@@ -5,9 +5,6 @@
     reason = "the methods alone are not general over lifetimes"
 )]
 
-use std::cell::RefCell;
-use std::thread::{self, JoinHandle, LocalKey};
-
 use aws_lc_rs::signature::Ed25519KeyPair;
 use pem::{EncodeConfig, LineEnding, Pem};
 use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_ED25519, PKCS_RSA_SHA256, RsaKeySize};
@@ -20,15 +17,6 @@ const STEPS_TO_GENERATE_RSA_2048: usize = 100_000;
 const STEPS_TO_GENERATE_LARGE: usize = 500_000;
 const STEPS_TO_HANDLE_KEY: usize = 10_000;
 
-type Generated = Result<KeyPair, rcgen::Error>;
-
-type Spares = RefCell<Vec<JoinHandle<Generated>>>;
-
-thread_local! {
-    static SPARES_2048: Spares = const { RefCell::new(Vec::new()) };
-    static SPARES_4096: Spares = const { RefCell::new(Vec::new()) };
-}
-
 pub(super) static FUNCTIONS: &[Function] =
     &[Function::new("genPrivateKey", &[Param::String], |a| {
         generate(a[0].as_bytes())
@@ -36,10 +24,7 @@ pub(super) static FUNCTIONS: &[Function] =
 
 fn generate(kind: &[u8]) -> Result<Value> {
     let key = match kind {
-        // A template that makes a key often runs again for each workload's checksum annotation.
-        b"" | b"rsa" => Key::generate(STEPS_TO_GENERATE_LARGE, || {
-            find_rsa(RsaKeySize::_4096, &SPARES_4096, 2)
-        }),
+        b"" | b"rsa" => Key::generate_rsa(RsaKeySize::_4096, STEPS_TO_GENERATE_LARGE),
         b"ecdsa" => Key::generate(STEPS_TO_HANDLE_KEY, || {
             KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)
         }),
@@ -48,19 +33,6 @@ fn generate(kind: &[u8]) -> Result<Value> {
         _ => return Ok([b"Unknown type ", kind].concat().into()),
     };
     Ok(to_pem(&key?.block))
-}
-
-/// Finding an RSA key takes longer than rendering most charts, so the keys that are `expected` to
-/// follow are found meanwhile, as far as there are other cores.
-fn find_rsa(size: RsaKeySize, spares: &'static LocalKey<Spares>, expected: usize) -> Generated {
-    let find = move || KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, size);
-    if let Some(search) = spares.with_borrow_mut(Vec::pop) {
-        return search.join().unwrap_or_else(|_| find());
-    }
-    let other_cores = thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
-    let searches = (0..expected.min(other_cores)).map(|_| thread::Builder::new().spawn(find));
-    spares.set(searches.flatten().collect());
-    find()
 }
 
 fn generate_dsa() -> Result<Value> {
@@ -128,14 +100,18 @@ pub(super) struct Key {
 }
 
 impl Key {
-    /// An authority is made in order to sign, so a certificate will follow it.
-    pub(super) fn generate_for_certificate(is_authority: bool) -> Result<Self> {
-        Self::generate(STEPS_TO_GENERATE_RSA_2048, || {
-            find_rsa(RsaKeySize::_2048, &SPARES_2048, is_authority.into())
-        })
+    pub(super) fn generate_for_certificate() -> Result<Self> {
+        Self::generate_rsa(RsaKeySize::_2048, STEPS_TO_GENERATE_RSA_2048)
     }
 
-    fn generate(steps: usize, generate: impl FnOnce() -> Generated) -> Result<Self> {
+    fn generate_rsa(size: RsaKeySize, steps: usize) -> Result<Self> {
+        Self::generate(steps, || KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, size))
+    }
+
+    fn generate(
+        steps: usize,
+        generate: impl FnOnce() -> Result<KeyPair, rcgen::Error>,
+    ) -> Result<Self> {
         limits::afford(steps)?;
         volatility::note();
         let pair = generate()
