@@ -79,6 +79,18 @@ pub enum Error {
     },
 
     #[error(
+        "{url} has the digest {actual}, but should have {expected} according to the repository's \
+         index, so it was not used. It was damaged or replaced, or the index is stale. If you trust \
+         the archive, set `chart = \"{url}\"` and remove `repository`; for a dependency, put the \
+         archive in the chart's charts/ folder."
+    )]
+    StaleIndex {
+        url: String,
+        expected: String,
+        actual: String,
+    },
+
+    #[error(
         "chart {name} is not the one that was planned: its content has the digest {actual}, not \
          {expected}, so it was not used. {}",
         if *local {
@@ -136,6 +148,7 @@ impl Error {
             | Self::NotFound { .. }
             | Self::TooLarge { .. }
             | Self::DigestMismatch { .. }
+            | Self::StaleIndex { .. }
             | Self::Changed { .. }
             | Self::InvalidChart { .. }
             | Self::Interrupted(_) => "chart",

@@ -1,13 +1,9 @@
 //! Where a registry's credentials come from.
 
 use std::fmt;
-use std::fs::File;
-use std::io::BufReader;
-use std::path::Path;
-
-use docker_credential::{CredentialRetrievalError, DockerCredential};
 
 use super::address::{DOCKER_HUB, canonical_host};
+use super::docker_config;
 use crate::Environment;
 use crate::access::Login;
 
@@ -28,13 +24,37 @@ impl fmt::Debug for RegistryLogin {
     }
 }
 
-#[derive(Clone)]
-pub(super) enum Credential {
-    Password(Login),
+/// What may be shown to a registry. Which part is used depends on what the registry asks for.
+#[derive(Clone, Default)]
+pub(super) struct Credential {
+    pub(super) login: Option<Login>,
     /// An OAuth 2 refresh token, as `az acr login` leaves.
-    IdentityToken(String),
-    /// None was found, perhaps for the reason given. A public chart needs none.
-    Anonymous(Option<String>),
+    pub(super) identity_token: Option<String>,
+    /// A token that the registry takes as it is.
+    pub(super) registry_token: Option<String>,
+    /// Why none was found, if a file or a helper was at fault. A public chart needs none.
+    pub(super) trouble: Option<String>,
+}
+
+impl Credential {
+    /// `None` if no part is given.
+    pub(super) fn new(
+        login: Option<Login>,
+        identity_token: Option<String>,
+        registry_token: Option<String>,
+    ) -> Option<Self> {
+        Some(Self {
+            login,
+            identity_token,
+            registry_token,
+            trouble: None,
+        })
+        .filter(|credential| !credential.is_anonymous())
+    }
+
+    pub(super) fn is_anonymous(&self) -> bool {
+        self.login.is_none() && self.identity_token.is_none() && self.registry_token.is_none()
+    }
 }
 
 /// The entry for this host whose path is the longest that holds the repository, else its first.
@@ -66,38 +86,18 @@ pub(super) fn stored(environment: &Environment, host: &str) -> Credential {
         .into_iter()
         .flatten()
     {
-        match stored_in(&path, server) {
-            Credential::Anonymous(reason) => trouble = trouble.or(reason),
-            found => return found,
+        match docker_config::credential(&path, server) {
+            Ok(Some(found)) => return found,
+            Ok(None) => {}
+            Err(reason) => {
+                trouble.get_or_insert(format!("{} gave no login ({reason}).", path.display()));
+            }
         }
     }
-    Credential::Anonymous(trouble)
-}
-
-fn stored_in(path: &Path, server: &str) -> Credential {
-    let Ok(file) = File::open(path) else {
-        return Credential::Anonymous(None);
-    };
-    let reason = match docker_credential::get_credential_from_reader(BufReader::new(file), server) {
-        Ok(DockerCredential::IdentityToken(token)) => return Credential::IdentityToken(token),
-        Ok(DockerCredential::UsernamePassword(username, password)) => {
-            return Login::new(&username, &password)
-                .map_or(Credential::Anonymous(None), Credential::Password);
-        }
-        Err(CredentialRetrievalError::NoCredentialConfigured) => {
-            return Credential::Anonymous(None);
-        }
-        // A helper's output may hold a secret.
-        Err(CredentialRetrievalError::HelperFailure { helper, .. }) => format!("{helper} had none"),
-        Err(CredentialRetrievalError::HelperCommunicationError) => {
-            "its credential helper could not be run; is it on the PATH?".to_owned()
-        }
-        Err(error) => error.to_string(),
-    };
-    Credential::Anonymous(Some(format!(
-        "{} gave no login ({reason}).",
-        path.display()
-    )))
+    Credential {
+        trouble,
+        ..Credential::default()
+    }
 }
 
 #[cfg(test)]

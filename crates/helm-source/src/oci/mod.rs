@@ -1,11 +1,14 @@
 //! Pulling a chart from an OCI registry.
 
 mod address;
+mod challenge;
+mod docker_config;
 mod logins;
 mod session;
 mod tags;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::future::OptionFuture;
 use helm_chart::MAX_ARCHIVE_BYTES;
@@ -13,6 +16,7 @@ use serde::Deserialize;
 use url::Url;
 
 pub(crate) use self::address::leaves_version_open;
+use self::challenge::Challenge;
 use self::logins::Credential;
 pub use self::logins::RegistryLogin;
 use self::session::Session;
@@ -40,7 +44,10 @@ const MAX_INDEXED_MANIFESTS: usize = 16;
 pub(crate) struct Registries {
     logins: Vec<RegistryLogin>,
     stored: Memo<String, Credential>,
-    authorizations: Memo<(Url, Access), String>,
+    /// What each repository last asked for, which is most likely what it will ask for next.
+    challenges: Mutex<HashMap<Url, Challenge>>,
+    /// The `Authorization` header that answers a challenge. A token is good only for its scopes.
+    authorizations: Memo<(Url, Access, Challenge), String>,
     tags: Memo<(Url, Access), Arc<[String]>>,
 }
 
@@ -50,6 +57,12 @@ impl Registries {
             logins,
             ..Self::default()
         }
+    }
+
+    fn challenges(&self) -> MutexGuard<'_, HashMap<Url, Challenge>> {
+        self.challenges
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 

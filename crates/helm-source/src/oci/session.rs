@@ -1,18 +1,20 @@
 //! Requests to one repository of a registry, logging in when it asks.
 
-use http_auth::ChallengeRef;
 use reqwest::StatusCode;
 use serde::Deserialize;
 use url::{Url, form_urlencoded};
 
 use super::address::Address;
+use super::challenge::{Challenge, TokenRequest};
 use super::logins::{self, Credential};
-use crate::access::{Access, Site, shown};
+use crate::access::{Access, Login, Site, shown};
 use crate::background::in_background;
 use crate::transport::{Request, Response};
 use crate::{Error, Sources};
 
 const MAX_TOKEN_BYTES: u64 = 1 << 20;
+/// The first answer to a challenge may be a token from earlier, which has expired since.
+const MAX_LOGINS_PER_REQUEST: usize = 2;
 
 pub(super) struct Session<'a> {
     pub(super) sources: &'a Sources,
@@ -66,42 +68,47 @@ impl<'a> Session<'a> {
     }
 
     pub(super) async fn get(&self, url: &Url, accept: &str, limit: u64) -> Result<Response, Error> {
-        let authorizations = &self.sources.registries.authorizations;
-        let key = (self.base.clone(), self.access.clone());
+        let registries = &self.sources.registries;
+        let authorizations = &registries.authorizations;
+        let key =
+            |challenge: &Challenge| (self.base.clone(), self.access.clone(), challenge.clone());
+        let expected = registries.challenges().get(&self.base).map(key);
         let headers = [("accept", accept)];
         let mut request = Request {
             headers: &headers,
-            authorization: authorizations.peek(&key),
+            authorization: expected.and_then(|key| authorizations.peek(&key)),
             ..Request::new(url, &self.access, limit)
         };
         let mut response = self.send(&request).await?;
-        // Only the registry itself may ask for the login, not a host that it redirects to.
-        if response.status == StatusCode::UNAUTHORIZED && self.access.is_home(&response.url) {
-            authorizations.forget_if(&key, |held| {
-                held.as_ref().ok() == request.authorization.as_ref()
+        for _ in 0..MAX_LOGINS_PER_REQUEST {
+            // Only the registry itself may ask for the login, not a host that it redirects to.
+            if response.status != StatusCode::UNAUTHORIZED || !self.access.is_home(&response.url) {
+                break;
+            }
+            let challenge = Challenge::of(&response.headers, &self.address.repository);
+            let refused = request.authorization.take();
+            authorizations.forget_if(&key(&challenge), |held| {
+                held.as_ref().ok() == refused.as_ref()
             });
-            request.authorization = Some(
-                authorizations
-                    .get(key, Box::pin(self.log_in(&response)))
-                    .await?,
-            );
+            let log_in = Box::pin(self.log_in(&challenge, &response));
+            request.authorization = Some(authorizations.get(key(&challenge), log_in).await?);
+            registries.challenges().insert(self.base.clone(), challenge);
+            if request.authorization == refused {
+                break;
+            }
             response = self.send(&request).await?;
         }
         self.successful(response).await
     }
 
-    /// Answers the challenge in `refusal` with the value of an `Authorization` header.
-    async fn log_in(&self, refusal: &Response) -> Result<String, Error> {
+    /// Answers the challenge with the value of an `Authorization` header.
+    async fn log_in(&self, challenge: &Challenge, refusal: &Response) -> Result<String, Error> {
         let credential = self.credential().await?;
-        let challenges = refusal.headers.get_all("www-authenticate").into_iter();
-        let bearer = challenges
-            .filter_map(|header| http_auth::parse_challenges(header.to_str().ok()?).ok())
-            .flatten()
-            .find(|challenge| challenge.scheme.eq_ignore_ascii_case("bearer"));
-        match (bearer, &credential) {
-            (Some(challenge), _) => self.token(&challenge, &credential).await,
-            (None, Credential::Password(login)) => Ok(login.basic()),
-            (None, _) => Err(Error::Denied {
+        match (challenge, &credential.registry_token, &credential.login) {
+            (Challenge::Bearer(_), Some(token), _) => Ok(format!("Bearer {token}")),
+            (Challenge::Bearer(wanted), None, _) => self.token(wanted, &credential).await,
+            (Challenge::Basic, _, Some(login)) => Ok(login.basic()),
+            (Challenge::Basic, _, None) => Err(Error::Denied {
                 url: shown(&refusal.url),
                 status: refusal.status.to_string(),
                 remedy: remedy(&credential),
@@ -109,50 +116,45 @@ impl<'a> Session<'a> {
         }
     }
 
-    async fn token(
-        &self,
-        challenge: &ChallengeRef<'_>,
-        credential: &Credential,
-    ) -> Result<String, Error> {
-        let parameter = |name: &str| {
-            let found = challenge
-                .params
-                .iter()
-                .find(|(key, _)| key.eq_ignore_ascii_case(name));
-            found.map(|(_, value)| value.to_unescaped())
-        };
+    async fn token(&self, wanted: &TokenRequest, credential: &Credential) -> Result<String, Error> {
         let unusable = |cause: &str| Error::Transfer {
             url: shown(&self.base),
             cause: format!("the registry's token service {cause}"),
             remedy: "Ask the registry's owner to check its settings.",
         };
-        let mut realm = parameter("realm")
-            .and_then(|realm| Url::parse(&realm).ok())
+        let mut realm = wanted
+            .realm
+            .as_ref()
+            .and_then(|realm| Url::parse(realm).ok())
             .filter(|realm| realm.scheme() == "https" || realm.scheme() == self.base.scheme())
             .ok_or_else(|| unusable("has no HTTPS address"))?;
-        let scope = parameter("scope")
-            .unwrap_or_else(|| format!("repository:{}:pull", self.address.repository));
-        let service = parameter("service");
-        let mut fields = vec![("scope", scope.as_str())];
-        fields.extend(service.as_deref().map(|service| ("service", service)));
+        let scopes: Vec<_> = wanted.scopes.iter().map(String::as_str).collect();
+        let service = wanted
+            .service
+            .as_deref()
+            .map(|service| ("service", service));
 
         let (mut authorization, mut form) = (None, None);
-        if let Credential::IdentityToken(token) = credential {
-            fields.extend([
+        if let Some(token) = &credential.identity_token {
+            let scope = scopes.join(" ");
+            let fields = [
+                ("scope", scope.as_str()),
                 ("grant_type", "refresh_token"),
                 ("refresh_token", token),
                 ("client_id", "windlass"),
-            ]);
+            ];
             form = Some(
                 form_urlencoded::Serializer::new(String::new())
                     .extend_pairs(fields)
+                    .extend_pairs(service)
                     .finish(),
             );
         } else {
-            realm.query_pairs_mut().extend_pairs(fields);
-        }
-        if let Credential::Password(login) = credential {
-            authorization = Some(login.basic());
+            realm
+                .query_pairs_mut()
+                .extend_pairs(scopes.iter().map(|scope| ("scope", scope)))
+                .extend_pairs(service);
+            authorization = credential.login.as_ref().map(Login::basic);
         }
         let request = Request {
             authorization,
@@ -187,8 +189,8 @@ impl<'a> Session<'a> {
             .login
             .clone()
             .or_else(|| logins::configured(&registries.logins, host, repository));
-        if let Some(login) = given {
-            return Ok(Credential::Password(login));
+        if let Some(credential) = Credential::new(given, None, None) {
+            return Ok(credential);
         }
         let (environment, server) = (self.sources.environment.clone(), host.clone());
         let look_up = in_background(move || Ok(logins::stored(&environment, &server)));
@@ -217,15 +219,17 @@ impl<'a> Session<'a> {
 }
 
 fn remedy(credential: &Credential) -> String {
-    let advice = match credential {
-        Credential::Anonymous(trouble) => format!(
+    let advice = if credential.is_anonymous() {
+        format!(
             "{} Set `repository_username` and `repository_password`, add the host to the \
              provider's `registries`, or run `helm registry login`.",
-            trouble
+            credential
+                .trouble
                 .as_deref()
                 .unwrap_or("No login was found for this registry.")
-        ),
-        _ => "Check that the login is current and may pull this chart.".to_owned(),
+        )
+    } else {
+        "Check that the login is current and may pull this chart.".to_owned()
     };
     format!("{advice} Some registries also answer this for a chart that does not exist.")
 }

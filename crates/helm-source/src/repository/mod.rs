@@ -54,7 +54,19 @@ impl Sources {
             let listed = Wanted::new(Some(&entry.version), false)?;
             return self.pull(&url, &listed, digest, access, signed).await;
         }
-        self.package_at(&url, digest, access, signed).await
+        let package = self.package_at(&url, digest, access, signed).await;
+        package.map_err(|error| match error {
+            Error::DigestMismatch {
+                url,
+                expected,
+                actual,
+            } => Error::StaleIndex {
+                url,
+                expected,
+                actual,
+            },
+            other => other,
+        })
     }
 
     /// The server is always asked, but an index that it calls unchanged comes from the disk cache.

@@ -89,12 +89,16 @@ impl Machine {
     }
 
     pub(crate) fn helm(&self, arguments: &[&str]) {
+        self.try_helm(arguments).assert_success();
+    }
+
+    pub(crate) fn try_helm(&self, arguments: &[&str]) -> testbed::Output {
         let mut command = Program::Helm.command();
         command
             .args(arguments)
             .envs(self.variables.clone())
             .current_dir(self.home.path());
-        testbed::run(command).assert_success();
+        testbed::run(command)
     }
 
     pub(crate) fn add_private_repository(&self, name: &str, url: &str) {

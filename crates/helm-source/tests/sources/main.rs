@@ -6,6 +6,8 @@ mod cache;
 mod credentials;
 mod dependencies;
 mod local;
+#[cfg(unix)]
+mod logins;
 mod machine;
 #[cfg(target_os = "linux")]
 mod memory;

@@ -108,7 +108,15 @@ async fn an_archive_that_differs_from_its_listing_is_refused() {
     let error = machine
         .refuses(&web_in(&server.url, ""), "should have sha256:")
         .await;
-    assert!(matches!(error, Error::DigestMismatch { .. }));
+    assert!(matches!(error, Error::StaleIndex { .. }));
+
+    let message = error.to_string();
+    let advised = message.split('"').nth(1).unwrap();
+    assert_eq!(advised, format!("{}/web-1.0.0.tgz", server.url));
+    assert_eq!(
+        machine.version(&crate::machine::chart(advised)).await,
+        "1.0.0"
+    );
 }
 
 #[tokio::test]
