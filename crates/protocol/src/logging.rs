@@ -45,6 +45,12 @@ pub(crate) fn conceal(secret: &Arc<str>) {
     }
 }
 
+pub(crate) fn spare_object(kind: &str, namespace: Option<&str>, name: &str) {
+    if ENABLED.load(Ordering::Relaxed) {
+        secrets().spare_object(kind, namespace, name);
+    }
+}
+
 fn secrets() -> MutexGuard<'static, Secrets> {
     SECRETS.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -37,7 +37,13 @@ impl Report {
         self.collected().secrets.insert(secret);
     }
 
-    /// Registers every string within `json` as a secret.
+    /// Lets messages name this object, even if a secret has the same text as a part of its name.
+    pub fn object(&self, kind: &str, namespace: Option<&str>, name: &str) {
+        logging::spare_object(kind, namespace, name);
+        self.collected().secrets.spare_object(kind, namespace, name);
+    }
+
+    /// Registers every string, number and boolean within `json` as a secret.
     pub fn secrets_in(&self, json: &serde_json::Value) {
         self.secrets_in_value(&json.into());
     }
@@ -77,6 +83,8 @@ impl Report {
     pub(crate) fn secrets_in_value(&self, value: &Value) {
         match value.bare() {
             Value::String(text) => self.secret(text),
+            Value::Number(number) => self.secret(number.to_string()),
+            Value::Bool(truth) => self.secret(truth.to_string()),
             other => other
                 .children()
                 .for_each(|child| self.secrets_in_value(child)),

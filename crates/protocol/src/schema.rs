@@ -199,7 +199,7 @@ pub(crate) fn apply_defaults(attributes: &[Attribute], object: &mut Value) {
     }
 }
 
-/// Registers the strings in the sensitive and write-only attributes of `object`, at any depth.
+/// Registers the scalars in the sensitive and write-only attributes of `object`, at any depth.
 pub(crate) fn register_secrets(attributes: &[Attribute], object: &Value, report: &Report) {
     for attribute in attributes {
         let member = object.member(attribute.name);

@@ -1,6 +1,9 @@
 //! Finds secrets in text, in whichever encoding they got there.
 
+mod names;
+mod numbers;
 mod skeleton;
+mod wording;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,6 +13,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use memchr::memmem;
 
+use names::Names;
 use skeleton::Skeleton;
 
 const REPLACEMENT: &str = "(sensitive value)";
@@ -23,12 +27,14 @@ type Patterns = Vec<Vec<u8>>;
 pub(crate) struct Secrets {
     /// Most calls report nothing, so a secret's patterns are made on first use.
     patterns: BTreeMap<Arc<str>, Arc<OnceLock<Patterns>>>,
+    names: Names,
 }
 
 impl Secrets {
     pub(crate) const fn new() -> Self {
         Self {
             patterns: BTreeMap::new(),
+            names: Names::new(),
         }
     }
 
@@ -36,6 +42,10 @@ impl Secrets {
         if !secret.trim().is_empty() {
             self.patterns.entry(secret).or_default();
         }
+    }
+
+    pub(crate) fn spare_object(&mut self, kind: &str, namespace: Option<&str>, name: &str) {
+        self.names.insert(kind, namespace, name);
     }
 
     pub(crate) fn scrub(&self, text: &str) -> String {
@@ -53,7 +63,11 @@ impl Secrets {
             }
         }
         let mut found = [verbatim, skeleton.locate(&encoded)].concat();
-        found.retain(|range| range.len() >= DISTINCTIVE_LENGTH || stands_alone(text, range));
+        found.retain(|range| {
+            range.len() >= DISTINCTIVE_LENGTH
+                || (stands_alone(text, range) && !wording::is_own(text, range))
+        });
+        found.retain(|range| !self.names.cover(text, range));
         replace(text, found)
     }
 }
@@ -77,6 +91,9 @@ fn patterns_of(secret: &str) -> Patterns {
         hex::encode(secret),
     ];
     forms.push(STANDARD.encode(STANDARD.encode(secret)));
+    for spelling in numbers::spellings(secret) {
+        forms.extend([STANDARD.encode(&spelling), spelling]);
+    }
     for text in [secret.trim(), &quoted[1..quoted.len() - 1]] {
         forms.extend(base64_fragments(text.as_bytes()));
     }
@@ -118,8 +135,17 @@ fn stands_alone(text: &str, range: &Range<usize>) -> bool {
     let after = text.as_bytes().get(range.end);
     // The letter of an escape such as `\n` is no part of the word that follows it.
     let escaped = text.as_bytes()[..range.start.saturating_sub(1)].ends_with(b"\\");
-    (escaped || !before.is_some_and(u8::is_ascii_alphanumeric))
-        && !after.is_some_and(u8::is_ascii_alphanumeric)
+    // A unit or a prefix does not disguise a number, as in `4711Mi`.
+    let is_number = range.len() >= numbers::TELLING_DIGITS
+        && text.as_bytes()[range.clone()]
+            .iter()
+            .all(u8::is_ascii_digit);
+    let continues = if is_number {
+        u8::is_ascii_digit
+    } else {
+        u8::is_ascii_alphanumeric
+    };
+    (escaped || !before.is_some_and(continues)) && !after.is_some_and(continues)
 }
 
 fn replace(text: &str, mut found: Vec<Range<usize>>) -> String {
