@@ -5,9 +5,6 @@ use crate::go::quote::quoted;
 /// Endless recursion leaves thousands of like frames; this many are kept at each end.
 const FRAMES_AT_EACH_END: usize = 8;
 
-/// A context may quote a whole template.
-const CONTEXT_BYTES: usize = 2048;
-
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum ErrorKind {
     Syntax,
@@ -33,7 +30,10 @@ pub struct Frame {
     pub function: Option<&'static str>,
 }
 
-/// A failure to parse or run a template. It displays as Go would word it.
+/// A failure to parse or run a template.
+///
+/// It displays as Go would word it, except that it quotes no value, since any value may be a
+/// secret. Only a message that a template raises can hold one.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
@@ -41,6 +41,7 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    go_message: Option<String>,
     syntax_location: Option<(String, usize)>,
     /// Innermost first.
     wrappers: Vec<Wrapper>,
@@ -72,6 +73,7 @@ impl Error {
         Self(Box::new(Details {
             kind,
             message,
+            go_message: None,
             syntax_location: None,
             wrappers: Vec::new(),
         }))
@@ -80,14 +82,12 @@ impl Error {
     /// Puts `context` and a colon in front of the text.
     #[must_use]
     pub fn context(self, context: impl Into<String>) -> Self {
-        let mut context = context.into();
-        if context.len() > CONTEXT_BYTES {
-            context = format!(
-                "{}...",
-                &context[..context.floor_char_boundary(CONTEXT_BYTES)]
-            );
-        }
-        self.wrap(Wrapper::Context(context))
+        self.wrap(Wrapper::Context(context.into()))
+    }
+
+    pub(crate) fn with_go_message(mut self, message: String) -> Self {
+        self.0.go_message = Some(message);
+        self
     }
 
     pub(crate) fn in_frame(self, frame: Frame) -> Self {
@@ -114,6 +114,12 @@ impl Error {
     /// The innermost cause, without any location.
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    /// The innermost cause in Go's own words, which may quote a value. It is for the functions
+    /// that return an error to the template as a value.
+    pub fn go_message(&self) -> &str {
+        self.0.go_message.as_deref().unwrap_or(self.message())
     }
 
     /// The file and line of a fault found while parsing.

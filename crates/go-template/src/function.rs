@@ -141,6 +141,18 @@ impl Function {
         }
     }
 
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub fn params(&self) -> &'static [Param] {
+        self.params
+    }
+
+    pub fn is_variadic(&self) -> bool {
+        self.variadic
+    }
+
     fn names(&self) -> impl Iterator<Item = &'static str> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
     }
@@ -189,7 +201,7 @@ impl Functions {
         self.0.iter().map(|(name, function)| function.spelled(name))
     }
 
-    pub(crate) fn get(&self, name: &[u8]) -> Option<&'static Function> {
+    pub fn get(&self, name: &[u8]) -> Option<&'static Function> {
         self.0.get(name).copied()
     }
 }

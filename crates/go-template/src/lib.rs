@@ -1,4 +1,5 @@
-//! Go's `text/template` with the Sprig 3.3 functions, exact down to the text of its errors.
+//! Go's `text/template` with the Sprig 3.3 functions, exact down to the text of its errors, which
+//! however quote no value.
 //!
 //! ```
 //! let data = serde_json::json!({ "ports": [80, 443] });

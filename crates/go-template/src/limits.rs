@@ -26,6 +26,12 @@ pub const LIST_ITEMS: usize = 1_000_000;
 pub const MEMORY_BYTES: usize = 256 * MIB;
 /// The work of one file, with all that it calls. A step is an action, a call, a turn of a loop or a value visited.
 pub const STEPS: usize = 50_000_000;
+/// The work of a whole render, as a multiple of what one file may do.
+pub const FULL_FILES_PER_RENDER: usize = 4;
+
+/// The rate at which hashing and key generation are charged, by their usual time on one core of a
+/// server. An endless loop of them thus runs out of [`STEPS`] in about five seconds.
+pub(crate) const STEPS_PER_MILLISECOND: usize = 10_000;
 
 /// Copying or scanning this many bytes is a step.
 const BYTES_PER_STEP: usize = 64;
@@ -53,6 +59,7 @@ pub(crate) enum Excess {
     List,
     Memory,
     Steps,
+    RenderSteps,
 }
 
 impl From<Excess> for Error {
@@ -85,9 +92,9 @@ impl From<Excess> for Error {
             ),
             Excess::Steps => {
                 "rendering takes too many steps; look for a loop or recursion that does not end"
-                    .into()
-            }
-        };
+                    .into() }
+Excess::RenderSteps => "the templates together take too many steps; look for a long loop in a template that many files include, or split the chart".into(),
+};
         Self::limit(message)
     }
 }

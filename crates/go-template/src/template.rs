@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::syntax::{self, Tree};
+use crate::syntax::{self, Origin, Tree};
 use crate::{Functions, Result, Str};
 
 /// One parsed file, with the templates that it defines. It is cheap to clone.
@@ -13,7 +13,16 @@ pub struct Template {
 
 impl Template {
     pub fn parse(name: &str, text: &[u8], functions: &Functions) -> Result<Self> {
-        let (trees, size) = syntax::parse(name, text, functions)?;
+        Self::parse_from(Origin::File, name, text, functions)
+    }
+
+    pub(crate) fn parse_from(
+        origin: Origin,
+        name: &str,
+        text: &[u8],
+        functions: &Functions,
+    ) -> Result<Self> {
+        let (trees, size) = syntax::parse(origin, name, text, functions)?;
         Ok(Self {
             trees: Arc::new(trees),
             size,
@@ -29,19 +38,10 @@ impl Template {
 /// Templates that can call one another by name.
 #[derive(Clone, Default)]
 pub struct Templates {
-    pub(crate) name: String,
     pub(crate) trees: HashMap<Str, Arc<Tree>>,
 }
 
 impl Templates {
-    /// An empty set, with a name for Go's error about a missing template.
-    pub fn named(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            ..Self::default()
-        }
-    }
-
     /// Adds a file and its definitions. They replace earlier ones, unless they are blank.
     pub fn add(&mut self, template: &Template) {
         for (name, tree) in template.trees.iter() {

@@ -102,18 +102,6 @@ pub(crate) fn to_string(value: &Value) -> Result<Str> {
     Ok(out.into_bytes()?.into())
 }
 
-/// `%v`, for an error's message.
-pub(crate) fn show(value: &Value) -> String {
-    show_as("%v", value)
-}
-
-pub(crate) fn show_as(format: &str, value: &Value) -> String {
-    sprintf(format.as_bytes(), std::slice::from_ref(value)).map_or_else(
-        |_| value.type_name().to_owned(),
-        |text| text.to_text().into_owned(),
-    )
-}
-
 /// Writes values with a space between each two.
 pub(crate) fn write_spaced<'v>(
     out: &mut Buffer,

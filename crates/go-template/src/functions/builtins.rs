@@ -70,7 +70,7 @@ fn position(key: &Value, length: usize) -> Result<usize, std::string::String> {
     match key.as_integer().map(usize::try_from) {
         Some(Ok(position)) if position < length => Ok(position),
         Some(Ok(position)) if position == length => Err("reflect: slice index out of range".into()),
-        Some(_) => Err(format!("index out of range: {}", key.int())),
+        Some(_) => Err("index out of range".into()),
         None if key.is_nil() => Err("cannot index slice/array with nil".into()),
         None => Err(format!(
             "cannot index slice/array with type {}",
@@ -83,11 +83,7 @@ fn position(key: &Value, length: usize) -> Result<usize, std::string::String> {
 fn call(args: &[Value]) -> Result<Value> {
     Err(Error::new(match &args[0] {
         Value::Nil => "call of nil".into(),
-        callee => format!(
-            "non-function {} of type {}",
-            fmt::show_as("%#v", callee),
-            callee.type_name()
-        ),
+        callee => format!("non-function of type {}", callee.type_name()),
     }))
 }
 

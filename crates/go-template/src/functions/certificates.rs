@@ -7,7 +7,7 @@ use super::encodings::decode_base64;
 use super::keys::{Key, key_block, to_pem};
 use super::x509::Request;
 use crate::Param::{self, Int, List};
-use crate::{Error, Function, Record, Result, Type, Value, fmt, limits};
+use crate::{Error, Function, Record, Result, Type, Value, limits};
 
 static CERTIFICATE: Type = Type::object("sprig.certificate", &[]);
 
@@ -57,7 +57,7 @@ fn authority(args: &[Value]) -> Request {
 fn leaf(args: &[Value]) -> Result<Request> {
     let parse = |text: &String| {
         text.parse()
-            .map_err(|_| Error::new(format!("error parsing ip: {text}")))
+            .map_err(|_| Error::new("error parsing ip: an item is not an IP address"))
     };
     Ok(Request {
         common_name: args[0].to_text().into(),
@@ -75,8 +75,8 @@ fn strings(list: &Value, context: &str) -> Result<Vec<String>> {
     let text = |item: Value| match item {
         Value::String(text) => limits::afford(text.len()).map(|()| text.to_text().into()),
         _ => Err(Error::new(format!(
-            "{context}: {} is not a string",
-            fmt::show(&item)
+            "{context}: an item of type {} is not a string",
+            item.type_name()
         ))),
     };
     list.as_list()

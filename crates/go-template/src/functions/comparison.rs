@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::Param::Any;
-use crate::{Error, Function, Result, Value, fmt};
+use crate::{Error, Function, Result, Value};
 
 pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("eq", &[Any, Any], equals_any).variadic(),
@@ -66,22 +66,16 @@ fn equal(a: &Value, b: &Value) -> Result<bool> {
         (left, right, ..) if left != right => Err(incompatible(a, b)),
         (Some(_), ..) => Ok(a.scalar_equals(b)),
         _ if a.kind() != b.kind() => Err(Error::new(format!(
-            "non-comparable types {}: {}, {}: {}",
-            fmt::show_as("%s", a),
+            "non-comparable types {} and {}",
             a.type_name(),
-            b.type_name(),
-            fmt::show(b)
+            b.type_name()
         ))),
         _ if is_nil(a) || is_nil(b) => Ok(is_nil(a) && is_nil(b)),
         (.., Value::Object(a), Value::Object(b)) if a.go_type().is_pointer() => {
             Ok(Rc::ptr_eq(a, b))
         }
         (.., Value::Object(_)) => a.deep_equals(b),
-        _ => Err(Error::new(format!(
-            "non-comparable type {}: {}",
-            fmt::show_as("%s", b),
-            b.type_name()
-        ))),
+        _ => Err(Error::new(format!("non-comparable type {}", b.type_name()))),
     }
 }
 

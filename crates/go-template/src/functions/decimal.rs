@@ -4,7 +4,7 @@ use num_bigint::{BigInt, Sign};
 
 use super::cast::to_float;
 use crate::Param::Any;
-use crate::{Error, Function, Result, Value, fmt, limits};
+use crate::{Error, Function, Result, Value, limits};
 
 /// Decimal places kept in a quotient.
 const QUOTIENT_PLACES: i32 = 16;
@@ -59,10 +59,9 @@ impl Decimal {
     fn of(value: &Value) -> Result<Self> {
         let number = to_float(value);
         if !number.is_finite() {
-            return Err(Error::new(format!(
-                "Cannot create a Decimal from {}",
-                fmt::show(&number.into())
-            )));
+            return Err(Error::new(
+                "Cannot create a Decimal from a number that is not finite",
+            ));
         }
         let (digits, first) = go_float::shortest_digits(number.abs());
         let magnitude: BigInt = digits.parse().unwrap_or_default();

@@ -11,11 +11,15 @@ use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_ED25519, PKCS_RSA_SHA256, RsaK
 use yasna::models::ObjectIdentifier;
 use yasna::{ASN1Result, Tag};
 
+use crate::limits::STEPS_PER_MILLISECOND;
 use crate::{Error, Function, Param, Result, Value, limits, volatility};
 
-const STEPS_TO_GENERATE_RSA_2048: usize = 100_000;
-const STEPS_TO_GENERATE_LARGE: usize = 500_000;
-const STEPS_TO_HANDLE_KEY: usize = 10_000;
+const STEPS_TO_GENERATE_RSA_2048: usize = 45 * STEPS_PER_MILLISECOND;
+const STEPS_TO_GENERATE_RSA_4096: usize = 700 * STEPS_PER_MILLISECOND;
+const STEPS_TO_GENERATE_DSA: usize = 2_000 * STEPS_PER_MILLISECOND;
+const STEPS_TO_HANDLE_KEY: usize = STEPS_PER_MILLISECOND;
+/// The time to check an RSA key and sign with it grows with the cube of its length.
+const CUBED_KEY_BYTES_PER_STEP: usize = 400_000;
 
 pub(super) static FUNCTIONS: &[Function] =
     &[Function::new("genPrivateKey", &[Param::String], |a| {
@@ -24,7 +28,7 @@ pub(super) static FUNCTIONS: &[Function] =
 
 fn generate(kind: &[u8]) -> Result<Value> {
     let key = match kind {
-        b"" | b"rsa" => Key::generate_rsa(RsaKeySize::_4096, STEPS_TO_GENERATE_LARGE),
+        b"" | b"rsa" => Key::generate_rsa(RsaKeySize::_4096, STEPS_TO_GENERATE_RSA_4096),
         b"ecdsa" => Key::generate(STEPS_TO_HANDLE_KEY, || {
             KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)
         }),
@@ -36,7 +40,7 @@ fn generate(kind: &[u8]) -> Result<Value> {
 }
 
 fn generate_dsa() -> Result<Value> {
-    limits::afford(STEPS_TO_GENERATE_LARGE)?;
+    limits::afford(STEPS_TO_GENERATE_DSA)?;
     let rng = &mut volatility::rng();
     let Ok(group) =
         dsa::Components::try_generate_from_rng_with_key_size(rng, dsa::KeySize::DSA_2048_256);
@@ -71,13 +75,8 @@ pub(super) fn key_block(text: &[u8]) -> Result<Pem, String> {
     let context = match block.tag().strip_suffix("PRIVATE KEY") {
         Some("") => "decoding PEM as PKCS#8".to_owned(),
         Some(kind @ ("RSA " | "EC " | "DSA ")) => format!("parsing {kind}private key from PEM"),
-        Some(_) => return Err(format!("invalid private key type {}", block.tag())),
-        None => {
-            return Err(format!(
-                "no private key data in PEM block of type {}",
-                block.tag()
-            ));
-        }
+        Some(_) => return Err("invalid private key type".into()),
+        None => return Err("no private key data in PEM block".into()),
     };
     // Every form is a sequence that starts with a version.
     let structure = yasna::parse_der(block.contents(), |reader| {
@@ -120,8 +119,11 @@ impl Key {
     }
 
     pub(super) fn parse(text: &[u8]) -> Result<Self, String> {
-        limits::spend(STEPS_TO_HANDLE_KEY);
         let block = key_block(text)?;
+        limits::spend(
+            STEPS_TO_HANDLE_KEY
+                + block.contents().len().saturating_pow(3) / CUBED_KEY_BYTES_PER_STEP,
+        );
         let pair = KeyPair::try_from(block.contents())
             .map_err(|_| "only Ed25519, ECDSA (P-256, P-384, P-521) and RSA (2048 to 8192 bits) keys can sign")?;
         Ok(if block.tag() == "PRIVATE KEY" {

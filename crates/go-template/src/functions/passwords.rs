@@ -15,8 +15,8 @@ use crate::{Error, Function, Result, Value, limits, volatility};
 
 const BCRYPT_COST: u32 = 10;
 const BCRYPT_BYTES: usize = 72;
-const STEPS_TO_BCRYPT: usize = 50_000;
-const STEPS_TO_DERIVE: usize = 200_000;
+const STEPS_TO_BCRYPT: usize = 48 * limits::STEPS_PER_MILLISECOND;
+const STEPS_TO_DERIVE: usize = 150 * limits::STEPS_PER_MILLISECOND;
 
 pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("bcrypt", &[String], |a| Ok(bcrypt(a[0].as_bytes())?.into())),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::Param::{self, Int, String};
 use crate::buffer::Buffer;
 use crate::go::regexp::Regexp;
-use crate::{ErrorKind, Function, List, Result, Value, fmt, limits, types};
+use crate::{Function, List, Result, Value, limits, types};
 
 const TWO: &[Param] = &[String; 2];
 const THREE: &[Param] = &[String; 3];
@@ -16,38 +16,23 @@ pub(super) static FUNCTIONS: &[Function] = &[
         is_match(a).or_else(|error| error.swallow(false.into()))
     }),
     Function::new("mustRegexMatch", TWO, is_match),
-    Function::new("regexFind", TWO, |a| find(&*insist(a)?, a)),
-    Function::new("mustRegexFind", TWO, |a| find(&*compile(a)?, a)),
-    Function::new("regexFindAll", COUNTED, |a| find_all(&*insist(a)?, a)),
-    Function::new("mustRegexFindAll", COUNTED, |a| find_all(&*compile(a)?, a)),
-    Function::new("regexReplaceAll", THREE, |a| replace(&*insist(a)?, a, true)),
-    Function::new("mustRegexReplaceAll", THREE, |a| {
+    Function::new("regexFind", TWO, |a| find(&*compile(a)?, a)).also(&["mustRegexFind"]),
+    Function::new("regexFindAll", COUNTED, |a| find_all(&*compile(a)?, a))
+        .also(&["mustRegexFindAll"]),
+    Function::new("regexReplaceAll", THREE, |a| {
         replace(&*compile(a)?, a, true)
-    }),
+    })
+    .also(&["mustRegexReplaceAll"]),
     Function::new("regexReplaceAllLiteral", THREE, |a| {
-        replace(&*insist(a)?, a, false)
-    }),
-    Function::new("mustRegexReplaceAllLiteral", THREE, |a| {
         replace(&*compile(a)?, a, false)
-    }),
-    Function::new("regexSplit", COUNTED, |a| split(&*insist(a)?, a)),
-    Function::new("mustRegexSplit", COUNTED, |a| split(&*compile(a)?, a)),
+    })
+    .also(&["mustRegexReplaceAllLiteral"]),
+    Function::new("regexSplit", COUNTED, |a| split(&*compile(a)?, a)).also(&["mustRegexSplit"]),
     Function::new("regexQuoteMeta", &[String], quote_meta),
 ];
 
 fn compile(args: &[Value]) -> Result<Rc<Regexp>> {
     Regexp::compile(args[0].as_bytes())
-}
-
-/// `regexp.MustCompile`, which only words its error differently.
-fn insist(args: &[Value]) -> Result<Rc<Regexp>> {
-    compile(args).map_err(|error| match error.kind() {
-        ErrorKind::Limit => error,
-        _ => error.context(format!(
-            "regexp: Compile({})",
-            fmt::show_as("%#q", &args[0])
-        )),
-    })
 }
 
 /// A negative count means no limit.

@@ -119,13 +119,7 @@ fn substring(args: &[Value]) -> Result<Value> {
     bounds
         .and_then(|(start, end)| text.get(start..end))
         .map(Value::from)
-        .ok_or_else(|| {
-            runtime_error(match start {
-                0.. => format!("slice bounds out of range [{start}:{end}]"),
-                _ if end < 0 => format!("slice bounds out of range [:{end}]"),
-                _ => format!("slice bounds out of range [:{end}] with length {length}"),
-            })
-        })
+        .ok_or_else(|| runtime_error("slice bounds out of range"))
 }
 
 fn replace(args: &[Value]) -> Result<Value> {

@@ -91,7 +91,13 @@ impl Object for VersionObject {
 
 #[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
 fn refusal(error: go_semver::Error) -> Error {
-    Error::new(error.to_string())
+    Error::new(match error {
+        go_semver::Error::SegmentTooLarge(_) => {
+            "error parsing version segment: value out of range".into()
+        }
+        go_semver::Error::ImproperConstraint(_) => "improper constraint".into(),
+        _ => error.to_string(),
+    })
 }
 
 fn parse(text: &str) -> Result<Version> {

@@ -48,10 +48,8 @@ impl Request {
         issuer: Option<(&X509Certificate<'_>, &KeyPair)>,
     ) -> Result<Vec<u8>> {
         let failure = |problem: &str| Error::new(format!("error creating certificate: {problem}"));
-        if let Some(name) = self.dns_names.iter().find(|name| !name.is_ascii()) {
-            return Err(failure(&format!(
-                "x509: {name:?} cannot be encoded as an IA5String"
-            )));
+        if self.dns_names.iter().any(|name| !name.is_ascii()) {
+            return Err(failure("x509: a DNS name is not ASCII"));
         }
         if issuer.is_some_and(|(parent, signer)| {
             *parent.public_key().subject_public_key.data != *signer.public_key_raw()

@@ -4,9 +4,6 @@ use std::net::IpAddr;
 
 use bstr::ByteSlice;
 
-use super::quote::quoted;
-use crate::Result;
-
 /// A part of a URL. Each leaves different punctuation unescaped.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Part {
@@ -42,7 +39,7 @@ impl Part {
         escaped
     }
 
-    fn unescape(self, mut text: &[u8]) -> Result<Vec<u8>, String> {
+    fn unescape(self, mut text: &[u8]) -> Result<Vec<u8>, &'static str> {
         crate::limits::spend(text.len() / 4);
         let mut plain = Vec::with_capacity(text.len());
         while let Some(&byte) = text.first() {
@@ -53,11 +50,11 @@ impl Part {
                 let is_valid = hex::decode_to_slice(&piece[1..], &mut decoded).is_ok()
                     && (self != Self::Host || !decoded.is_ascii() || decoded == *b"%");
                 if !is_valid {
-                    return Err(format!("invalid URL escape {}", quoted(piece)));
+                    return Err("invalid URL escape");
                 }
                 plain.extend(decoded);
             } else if self == Self::Host && byte.is_ascii() && !self.allows(byte) {
-                return Err(format!("invalid character {} in host name", quoted(piece)));
+                return Err("invalid character in host name");
             } else {
                 plain.push(byte);
             }
@@ -84,19 +81,16 @@ fn cut<'a>(text: &'a [u8], separator: &str) -> (&'a [u8], &'a [u8]) {
 }
 
 impl Url {
-    pub(crate) fn parse(text: &[u8]) -> Result<Self, String> {
+    pub(crate) fn parse(text: &[u8]) -> Result<Self, &'static str> {
         let (front, fragment) = cut(text, "#");
-        let url = Self::parse_front(front)
-            .map_err(|fault| format!("parse {}: {fault}", quoted(front)))?;
-        let fragment = Part::Fragment
-            .unescape(fragment)
-            .map_err(|fault| format!("parse {}: {fault}", quoted(text)))?;
+        let url = Self::parse_front(front)?;
+        let fragment = Part::Fragment.unescape(fragment)?;
         Ok(Self { fragment, ..url })
     }
 
-    fn parse_front(text: &[u8]) -> Result<Self, String> {
+    fn parse_front(text: &[u8]) -> Result<Self, &'static str> {
         if text.iter().any(u8::is_ascii_control) {
-            return Err("net/url: invalid control character in URL".into());
+            return Err("net/url: invalid control character in URL");
         }
         let (scheme, rest) = split_scheme(text)?;
         let (mut path, query) = cut(rest, "?");
@@ -112,7 +106,7 @@ impl Url {
             });
         }
         if cut(path, "/").0.contains(&b':') {
-            return Err("first path segment in URL cannot contain colon".into());
+            return Err("first path segment in URL cannot contain colon");
         }
         if let Some(rest) = path
             .strip_prefix(b"//")
@@ -190,13 +184,13 @@ impl Url {
     }
 }
 
-fn split_scheme(text: &[u8]) -> Result<(&[u8], &[u8]), String> {
+fn split_scheme(text: &[u8]) -> Result<(&[u8], &[u8]), &'static str> {
     let length = text
         .iter()
         .take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
         .count();
     match text.split_at(length) {
-        ([], [b':', ..]) => Err("missing protocol scheme".into()),
+        ([], [b':', ..]) => Err("missing protocol scheme"),
         (scheme @ [first, ..], [b':', rest @ ..]) if first.is_ascii_alphabetic() => {
             Ok((scheme, rest))
         }
@@ -204,20 +198,20 @@ fn split_scheme(text: &[u8]) -> Result<(&[u8], &[u8]), String> {
     }
 }
 
-fn normalise_user(user: &[u8]) -> Result<Vec<u8>, String> {
+fn normalise_user(user: &[u8]) -> Result<Vec<u8>, &'static str> {
     if !user
         .iter()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-._:~!$&'()*+,;=%@".contains(byte))
     {
-        return Err("net/url: invalid userinfo".into());
+        return Err("net/url: invalid userinfo");
     }
     let parts = user
         .splitn_str(2, ":")
         .map(|part| Ok(Part::User.escape(&Part::User.unescape(part)?)));
-    Ok(parts.collect::<Result<Vec<_>, String>>()?.join(&b':'))
+    Ok(parts.collect::<Result<Vec<_>, &'static str>>()?.join(&b':'))
 }
 
-fn parse_host(host: &[u8], scheme: &[u8]) -> Result<Vec<u8>, String> {
+fn parse_host(host: &[u8], scheme: &[u8]) -> Result<Vec<u8>, &'static str> {
     match host.rfind_byte(b'[') {
         Some(0) => {
             let (address, port) = host[1..]
@@ -227,16 +221,11 @@ fn parse_host(host: &[u8], scheme: &[u8]) -> Result<Vec<u8>, String> {
             let address = Part::Host.unescape(address)?;
             match cut(&address, "%").0.to_str_lossy().parse() {
                 Ok(IpAddr::V6(_)) => {}
-                Ok(IpAddr::V4(_)) => return Err("invalid IP-literal".into()),
-                Err(_) => {
-                    return Err(format!(
-                        "invalid host: ParseAddr({}): unable to parse IP",
-                        quoted(address)
-                    ));
-                }
+                Ok(IpAddr::V4(_)) => return Err("invalid IP-literal"),
+                Err(_) => return Err("invalid host: unable to parse IP"),
             }
         }
-        Some(_) => return Err("invalid IP-literal".into()),
+        Some(_) => return Err("invalid IP-literal"),
         None => {
             // Other schemes may list several hosts, each with its port.
             let colon = if matches!(scheme, b"http" | b"https") {
@@ -250,10 +239,10 @@ fn parse_host(host: &[u8], scheme: &[u8]) -> Result<Vec<u8>, String> {
     Part::Host.unescape(host)
 }
 
-fn check_port(port: &[u8]) -> Result<(), String> {
+fn check_port(port: &[u8]) -> Result<(), &'static str> {
     match port {
         [] => Ok(()),
         [b':', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => Ok(()),
-        _ => Err(format!("invalid port {} after host", quoted(port))),
+        _ => Err("invalid port after host"),
     }
 }

@@ -6,8 +6,8 @@ use crate::go::unicode;
 use crate::limits::{self, Excess};
 use crate::{Error, List, Map, Result, Str, Value};
 
-/// What Go's `json.Unmarshal` puts in an `any`. Templates see its errors as values, so they keep
-/// Go's words.
+/// What Go's `json.Unmarshal` puts in an `any`. Templates can see its errors as values, so
+/// each has Go's words too.
 pub fn decode(text: &[u8]) -> Result<Value> {
     let mut decoder = Decoder {
         rest: text,
@@ -18,10 +18,10 @@ pub fn decode(text: &[u8]) -> Result<Value> {
         return Err(decoder.invalid("after top-level value"));
     }
     decoder.too_large.map_or(Ok(value), |number| {
-        Err(Error::new(format!(
-            "json: cannot unmarshal number {} into Go value of type float64",
-            number.as_bstr()
-        )))
+        let message =
+            |number: &str| format!("json: cannot unmarshal {number} into Go value of type float64");
+        Err(Error::new(message("number"))
+            .with_go_message(message(&format!("number {}", number.as_bstr()))))
     })
 }
 
@@ -69,7 +69,8 @@ impl Decoder<'_> {
                 ascii_only: false,
             },
         );
-        Error::new(format!("invalid character {} {context}", shown.as_bstr()))
+        Error::new(format!("invalid character {context}"))
+            .with_go_message(format!("invalid character {} {context}", shown.as_bstr()))
     }
 
     fn value(&mut self) -> Result<Value> {

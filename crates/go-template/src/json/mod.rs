@@ -10,7 +10,7 @@ pub use encode::{Style, encode};
 
 use data_encoding::BASE64;
 
-use crate::{Error, List, Map, Record, Result, Value, fmt, limits};
+use crate::{Error, List, Map, Record, Result, Value, limits};
 
 /// One level of a value, as JSON sees it.
 enum Shape<'a> {
@@ -31,10 +31,9 @@ impl Shape<'_> {
             Value::Nil => visit(Shape::Null),
             Value::Bool(truth) => visit(Shape::Bool(*truth)),
             Value::Float(number) if number.is_finite() => visit(Shape::Float(*number)),
-            Value::Float(_) => Err(Error::new(format!(
-                "json: unsupported value: {}",
-                fmt::show(value)
-            ))),
+            Value::Float(_) => Err(Error::new(
+                "json: unsupported value: a number that is not finite",
+            )),
             Value::Complex(..) => Err(Error::new("json: unsupported type: complex128")),
             Value::String(text) => visit(Shape::String(text)),
             Value::Bytes(bytes) => visit(Shape::String(BASE64.encode(bytes).as_bytes())),

@@ -2,7 +2,7 @@
 
 use super::Renderer;
 use crate::buffer::Buffer;
-use crate::go::quote::quoted;
+
 use crate::syntax::{Call, Command, Pipeline, Source, Span, Symbol, Term, Tree};
 use crate::{Element, Error, Frame, Result, Value, limits};
 
@@ -66,7 +66,7 @@ impl Place<'_> {
                     call.position,
                     format!(
                         "{{{{template {}{}}}}}",
-                        quoted(&call.name),
+                        source.quote(&call.name),
                         argument.unwrap_or_default()
                     ),
                 )
@@ -123,11 +123,17 @@ impl<'t, 'a> Execution<'t, 'a> {
             Culprit::Callee => return error,
         };
         let (position, node) = self.place.describe(self.source);
+        let name = tree.name.to_text();
+        let template = if name == self.source.name {
+            name.into_owned()
+        } else {
+            self.source.excerpt(&name).to_owned()
+        };
         error.in_frame(Frame {
             file: self.source.name.clone(),
             line: self.source.line(position),
             column: self.source.column(position),
-            template: tree.name.to_text().into_owned(),
+            template,
             node,
             function,
         })

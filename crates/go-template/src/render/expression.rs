@@ -5,8 +5,9 @@ use bstr::ByteSlice;
 use super::MissingKey;
 use super::call::Arguments;
 use super::execution::{Execution, Operand, Place};
+
 use crate::go::quote::quoted;
-use crate::syntax::{Command, Head, Pipeline, Term};
+use crate::syntax::{Command, Head, Pipeline, Source, Term};
 use crate::{Error, Result, Value, limits};
 
 impl<'t> Execution<'t, '_> {
@@ -82,7 +83,9 @@ impl<'t> Execution<'t, '_> {
             Head::Variable(symbol) => return self.variable(*symbol, term.head_span).cloned(),
             Head::Nil => return Err(Error::new("nil is not a command")),
             Head::Bool(truth) => Value::Bool(*truth),
-            Head::Number(number) => number.untyped()?,
+            Head::Number(number) => number
+                .untyped()
+                .ok_or_else(|| Error::new(format!("{} overflows int", term.show(self.source))))?,
             Head::String(text) => text.clone().into(),
             Head::Group(pipeline) => limits::with_stack(|| self.pipeline(pipeline, dot))?,
             Head::Function(function) => {
@@ -148,44 +151,55 @@ impl<'t> Execution<'t, '_> {
                 (None, MissingKey::Invalid) => Ok(Operand::default()),
                 (None, MissingKey::Error) => Err(Error::new(format!(
                     "map has no entry for key {}",
-                    quoted(name)
+                    self.source.quote(name)
                 ))),
             };
         }
         if receiver.is_absent() && missing_key != MissingKey::Error {
             return Ok(receiver);
         }
-        struct_field(&receiver, &name.to_str_lossy(), !arguments.is_empty())
-            .map(Operand::from)
-            .map_err(Error::new)
+        struct_field(
+            self.source,
+            &receiver,
+            &name.to_str_lossy(),
+            !arguments.is_empty(),
+        )
+        .map(Operand::from)
+        .map_err(Error::new)
     }
 }
 
 /// The field of a struct, or why `receiver` has no such thing.
-fn struct_field(receiver: &Operand, name: &str, has_arguments: bool) -> Result<Value, String> {
+fn struct_field(
+    source: &Source,
+    receiver: &Operand,
+    name: &str,
+    has_arguments: bool,
+) -> Result<Value, String> {
     let type_name = if receiver.in_interface {
         "interface {}"
     } else {
         receiver.value.type_name()
     };
+    let shown = source.excerpt(name);
     match &receiver.value {
-        _ if receiver.is_absent() => Err(format!("nil data; no entry for key {}", quoted(name))),
-        Value::Nil => Err(format!("nil pointer evaluating {type_name}.{name}")),
-        Value::Map(_) => Err(format!("{name} is not a method but has arguments")),
+        _ if receiver.is_absent() => Err(format!("nil data; no entry for key {}", quoted(shown))),
+        Value::Nil => Err(format!("nil pointer evaluating {type_name}.{shown}")),
+        Value::Map(_) => Err(format!("{shown} is not a method but has arguments")),
         Value::Object(object) if let Some(value) = object.field(name) => {
             if !name.starts_with(char::is_uppercase) {
                 Err(format!(
-                    "{name} is an unexported field of struct type {type_name}"
+                    "{shown} is an unexported field of struct type {type_name}"
                 ))
             } else if has_arguments {
                 Err(format!(
-                    "{name} has arguments but cannot be invoked as function"
+                    "{shown} has arguments but cannot be invoked as function"
                 ))
             } else {
                 Ok(value)
             }
         }
-        _ => Err(format!("can't evaluate field {name} in type {type_name}")),
+        _ => Err(format!("can't evaluate field {shown} in type {type_name}")),
     }
 }
 

@@ -11,9 +11,9 @@ use std::sync::Arc;
 use execution::{Execution, Operand};
 
 use crate::buffer::Buffer;
-use crate::go::quote::quoted;
+
 use crate::limits::{self, Budget, Excess};
-use crate::syntax::Tree;
+use crate::syntax::{Origin, Tree};
 use crate::{Error, Functions, Result, Str, Template, Templates, Value, value, volatility};
 
 /// Texts parsed by [`Renderer::render_text`] are forgotten once they take this much memory.
@@ -35,7 +35,8 @@ pub trait Host {
     fn call(&self, function: &str, args: &[Value], renderer: &mut Renderer<'_>) -> Result<Value>;
 }
 
-/// One render, of any number of files. They share the [`limits`] on memory, and each has its own steps.
+/// One render, of any number of files. They share the [`limits`] on memory. Steps are limited for
+/// each file, and for all of them together.
 ///
 /// Dropping it empties the maps that have come to contain themselves, which would otherwise leak.
 pub struct Renderer<'a> {
@@ -50,6 +51,7 @@ pub struct Renderer<'a> {
     depth: usize,
     budget: Budget,
     most_steps: usize,
+    total_steps: usize,
     is_cancelled: &'a dyn Fn() -> bool,
     volatile_uses_before: u64,
 }
@@ -67,6 +69,7 @@ impl<'a> Renderer<'a> {
             depth: 0,
             budget: Budget::new(),
             most_steps: 0,
+            total_steps: 0,
             is_cancelled: &|| false,
             volatile_uses_before: volatility::uses(),
         }
@@ -110,13 +113,12 @@ impl<'a> Renderer<'a> {
 
     /// The output of the file or definition called `name`.
     pub fn render(&mut self, name: &str, data: &Value) -> Result<Vec<u8>> {
-        let tree = self
-            .find(name.as_bytes())
-            .ok_or_else(|| self.no_such_template(name))?;
+        let tree = self.find(name.as_bytes()).ok_or_else(no_such_template)?;
         self.output(&tree, data)
     }
 
-    /// The output of `text`, whose definitions stand above all others while it runs.
+    /// The output of `text`, whose definitions stand above all others while it runs. The text is a
+    /// value, so errors give positions in it but quote none of it.
     pub fn render_text(&mut self, name: &str, text: &Str, data: &Value) -> Result<Vec<u8>> {
         if memchr::memchr(b'{', text).is_none() {
             return Ok(text.to_vec());
@@ -125,7 +127,7 @@ impl<'a> Renderer<'a> {
         let tree = template
             .trees
             .get(name.as_bytes())
-            .ok_or_else(|| self.no_such_template(name))?;
+            .ok_or_else(no_such_template)?;
         let layers = self.layers.len();
         if template.trees.len() > 1 {
             self.layers.push(template.clone());
@@ -145,7 +147,7 @@ impl<'a> Renderer<'a> {
         if let Some(template) = self.parsed_texts.get(text).filter(has_name) {
             return Ok(template.clone());
         }
-        let template = Template::parse(name, text, self.functions)?;
+        let template = Template::parse_from(Origin::Value, name, text, self.functions)?;
         limits::spend(template.size() / 16);
         self.parsed_bytes += template.size();
         if self.parsed_bytes > PARSED_TEXT_BYTES {
@@ -170,17 +172,6 @@ impl<'a> Renderer<'a> {
             .cloned()
     }
 
-    fn no_such_template(&self, name: &str) -> Error {
-        let message = format!("template: no template {}", quoted(name));
-        match self.templates.name.as_str() {
-            "" => Error::new(message),
-            set => Error::new(format!(
-                "{message} associated with template {}",
-                quoted(set)
-            )),
-        }
-    }
-
     fn output(&mut self, tree: &Tree, data: &Value) -> Result<Vec<u8>> {
         self.admit_call()?;
         let displaced = (self.depth == 0).then(|| self.budget.install());
@@ -188,10 +179,16 @@ impl<'a> Renderer<'a> {
         let result = self.run(tree, &data.clone().into(), &mut output);
         if let Some(displaced) = displaced {
             let left = displaced.install();
-            self.most_steps = self.most_steps.max(self.budget.steps - left.steps);
+            let steps = self.budget.steps - left.steps;
+            self.most_steps = self.most_steps.max(steps);
+            self.total_steps = self.total_steps.saturating_add(steps);
             self.budget.forfeit(output.len());
         }
-        result.and_then(|()| output.into_bytes())
+        result?;
+        if self.total_steps / limits::FULL_FILES_PER_RENDER > self.budget.steps {
+            return Err(Excess::RenderSteps.into());
+        }
+        output.into_bytes()
     }
 
     fn check_cancelled(&self) -> Result<()> {
@@ -217,6 +214,11 @@ impl<'a> Renderer<'a> {
         self.depth -= 1;
         result
     }
+}
+
+/// The name may have been computed from a value. The caller's frame shows the expression.
+fn no_such_template() -> Error {
+    Error::new("no template of that name is defined")
 }
 
 impl Drop for Renderer<'_> {

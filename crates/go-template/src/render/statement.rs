@@ -1,7 +1,7 @@
 //! Runs text, actions and control structures.
 
 use super::execution::{Culprit, Execution, Operand, Place};
-use crate::go::quote::quoted;
+
 use crate::syntax::{Block, Call, Conditional, Pipeline, Range, Statement};
 use crate::{Error, Result, Value, fmt, limits};
 
@@ -116,8 +116,12 @@ impl<'t> Execution<'t, '_> {
     fn call_template(&mut self, call: &'t Call, dot: &Operand) -> Result<()> {
         self.place = Place::Call(call);
         let tree = self.renderer.find(&call.name);
-        let tree =
-            tree.ok_or_else(|| Error::new(format!("template {} not defined", quoted(&call.name))))?;
+        let tree = tree.ok_or_else(|| {
+            Error::new(format!(
+                "template {} not defined",
+                self.source.quote(&call.name)
+            ))
+        })?;
         self.renderer.admit_call()?;
         limits::afford(4)?;
         let argument = call
@@ -152,15 +156,14 @@ fn turns(subject: &Value, variables: usize) -> Result<Turns<'_>> {
         ),
         _ if subject.as_integer().is_none() => {
             return Err(Error::new(format!(
-                "range can't iterate over {}",
-                fmt::show(subject)
+                "range can't iterate over a value of type {}",
+                subject.type_name()
             )));
         }
         _ if variables > 1 => {
-            let subject = fmt::show(subject);
-            return Err(Error::new(format!(
-                "can't use {subject} to iterate over more than one variable"
-            )));
+            return Err(Error::new(
+                "can't use an integer to iterate over more than one variable",
+            ));
         }
         Value::Uint8(end) => count((0..*end).map(Value::Uint8)),
         Value::Uint64(end) => count((0..*end).map(Value::Uint64)),

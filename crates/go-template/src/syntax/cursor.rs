@@ -2,7 +2,7 @@
 
 use super::Source;
 use super::lexer::{Kind, Lexer, Token};
-use crate::go::quote::quoted;
+
 use crate::go::unicode;
 use crate::{Error, ErrorKind, Result};
 
@@ -20,7 +20,7 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(source: &'a Source) -> Self {
-        let lexer = Lexer::new(&source.text);
+        let lexer = Lexer::new(source);
         Self {
             source,
             lexer,
@@ -103,8 +103,8 @@ impl<'a> Cursor<'a> {
             Kind::Fault => return self.fault(token),
             Kind::EndOfFile => "EOF".to_owned(),
             Kind::Keyword(_) => format!("<{}>", self.source.show(token.span)),
-            _ if text.len() > 10 => quoted(unicode::prefix(text, 10)) + "...",
-            _ => quoted(text),
+            _ if text.len() > 10 => self.source.quote(unicode::prefix(text, 10)) + "...",
+            _ => self.source.quote(text),
         };
         self.error(format!("unexpected {shown} in {context}"))
     }

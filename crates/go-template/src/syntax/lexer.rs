@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::Span;
-use crate::go::quote::{code_point, quoted};
+use super::{Source, Span};
+use crate::go::quote::code_point;
 use crate::go::unicode;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +56,7 @@ pub(super) struct Token {
 }
 
 pub(super) struct Lexer<'a> {
+    source: &'a Source,
     text: &'a [u8],
     start: usize,
     position: usize,
@@ -79,9 +80,10 @@ fn closes_trimming(text: &[u8]) -> bool {
 }
 
 impl<'a> Lexer<'a> {
-    pub(super) fn new(text: &'a [u8]) -> Self {
+    pub(super) fn new(source: &'a Source) -> Self {
         Self {
-            text,
+            source,
+            text: &source.text,
             start: 0,
             position: 0,
             action: None,
@@ -247,7 +249,7 @@ impl<'a> Lexer<'a> {
                 let found = unicode::decode(&self.text[self.start..]).0;
                 return Err(format!(
                     "unrecognized character in action: {}",
-                    code_point(found)
+                    self.source.excerpt(&code_point(found))
                 ));
             }
         })
@@ -271,7 +273,7 @@ impl<'a> Lexer<'a> {
             rest => {
                 return Err(format!(
                     "bad character {}",
-                    code_point(unicode::decode(rest).0)
+                    self.source.excerpt(&code_point(unicode::decode(rest).0))
                 ));
             }
         }
@@ -297,7 +299,7 @@ impl<'a> Lexer<'a> {
         if !is_valid {
             return Err(format!(
                 "bad number syntax: {}",
-                quoted(&self.text[self.start..self.position])
+                self.source.quote(&self.text[self.start..self.position])
             ));
         }
         Ok(Kind::Number)

@@ -1,8 +1,9 @@
 //! The values of number literals.
 
+use super::Source;
+use crate::Value;
 use crate::go::number::{parse_float, parse_integer, to_float, truncate};
-use crate::go::quote::{quoted, unquote_char};
-use crate::{Error, Result, Value};
+use crate::go::quote::unquote_char;
 
 /// An untyped constant, with the value it has in each type that can hold it.
 #[derive(Default)]
@@ -14,18 +15,18 @@ pub(crate) struct Number {
 }
 
 impl Number {
-    pub(super) fn character(text: &[u8]) -> Result<Self, String> {
+    pub(super) fn character(text: &[u8], source: &Source) -> Result<Self, String> {
         let (code, rest) = unquote_char(&text[1..], b'\'').ok_or("invalid syntax")?;
         if rest != b"'" {
             return Err(format!(
                 "malformed character constant: {}",
-                String::from_utf8_lossy(text)
+                source.excerpt(&String::from_utf8_lossy(text))
             ));
         }
         Ok(Self::whole(code.value().into()))
     }
 
-    pub(super) fn parse(text: &str) -> Result<Self, String> {
+    pub(super) fn parse(text: &str, source: &Source) -> Result<Self, String> {
         if let Some(complex) = parse_complex(text) {
             let real = if complex.1 == 0.0 {
                 Self::real(complex.0)
@@ -54,8 +55,14 @@ impl Number {
         }
         match parse_float(text) {
             Some(float) if text.contains(['.', 'e', 'E', 'p', 'P']) => Ok(Self::real(float)),
-            Some(_) => Err(format!("integer overflow: {}", quoted(text))),
-            None => Err(format!("illegal number syntax: {}", quoted(text))),
+            Some(_) => Err(format!(
+                "integer overflow: {}",
+                source.quote(text.as_bytes())
+            )),
+            None => Err(format!(
+                "illegal number syntax: {}",
+                source.quote(text.as_bytes())
+            )),
         }
     }
 
@@ -81,16 +88,13 @@ impl Number {
         }
     }
 
-    /// Its value where no type is asked for.
-    pub(crate) fn untyped(&self) -> Result<Value> {
+    /// Its value where no type is asked for, unless it overflows an `int`.
+    pub(crate) fn untyped(&self) -> Option<Value> {
         match (self.complex, self.float, self.integer.map(i64::try_from)) {
-            (Some((real, imaginary)), ..) => Ok(Value::Complex(real, imaginary)),
-            (_, Some(float), _) if self.looks_like_float => Ok(Value::Float(float)),
-            (.., Some(Ok(integer))) => Ok(Value::Int(integer)),
-            _ => Err(Error::new(format!(
-                "{} overflows int",
-                self.integer.unwrap_or_default()
-            ))),
+            (Some((real, imaginary)), ..) => Some(Value::Complex(real, imaginary)),
+            (_, Some(float), _) if self.looks_like_float => Some(Value::Float(float)),
+            (.., Some(Ok(integer))) => Some(Value::Int(integer)),
+            _ => None,
         }
     }
 }

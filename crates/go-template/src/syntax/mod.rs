@@ -10,7 +10,7 @@ mod tree;
 
 pub(crate) use literal::Number;
 pub(crate) use parser::parse;
-pub(crate) use source::{Source, Span};
+pub(crate) use source::{Origin, Source, Span};
 pub(crate) use tree::{
     Block, Call, Command, Conditional, Head, Pipeline, Range, Statement, Symbol, Term, Tree,
 };

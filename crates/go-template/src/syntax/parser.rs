@@ -9,8 +9,8 @@ use bstr::ByteSlice;
 use super::cursor::Cursor;
 use super::lexer::{Keyword, Kind, Token};
 use super::pipeline::Scope;
-use super::{Block, Call, Conditional, Range, Source, Statement, Tree};
-use crate::go::quote::{quoted, unquote};
+use super::{Block, Call, Conditional, Origin, Range, Source, Statement, Tree};
+use crate::go::quote::unquote;
 use crate::limits::{self, Excess};
 use crate::{Error, Functions, Result, Str};
 
@@ -19,6 +19,7 @@ const BYTES_PER_TOKEN: usize = 48;
 
 /// A file's trees by name, and roughly their size in bytes.
 pub(crate) fn parse(
+    origin: Origin,
     name: &str,
     text: &[u8],
     functions: &Functions,
@@ -27,6 +28,7 @@ pub(crate) fn parse(
         return Err(Error::from(Excess::String).on_line(name, 1));
     }
     let source = Arc::new(Source {
+        origin,
         name: name.to_owned(),
         text: text.into(),
     });
@@ -125,7 +127,7 @@ impl Parser<'_> {
         } else if !is_blank {
             return Err(self.tokens.error(format!(
                 "template: multiple definition of template {}",
-                quoted(name)
+                self.source.quote(&name)
             )));
         }
         Ok(())

@@ -6,7 +6,6 @@ use super::lexer::{Keyword, Kind, Token};
 use super::parser::Parser;
 use super::{Command, Head, Number, Pipeline, Span, Symbol, Term};
 use crate::Result;
-use crate::go::quote::quoted;
 
 /// The variables of the tree being parsed.
 #[derive(Default)]
@@ -161,7 +160,7 @@ impl Parser<'_> {
         if self.tokens.peek().kind == Kind::Field && is_constant(&term) {
             return Err(self.tokens.error(format!(
                 "unexpected . after term {}",
-                quoted(self.tokens.text(first))
+                self.tokens.source.quote(self.tokens.text(first))
             )));
         }
         while self.tokens.peek().kind == Kind::Field {
@@ -177,7 +176,7 @@ impl Parser<'_> {
     }
 
     fn head(&mut self, token: Token) -> Result<Option<Head>> {
-        let text = self.tokens.text(token);
+        let (source, text) = (self.tokens.source, self.tokens.text(token));
         let number =
             |number: Result<Number, String>| number.map(|number| Head::Number(Box::new(number)));
         let head = match token.kind {
@@ -185,18 +184,18 @@ impl Parser<'_> {
             Kind::Keyword(Keyword::Nil) => Ok(Head::Nil),
             Kind::Bool => Ok(Head::Bool(text == b"true")),
             Kind::String => Ok(Head::String(self.string(token)?)),
-            Kind::Character => number(Number::character(text)),
-            Kind::Number => number(Number::parse(&self.tokens.source.show(token.span))),
+            Kind::Character => number(Number::character(text, source)),
+            Kind::Number => number(Number::parse(&String::from_utf8_lossy(text), source)),
             Kind::Identifier => self
                 .functions
                 .get(text)
                 .map(Head::Function)
-                .ok_or_else(|| format!("function {} not defined", quoted(text))),
+                .ok_or_else(|| format!("function {} not defined", source.quote(text))),
             Kind::Variable => self
                 .scope
                 .find(text)
                 .map(Head::Variable)
-                .ok_or_else(|| format!("undefined variable {}", quoted(text))),
+                .ok_or_else(|| format!("undefined variable {}", source.quote(text))),
             Kind::LeftParen => {
                 let group = self
                     .nested(|parser| parser.pipeline("parenthesized pipeline", Kind::RightParen))?;

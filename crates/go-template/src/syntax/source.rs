@@ -1,7 +1,8 @@
-use std::borrow::Cow;
 use std::ops::Index;
 
 use bstr::ByteSlice;
+
+use crate::go::quote::quoted;
 
 /// A stretch of a template's text.
 #[derive(Clone, Copy, Default)]
@@ -35,8 +36,17 @@ impl Span {
     }
 }
 
+/// Where a template's text came from, which decides whether errors may quote it.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    File,
+    /// A value, which may be a secret.
+    Value,
+}
+
 /// A file. Trees point into it rather than copy from it.
 pub(crate) struct Source {
+    pub(super) origin: Origin,
     pub(crate) name: String,
     pub(super) text: Box<[u8]>,
 }
@@ -53,8 +63,23 @@ impl Source {
                 .map_or(0, |newline| newline + 1)
     }
 
-    pub(crate) fn show(&self, span: Span) -> Cow<'_, str> {
-        self[span].to_str_lossy()
+    /// A piece of this source as an error may show it. All quoting of a source goes through here.
+    pub(crate) fn excerpt<'a>(&self, piece: &'a str) -> &'a str {
+        match self.origin {
+            Origin::Value if !piece.is_empty() => "…",
+            _ => piece,
+        }
+    }
+
+    pub(crate) fn show(&self, span: Span) -> String {
+        self.excerpt(&self[span].to_str_lossy()).to_owned()
+    }
+
+    pub(crate) fn quote(&self, piece: &[u8]) -> String {
+        match self.origin {
+            Origin::File => quoted(piece),
+            Origin::Value => quoted(self.excerpt(&piece.to_str_lossy())),
+        }
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! A case is a line of template, then an indented line with `=` and the output, or `!` and the
 //! error. `⏎`, `␍` and `␉` stand for a line feed, a carriage return and a tab; in answers, `‹ff›`
-//! is another unprintable byte. To add cases or record them again, write the templates and run
+//! is another unprintable byte. Where Helm's error quotes a value, a third line with `~` gives ours.
+//! To add cases or record them again, write the templates and run
 //!
 //! ```text
 //! RECORD_WITH=$PWD/.tools/env/bin/helm cargo test -p go-template answers
@@ -19,6 +20,7 @@ use crate::{SPRIG, helm, render_within};
 
 const STAND_INS: [(&str, &str); 3] = [("\n", "⏎"), ("\r", "␍"), ("\t", "␉")];
 const INDENT: &str = "    ";
+const OUR_ERROR: &str = "    ~";
 
 /// The local zone of the cases on dates. It has summer time.
 const ZONE: &str = "Europe/Berlin";
@@ -103,7 +105,10 @@ fn record(program: &Path, file: &Path) {
     let batches = templates.chunk_by(|a, b| our_answer(a).is_ok() && our_answer(b).is_ok());
     let mut answers = batches.flat_map(|batch| helm::answers(program, batch));
     let mut recorded = String::new();
-    for line in text.lines().filter(|line| !line.starts_with(INDENT)) {
+    for line in text
+        .lines()
+        .filter(|line| !line.starts_with(INDENT) || line.starts_with(OUR_ERROR))
+    {
         writeln!(recorded, "{line}").unwrap();
         if is_template(line) {
             writeln!(recorded, "{}", answer_line(&answers.next().unwrap())).unwrap();
@@ -112,18 +117,29 @@ fn record(program: &Path, file: &Path) {
     fs::write(file, recorded).unwrap();
 }
 
+fn place_of_error(answer: &str) -> &str {
+    &answer[..=answer
+        .find(">: ")
+        .expect("only an error may differ from Helm's")]
+}
+
 fn check(name: &str) {
     let file = folder().join(name).with_extension("txt");
     if let Some(program) = env::var_os("RECORD_WITH") {
         record(Path::new(&program), &file);
     }
     let text = fs::read_to_string(file).unwrap();
-    let lines: Vec<_> = text.lines().chain([""]).collect();
+    let lines: Vec<_> = text.lines().chain(["", ""]).collect();
     let mut differences = String::new();
-    for pair in lines.windows(2).filter(|pair| is_template(pair[0])) {
-        let ours = answer_line(&our_answer(&template(pair[0])));
-        if ours != pair[1] {
-            writeln!(differences, "{}\nhelm{}\nours{ours}", pair[0], pair[1]).unwrap();
+    for case in lines.windows(3).filter(|case| is_template(case[0])) {
+        let ours = answer_line(&our_answer(&template(case[0])));
+        let wanted = match case[2].strip_prefix(OUR_ERROR) {
+            // Only the cause may differ from Helm's error, and not the place before it.
+            Some(cause) => format!("{}:{cause}", place_of_error(case[1])),
+            None => case[1].to_owned(),
+        };
+        if ours != wanted {
+            writeln!(differences, "{}\nwant{wanted}\nours{ours}", case[0]).unwrap();
         }
     }
     assert!(differences.is_empty(), "\n{differences}");

@@ -224,13 +224,34 @@ fn many_matches_in_a_long_text_cost_what_they_read() {
 }
 
 #[test]
-fn each_file_has_its_own_steps() {
+fn each_file_has_its_own_steps_until_the_render_has_none() {
     let functions = go_template::Functions::sprig();
     let mut templates = go_template::Templates::default();
     templates.add(&go_template::Template::parse("a", b"{{range 500}}{{end}}", &functions).unwrap());
     let mut renderer = go_template::Renderer::new(&templates, &functions).steps(2_000);
-    for _ in 0..50 {
+    for _ in 0..7 {
         renderer.render("a", &go_template::Value::Nil).unwrap();
     }
     assert!((500..2_000).contains(&renderer.most_steps()));
+    let error = (0..2)
+        .find_map(|_| renderer.render("a", &go_template::Value::Nil).err())
+        .unwrap();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+    assert!(error.message().contains("together take too many steps"));
+}
+
+/// Each count is as many calls as take five or six seconds on a server's core. A file must run out of steps sooner.
+#[test]
+fn slow_functions_cost_steps_in_proportion_to_their_time() {
+    for (call, count) in [
+        ("bcrypt `a`", 120),
+        ("htpasswd `a` `b`", 120),
+        ("genCA `a` 1", 120),
+        ("genPrivateKey `rsa`", 8),
+        ("genPrivateKey `dsa`", 3),
+        ("derivePassword 1 `pin` `a` `b` `c`", 39),
+    ] {
+        let text = format!("{{{{{call}}}}}");
+        assert_refused_within(go_template::limits::STEPS / count, &text, "too many steps");
+    }
 }

@@ -54,9 +54,9 @@ impl Matcher {
                 .as_ref()
                 .map(|pattern| Regex::new(&format!("^(?:{pattern})$")))
                 .transpose();
-            regex.map_err(|error| {
+            regex.map_err(|_| {
                 invalid(format!(
-                    "the target's {field} is not a regular expression: {error}"
+                    "the target's {field} is not a regular expression; check its brackets and backslashes"
                 ))
             })
         };

@@ -227,7 +227,7 @@ fn recover(result: Result<Value, Error>, substitute: fn(&str) -> Value) -> Resul
         if error.kind() == ErrorKind::Limit {
             Err(error)
         } else {
-            Ok(substitute(error.message()))
+            Ok(substitute(error.go_message()))
         }
     })
 }

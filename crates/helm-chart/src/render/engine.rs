@@ -49,7 +49,7 @@ pub(super) fn run(
     options: &RenderOptions,
     relay: &Relay,
 ) -> Result<Output, Error> {
-    let mut templates = Templates::named(failure::TPL_TEXT);
+    let mut templates = Templates::default();
     let mut budget = Budget::parsed_templates();
     for source in sources {
         let template = Template::parse(&source.path, source.text, &FUNCTIONS);
@@ -131,3 +131,6 @@ fn without_no_value(output: Vec<u8>) -> Vec<u8> {
     kept.extend_from_slice(&output[start..]);
     kept
 }
+
+#[cfg(test)]
+mod tests;

@@ -15,7 +15,7 @@ pub(super) fn describe(path: &str, error: &go_template::Error) -> Error {
         format!("{}:{line}: {cause}", name(file))
     } else {
         match frames.pop() {
-            // A text for `tpl` comes from the values, so it is not quoted.
+            // The engine quotes no part of a text for `tpl`, so its node says nothing.
             Some(frame) if error.kind() == ErrorKind::Raised || frame.file == TPL_TEXT => {
                 format!("{}: {cause}", place(frame))
             }

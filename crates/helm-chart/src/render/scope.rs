@@ -13,7 +13,7 @@ use crate::glob::base_name;
 use crate::resolve::{Resolved, at_path};
 use crate::{Dependency, Maintainer, Metadata};
 
-static VALUES: Type = Type {
+pub(super) static VALUES: Type = Type {
     name: "common.Values",
     element: Element::Any,
     methods: &[
@@ -24,16 +24,13 @@ static VALUES: Type = Type {
         Function::new("Table", &[Param::String], |args| {
             match at_path(&receiver(args), &args[1].to_text()) {
                 Some(Value::Map(table)) => Ok(table.retyped(&VALUES).into()),
-                _ => Err(Error::new(format!(
-                    "{:?} is not a table",
-                    args[1].to_text()
-                ))),
+                _ => Err(Error::new("that path does not lead to a table")),
             }
         }),
         Function::new("PathValue", &[Param::String], |args| {
             let value = at_path(&receiver(args), &args[1].to_text())
                 .filter(|value| value.as_map().is_none());
-            value.ok_or_else(|| Error::new(format!("{:?} is not a value", args[1].to_text())))
+            value.ok_or_else(|| Error::new("that path does not lead to a value"))
         }),
     ],
 };

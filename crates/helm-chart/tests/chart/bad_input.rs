@@ -145,3 +145,92 @@ fn folders_with_a_loop_or_a_special_file() {
         &["a-socket", "not a regular file"],
     );
 }
+
+#[test]
+fn no_rule_of_a_schema_quotes_the_value() {
+    let text = r#""canary""#;
+    let (list, map) = (r#"["canary", "canary"]"#, r#"{"key": "canary"}"#);
+    for (rule, value) in [
+        (r#""type": "null""#, text),
+        (r#""enum": [1]"#, text),
+        (r#""const": 1"#, text),
+        (r#""pattern": "^x""#, text),
+        (r#""format": "ipv4""#, text),
+        (r#""maxLength": 1"#, text),
+        (r#""minLength": 99"#, text),
+        (r#""not": {}"#, text),
+        (r#""anyOf": [{"const": 1}]"#, text),
+        (r#""oneOf": [{}, {}]"#, text),
+        (r#""oneOf": [false]"#, text),
+        (r#""allOf": [false]"#, text),
+        (r#""maximum": 1"#, "98765"),
+        (r#""exclusiveMinimum": 1e9"#, "98765"),
+        (r#""multipleOf": 2"#, "98765"),
+        (r#""uniqueItems": true"#, list),
+        (r#""maxItems": 1"#, list),
+        (r#""contains": {"const": 1}"#, list),
+        (r#""items": [{}], "additionalItems": false"#, list),
+        (r#""unevaluatedItems": false"#, list),
+        (r#""required": ["other"]"#, map),
+        (r#""maxProperties": 0"#, map),
+        (r#""additionalProperties": false"#, map),
+        (r#""unevaluatedProperties": false"#, map),
+        (r#""propertyNames": false"#, map),
+    ] {
+        let draft = if rule.contains("unevaluated") {
+            "https://json-schema.org/draft/2020-12/schema"
+        } else {
+            "http://json-schema.org/draft-07/schema#"
+        };
+        let schema = format!(r#"{{"$schema": "{draft}", "properties": {{"it": {{{rule}}}}}}}"#);
+        let result = render(
+            &chart(&[("values.schema.json", &schema)]),
+            &format!("it: {value}"),
+        );
+        let message = assert_fails(result.map(drop), &["do not fit", "it: "]);
+        assert!(
+            !message.contains("canary") && !message.contains("98765"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_failed_patch_quotes_no_value() {
+    let chart = chart(&[(
+        "templates/a.yaml",
+        "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {x: canary}}",
+    )]);
+    for (patch, name) in [
+        ("[{op: test, path: /spec/x, value: canary2}]", "a"),
+        ("[{op: add, path: /no/x, value: canary}]", "a"),
+        ("[{op: canary}]", "a"),
+        ("canary", "a"),
+        ("{$patch: canary}", "a"),
+        ("{spec: {containers: [{image: canary}]}}", "a"),
+        ("{a: *canary}", "a"),
+        ("{a: !!int canary}", "a"),
+        ("{a: \"canary}", "a"),
+        ("{}", "(canary"),
+    ] {
+        let target = helm_chart::PatchTarget {
+            name: Some(name.into()),
+            ..Default::default()
+        };
+        let patches = vec![helm_chart::Patch {
+            patch: patch.into(),
+            target: Some(target),
+        }];
+        let options = helm_chart::RenderOptions {
+            patches,
+            ..crate::fixtures::options()
+        };
+        let result = chart.render(
+            &Values::default(),
+            &options,
+            &helm_chart::Offline::default(),
+        );
+        let message = assert_fails(result.map(drop), &["patches[0]"]);
+        assert!(!message.contains("canary"), "{message}");
+    }
+}

@@ -31,14 +31,13 @@ fn accept(text: &mut &str, c: char) -> bool {
 
 /// `[...]`.
 pub(super) fn bracketed(text: &mut &str) -> Result<String> {
-    let whole = *text;
     take(text);
     let opening = if accept(text, '^') { "[^" } else { "[" };
     let member = |text: &mut &str| {
         if text.starts_with('\\') {
             escaped(text)
         } else {
-            take(text).ok_or_else(|| fault("missing closing ]", whole))
+            take(text).ok_or_else(|| fault("missing closing ]"))
         }
     };
     let mut members = String::new();
@@ -47,16 +46,12 @@ pub(super) fn bracketed(text: &mut &str) -> Result<String> {
             members += &class?;
             continue;
         }
-        let start = *text;
         let low = member(text)?;
         members += &literal(low);
         if text.len() > 1 && !text.starts_with("-]") && accept(text, '-') {
             let high = member(text)?;
             if high < low {
-                return Err(fault(
-                    "invalid character class range",
-                    consumed(start, text),
-                ));
+                return Err(fault("invalid character class range"));
             }
             members.extend(["-", &literal(high)]);
         }
@@ -74,7 +69,7 @@ fn posix(text: &mut &str) -> Result<Option<String>> {
     };
     let class = consumed(std::mem::replace(text, rest), rest);
     if !POSIX_CLASSES.contains(&name.strip_prefix('^').unwrap_or(name)) {
-        return Err(fault("invalid character class range", class));
+        return Err(fault("invalid character class range"));
     }
     Ok(Some(class.to_owned()))
 }
@@ -103,7 +98,7 @@ fn unicode_property(text: &mut &str) -> Result<String> {
     if accept(text, '{') {
         (name, *text) = text
             .split_once('}')
-            .ok_or_else(|| fault("invalid character class range", whole))?;
+            .ok_or_else(|| fault("invalid character class range"))?;
     } else {
         take(text);
         name = consumed(name, text);
@@ -118,7 +113,7 @@ fn unicode_property(text: &mut &str) -> Result<String> {
         .into_iter()
         .map(|property| format!("\\{letter}{{{property}={name}}}"))
         .find(|class| regex::Regex::new(class).is_ok())
-        .ok_or_else(|| fault("invalid character class range", consumed(whole, text)))
+        .ok_or_else(|| fault("invalid character class range"))
 }
 
 /// A backslash and what it escapes.
@@ -126,25 +121,24 @@ pub(super) fn escaped(text: &mut &str) -> Result<char> {
     let whole = *text;
     take(text);
     let is_octal = |c: char| c.is_digit(8);
-    let code =
-        match take(text).ok_or_else(|| fault("trailing backslash at end of expression", ""))? {
-            c if c.is_ascii() && !c.is_ascii_alphanumeric() => Some(c.into()),
-            // A lone digit other than zero would be a backreference.
-            c if c == '0' || (is_octal(c) && text.starts_with(is_octal)) => {
-                *text = &text[text.chars().take(2).take_while(|&c| is_octal(c)).count()..];
-                u32::from_str_radix(&consumed(whole, text)[1..], 8).ok()
-            }
-            'x' => hexadecimal(text),
-            'a' => Some(0x07),
-            'f' => Some(0x0c),
-            'n' => Some(0x0a),
-            'r' => Some(0x0d),
-            't' => Some(0x09),
-            'v' => Some(0x0b),
-            _ => None,
-        };
+    let code = match take(text).ok_or_else(|| fault("trailing backslash at end of expression"))? {
+        c if c.is_ascii() && !c.is_ascii_alphanumeric() => Some(c.into()),
+        // A lone digit other than zero would be a backreference.
+        c if c == '0' || (is_octal(c) && text.starts_with(is_octal)) => {
+            *text = &text[text.chars().take(2).take_while(|&c| is_octal(c)).count()..];
+            u32::from_str_radix(&consumed(whole, text)[1..], 8).ok()
+        }
+        'x' => hexadecimal(text),
+        'a' => Some(0x07),
+        'f' => Some(0x0c),
+        'n' => Some(0x0a),
+        'r' => Some(0x0d),
+        't' => Some(0x09),
+        'v' => Some(0x0b),
+        _ => None,
+    };
     code.and_then(char::from_u32)
-        .ok_or_else(|| fault("invalid escape sequence", consumed(whole, text)))
+        .ok_or_else(|| fault("invalid escape sequence"))
 }
 
 fn hexadecimal(text: &mut &str) -> Option<u32> {

@@ -72,8 +72,7 @@ impl Regexp {
             return Ok(regexp);
         }
         limits::afford(STEPS_TO_COMPILE_LARGE)?;
-        let regex = build(PROGRAM_BYTES)
-            .map_err(|_| translate::fault("expression too large", &pattern.to_str_lossy()))?;
+        let regex = build(PROGRAM_BYTES).map_err(|_| translate::fault("expression too large"))?;
         Ok(Rc::new(Self { regex, names, size }))
     }
 

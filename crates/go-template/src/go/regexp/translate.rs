@@ -1,7 +1,5 @@
 //! Rewrites a Go pattern for the `regex` crate, refusing what Go refuses and in its words.
 
-use bstr::ByteSlice;
-
 use super::class;
 use crate::{Error, Result};
 
@@ -15,8 +13,8 @@ pub(super) struct Translation {
     pub(super) size: usize,
 }
 
-pub(super) fn fault(problem: &str, text: &str) -> Error {
-    Error::new(format!("error parsing regexp: {problem}: `{text}`"))
+pub(super) fn fault(problem: &str) -> Error {
+    Error::new(format!("error parsing regexp: {problem}"))
 }
 
 /// The part of `whole` that has been read when `rest` is left.
@@ -25,17 +23,11 @@ pub(super) fn consumed<'a>(whole: &'a str, rest: &str) -> &'a str {
 }
 
 pub(super) fn translate(pattern: &[u8]) -> Result<Translation> {
-    let pattern = str::from_utf8(pattern).map_err(|error| {
-        fault(
-            "invalid UTF-8",
-            &pattern[error.valid_up_to()..].to_str_lossy(),
-        )
-    })?;
+    let pattern = str::from_utf8(pattern).map_err(|_| fault("invalid UTF-8"))?;
     if pattern.len() > LONGEST_PATTERN {
-        return Err(fault("expression too large", pattern));
+        return Err(fault("expression too large"));
     }
     let mut translator = Translator {
-        pattern,
         rest: pattern,
         ..Translator::default()
     };
@@ -43,7 +35,7 @@ pub(super) fn translate(pattern: &[u8]) -> Result<Translation> {
         translator.item(c)?;
     }
     if !translator.outer.is_empty() {
-        return Err(fault("missing closing )", pattern));
+        return Err(fault("missing closing )"));
     }
     Ok(Translation {
         size: translator.group.total().size,
@@ -85,15 +77,13 @@ impl Group {
 
 #[derive(Default)]
 struct Translator<'a> {
-    pattern: &'a str,
     rest: &'a str,
     text: String,
     names: Vec<(String, usize)>,
     captures: usize,
     group: Group,
     outer: Vec<Group>,
-    /// The pattern from the repeat just read, if the last item was one.
-    last_repeat: Option<&'a str>,
+    follows_repeat: bool,
     /// Flags just set. A repeat after them applies to what came before, so they wait for it.
     pending_flags: String,
 }
@@ -101,15 +91,12 @@ struct Translator<'a> {
 impl<'a> Translator<'a> {
     fn item(&mut self, c: char) -> Result<()> {
         let start = self.rest;
-        let last_repeat = self.last_repeat.take();
+        let follows_repeat = std::mem::take(&mut self.follows_repeat);
         self.rest = &start[c.len_utf8()..];
         match c {
             '(' => self.open(start)?,
             ')' => {
-                let outer = self
-                    .outer
-                    .pop()
-                    .ok_or_else(|| fault("unexpected )", self.pattern))?;
+                let outer = self.outer.pop().ok_or_else(|| fault("unexpected )"))?;
                 let inner = std::mem::replace(&mut self.group, outer);
                 self.group.push(Some(inner.total()));
                 self.write(&start[..1]);
@@ -118,14 +105,14 @@ impl<'a> Translator<'a> {
                 self.group.push(None);
                 self.write(&start[..1]);
             }
-            '*' | '+' | '?' => self.repeat(start, last_repeat, 1)?,
+            '*' | '+' | '?' => self.repeat(start, follows_repeat, 1)?,
             '{' if let Some((least, most, rest)) = split_counts(self.rest) => {
                 self.rest = rest;
                 let count = most.unwrap_or(least);
                 if count > MOST_REPEATS || least > count {
-                    return Err(fault("invalid repeat count", consumed(start, rest)));
+                    return Err(fault("invalid repeat count"));
                 }
-                self.repeat(start, last_repeat, count)?;
+                self.repeat(start, follows_repeat, count)?;
             }
             '^' | '$' | '.' => self.atom(&start[..1]),
             '[' => {
@@ -152,29 +139,26 @@ impl<'a> Translator<'a> {
         }));
     }
 
-    fn repeat(&mut self, start: &'a str, last_repeat: Option<&str>, count: usize) -> Result<()> {
+    fn repeat(&mut self, start: &'a str, follows_repeat: bool, count: usize) -> Result<()> {
         self.rest = self.rest.strip_prefix('?').unwrap_or(self.rest);
         let operator = consumed(start, self.rest);
-        if let Some(last_repeat) = last_repeat {
-            return Err(fault(
-                "invalid nested repetition operator",
-                consumed(last_repeat, self.rest),
-            ));
+        if follows_repeat {
+            return Err(fault("invalid nested repetition operator"));
         }
         let last = self
             .group
             .last
             .as_mut()
-            .ok_or_else(|| fault("missing argument to repetition operator", operator))?;
+            .ok_or_else(|| fault("missing argument to repetition operator"))?;
         *last = Weight {
             size: last.size * count,
             repeats: last.repeats * count,
         };
         if last.repeats > MOST_REPEATS {
-            return Err(fault("invalid repeat count", operator));
+            return Err(fault("invalid repeat count"));
         }
         self.text.push_str(operator);
-        self.last_repeat = Some(start);
+        self.follows_repeat = true;
         Ok(())
     }
 
@@ -187,9 +171,9 @@ impl<'a> Translator<'a> {
         {
             let (name, rest) = named
                 .split_once('>')
-                .ok_or_else(|| fault("invalid named capture", start))?;
+                .ok_or_else(|| fault("invalid named capture"))?;
             if name.is_empty() || !name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric()) {
-                return Err(fault("invalid named capture", consumed(start, rest)));
+                return Err(fault("invalid named capture"));
             }
             self.names.push((name.to_owned(), self.captures + 1));
             self.rest = rest;
@@ -220,12 +204,7 @@ impl<'a> Translator<'a> {
             .next()
             .filter(|end| matches!(end, ':' | ')') && cleared != Some(""));
         self.rest = chars.as_str();
-        let end = end.ok_or_else(|| {
-            fault(
-                "invalid or unsupported Perl syntax",
-                consumed(start, self.rest),
-            )
-        })?;
+        let end = end.ok_or_else(|| fault("invalid or unsupported Perl syntax"))?;
         // The `regex` crate wants each flag at most once.
         let off: String = FLAGS
             .into_iter()

@@ -19,8 +19,6 @@ const DAYS_PER_CYCLE: i64 = 146_097;
 const EPOCH: Date = date(1970, 1, 1);
 /// Midnight of 1 January of the year 1.
 const ZERO_SECONDS: i64 = -62_135_596_800;
-/// An error quotes no more of a text than this.
-const QUOTED_BYTES: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct Time {
@@ -135,21 +133,4 @@ impl Time {
         };
         (date, civil)
     }
-}
-
-/// How this package of Go's quotes text in its errors.
-fn quoted(text: impl AsRef<[u8]>) -> String {
-    let escape = |&byte: &u8| match byte {
-        b'"' | b'\\' => format!("\\{}", char::from(byte)),
-        b' '..=0x7f => char::from(byte).into(),
-        _ => format!("\\x{byte:02x}"),
-    };
-    format!(
-        "\"{}\"",
-        text.as_ref()
-            .iter()
-            .take(QUOTED_BYTES)
-            .map(escape)
-            .collect::<String>()
-    )
 }

@@ -3,21 +3,17 @@
 use bstr::ByteSlice;
 
 use super::layout::{self, Element, MONTHS, Padding, Quantity, WEEKDAYS};
-use super::{Civil, Time, Zone, quoted};
+use super::{Civil, Time, Zone};
 
 use crate::{Error, Result};
 
 impl Time {
     pub(crate) fn parse(layout: &[u8], text: &[u8]) -> Result<Self> {
-        let subject = || format!("parsing time {}", quoted(text));
-        let invalid = |problem: &str| Error::new(format!("{}: {problem}", subject()));
-        let mismatch = |rest: &[u8], wanted: &[u8]| {
-            Error::new(format!(
-                "{} as {}: cannot parse {} as {}",
-                subject(),
-                quoted(layout),
-                quoted(rest),
-                quoted(wanted)
+        let invalid = |problem: &str| Error::new(format!("parsing time: {problem}"));
+        let mismatch = |rest: &[u8]| {
+            invalid(&format!(
+                "the text departs from the layout at byte {}",
+                text.len() - rest.len()
             ))
         };
         let mut reader = Reader {
@@ -28,8 +24,8 @@ impl Time {
         while let Some((literal, element)) = pieces.next() {
             reader
                 .literal(literal)
-                .ok_or_else(|| mismatch(reader.rest, literal))?;
-            let Some((element, spelling)) = element else {
+                .ok_or_else(|| mismatch(reader.rest))?;
+            let Some((element, _)) = element else {
                 break;
             };
             let before = reader.rest;
@@ -37,7 +33,7 @@ impl Time {
             if let Some(part) = reader.out_of_range {
                 return Err(invalid(&format!("{part} out of range")));
             }
-            matched.ok_or_else(|| mismatch(before, spelling))?;
+            matched.ok_or_else(|| mismatch(before))?;
             // Seconds may have a fraction that the layout does not show.
             let expects_fraction = matches!(
                 pieces.peek(),
@@ -48,7 +44,7 @@ impl Time {
             }
         }
         if !reader.rest.is_empty() {
-            return Err(invalid(&format!("extra text: {}", quoted(reader.rest))));
+            return Err(invalid("extra text"));
         }
         let civil = reader.civil().map_err(invalid)?;
         Ok(reader.place(civil))
