@@ -23,12 +23,33 @@ const RELEASES: &str = r#""chart" {
 }
 "#;
 
+const MOVE: &str = r#"provider "windlass" {
+  config_path = var.kubeconfig
+}
+
+moved {
+  from = helm_release.chart
+  to   = windlass_helm_release.chart
+}
+"#;
+
+/// What is done with each chart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scenario {
+    /// It is installed, planned, upgraded if that was asked for, and destroyed.
+    Install,
+    /// hashicorp/helm installs it, and Windlass takes it over and upgrades it. It is left on the
+    /// cluster, since a new cluster costs less than a destroy.
+    Move,
+}
+
 /// Messages by the release that they concern.
 type Findings = BTreeMap<String, String>;
 
 pub(super) struct Batch<'a, 'c> {
     cluster: &'a Access,
     workspace: Workspace,
+    scenario: Scenario,
     upgrade: bool,
     /// The charts that have not failed, by the name of their release and its namespace.
     running: BTreeMap<String, &'c ChartFolder>,
@@ -36,11 +57,16 @@ pub(super) struct Batch<'a, 'c> {
 }
 
 impl<'a, 'c> Batch<'a, 'c> {
-    pub(super) fn new(cluster: &'a Access, charts: &[&'c ChartFolder], options: &Options) -> Self {
+    pub(super) fn new(
+        cluster: &'a Access,
+        charts: &[&'c ChartFolder],
+        scenario: Scenario,
+        options: &Options,
+    ) -> Self {
         static RELEASES_SO_FAR: AtomicUsize = AtomicUsize::new(0);
         let name = || format!("r{}", RELEASES_SO_FAR.fetch_add(1, Ordering::Relaxed));
 
-        let provider = if options.peer {
+        let provider = if options.peer || scenario == Scenario::Move {
             Provider::Helm
         } else {
             Provider::Windlass
@@ -51,15 +77,13 @@ impl<'a, 'c> Batch<'a, 'c> {
             Cli::Tofu
         };
         let workspace = provider.workspace(cli, &options.provider, cluster);
-        workspace.write(format!(
-            "resource {:?} {RELEASES}",
-            provider.helm_type("release")
-        ));
+        workspace.write(releases(provider));
         workspace.set("values", json!([]));
         workspace.set("timeout", options.timeout);
         Self {
             cluster,
             workspace,
+            scenario,
             upgrade: options.upgrade,
             running: charts.iter().map(|&chart| (name(), chart)).collect(),
             failed: Vec::new(),
@@ -68,24 +92,83 @@ impl<'a, 'c> Batch<'a, 'c> {
 
     pub(super) fn run(mut self) -> anyhow::Result<Vec<Outcome<'c>>> {
         self.apply(Stage::Render, Stage::Install)?;
-        self.expect_empty_plan(Stage::Plan)?;
-        if self.upgrade {
-            // Every chart's schema must leave room for `global`.
-            let values = json!({"global": {"upgraded": true}});
-            self.workspace.set("values", [values.to_string()]);
-            self.apply(Stage::Upgrade, Stage::Upgrade)?;
-            self.expect_empty_plan(Stage::Upgrade)?;
-            self.fail(
-                Stage::HelmView,
-                helm_view::mismatches(self.cluster, &self.running, &values),
-            );
+        match self.scenario {
+            Scenario::Install => self.check_and_destroy()?,
+            Scenario::Move => self.move_and_upgrade()?,
         }
-        self.destroy()?;
         let passed = self.running.into_values().map(|chart| Outcome {
             chart,
             failure: None,
         });
         Ok(passed.chain(self.failed).collect())
+    }
+
+    fn check_and_destroy(&mut self) -> anyhow::Result<()> {
+        self.expect_empty_plan(Stage::Plan)?;
+        if self.upgrade {
+            let values = self.upgrade()?;
+            self.fail(
+                Stage::HelmView,
+                helm_view::mismatches(self.cluster, &self.running, &values),
+            );
+        }
+        self.destroy()
+    }
+
+    fn move_and_upgrade(&mut self) -> anyhow::Result<()> {
+        self.forget_failed();
+        self.workspace.require(Provider::Windlass.name());
+        self.workspace.write(releases(Provider::Windlass) + MOVE);
+        self.apply(Stage::Move, Stage::Move)?;
+        self.expect_history(Stage::Move, &["deployed"]);
+        self.upgrade()?;
+        self.expect_history(Stage::Upgrade, &["superseded", "deployed"]);
+        Ok(())
+    }
+
+    /// Takes the releases that hashicorp/helm could not install out of the state, so that they are not moved.
+    fn forget_failed(&self) {
+        if self.failed.is_empty() {
+            return;
+        }
+        let listed = self.workspace.run(&["state", "list"]).stdout;
+        let has_failed = |address: &&str| {
+            release_at(address).is_some_and(|release| !self.running.contains_key(release))
+        };
+        let addresses: Vec<_> = listed.lines().filter(has_failed).collect();
+        if !addresses.is_empty() {
+            self.workspace
+                .run(&[&["state", "rm"], &addresses[..]].concat())
+                .assert_success();
+        }
+    }
+
+    /// Returns the new values.
+    fn upgrade(&mut self) -> anyhow::Result<Value> {
+        // Every chart's schema must leave room for `global`.
+        let values = json!({"global": {"upgraded": true}});
+        self.workspace.set("values", [values.to_string()]);
+        self.apply(Stage::Upgrade, Stage::Upgrade)?;
+        self.expect_empty_plan(Stage::Upgrade)?;
+        Ok(values)
+    }
+
+    /// `expected` has the status of each revision, oldest first.
+    fn expect_history(&mut self, stage: Stage, expected: &[&str]) {
+        let mismatches = self.running.keys().filter_map(|release| {
+            let records = self.cluster.within(release).select("secrets", "owner=helm");
+            let statuses: Vec<_> = records
+                .iter()
+                .map(|record| text(&record["metadata"]["labels"]["status"]))
+                .collect();
+            (statuses != expected).then(|| {
+                (
+                    release.clone(),
+                    format!("its revisions are {statuses:?}, not {expected:?}"),
+                )
+            })
+        });
+        self.fail(stage, mismatches.collect());
     }
 
     /// One error while planning stops every release, so this starts again without those at fault.
@@ -182,10 +265,19 @@ impl<'a, 'c> Batch<'a, 'c> {
     }
 }
 
+fn releases(provider: Provider) -> String {
+    format!("resource {:?} {RELEASES}", provider.helm_type("release"))
+}
+
+/// The key in an address such as `helm_release.chart["r1"]`.
+fn release_at(address: &str) -> Option<&str> {
+    address.split('"').nth(1)
+}
+
 fn diagnostics(events: &[Value], severity: &str) -> Findings {
     let mut findings = Findings::new();
     for diagnostic in events.iter().map(|event| &event["diagnostic"]) {
-        let release = text(&diagnostic["address"]).split('"').nth(1);
+        let release = release_at(text(&diagnostic["address"]));
         if let Some(release) = release.filter(|_| diagnostic["severity"] == severity) {
             let message = [
                 text(&diagnostic["summary"]),

@@ -10,7 +10,7 @@ use anyhow::ensure;
 use testbed::Cluster;
 
 use crate::chart_folder::ChartFolder;
-use batch::Batch;
+use batch::{Batch, Scenario};
 use report::{Outcome, Stage};
 
 #[derive(clap::Args)]
@@ -32,6 +32,9 @@ pub(crate) struct Options {
     /// Also upgrades, and checks `helm list`, `helm get values` and `helm history`
     #[arg(long)]
     upgrade: bool,
+    /// Also installs each chart with hashicorp/helm, moves it to Windlass and upgrades it
+    #[arg(long, conflicts_with = "peer")]
+    compare: bool,
     /// Charts in one run of the CLI
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..))]
     batch: u16,
@@ -56,12 +59,26 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
         );
     }
 
+    let mut installs = try_all(&charts, Scenario::Install, options)?;
+    let verdict = report::print(&mut installs);
+    if options.compare {
+        eprintln!("Moving from hashicorp/helm");
+        report::print_comparison(&installs, &try_all(&charts, Scenario::Move, options)?)?;
+    }
+    verdict
+}
+
+fn try_all<'a>(
+    charts: &'a [ChartFolder],
+    scenario: Scenario,
+    options: &Options,
+) -> anyhow::Result<Vec<Outcome<'a>>> {
     let mut cluster = None;
     let mut outcomes = Vec::new();
     let mut suspects = Vec::new();
-    for batch in deal(&charts, options.batch.into()) {
+    for batch in deal(charts, options.batch.into()) {
         let shared = batch.len() > 1;
-        for outcome in try_batch(&mut cluster, &batch, options)? {
+        for outcome in try_batch(&mut cluster, &batch, scenario, options)? {
             // Charts can clash over cluster-wide objects, so only a failure alone counts.
             match outcome.failure {
                 Some((Stage::Render, _)) | None => outcomes.push(outcome),
@@ -78,9 +95,9 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     }
     for chart in suspects {
         eprintln!("Trying {} alone", chart.label);
-        outcomes.extend(try_batch(&mut cluster, &[chart], options)?);
+        outcomes.extend(try_batch(&mut cluster, &[chart], scenario, options)?);
     }
-    report::print(&mut outcomes)
+    Ok(outcomes)
 }
 
 /// Deals the charts out like cards: neighbours are often siblings that own the same CRDs.
@@ -93,11 +110,13 @@ fn deal(charts: &[ChartFolder], size: usize) -> impl Iterator<Item = Vec<&ChartF
 fn try_batch<'a>(
     clean: &mut Option<Cluster>,
     charts: &[&'a ChartFolder],
+    scenario: Scenario,
     options: &Options,
 ) -> anyhow::Result<Vec<Outcome<'a>>> {
     let cluster = clean.take().unwrap_or_else(Cluster::start);
-    let outcomes = Batch::new(&cluster, charts, options).run()?;
-    if outcomes.iter().all(|outcome| outcome.failure.is_none()) && cluster.names("crd").is_empty() {
+    let outcomes = Batch::new(&cluster, charts, scenario, options).run()?;
+    let all_passed = outcomes.iter().all(|outcome| outcome.failure.is_none());
+    if scenario == Scenario::Install && all_passed && cluster.names("crd").is_empty() {
         *clean = Some(cluster);
     }
     Ok(outcomes)

@@ -10,6 +10,7 @@ use crate::chart_folder::ChartFolder;
 pub(super) enum Stage {
     Render,
     Install,
+    Move,
     Plan,
     Upgrade,
     HelmView,
@@ -21,6 +22,7 @@ impl fmt::Display for Stage {
         f.write_str(match self {
             Self::Render => "refused at plan time",
             Self::Install => "does not install",
+            Self::Move => "does not move to Windlass as it is",
             Self::Plan => "does not plan empty",
             Self::Upgrade => "does not upgrade cleanly",
             Self::HelmView => "looks wrong to Helm",
@@ -38,22 +40,30 @@ impl Outcome<'_> {
     fn failed_at(&self) -> Option<Stage> {
         self.failure.as_ref().map(|(stage, _)| *stage)
     }
-}
 
-/// A chart may have its own reasons not to install. One that installs must pass everything else.
-pub(super) fn print(outcomes: &mut [Outcome]) -> anyhow::Result<()> {
-    outcomes.sort_by_key(|outcome| (outcome.failed_at(), &outcome.chart.label));
-    for Outcome { chart, failure } in outcomes.iter() {
-        if let Some((stage, reason)) = failure {
-            println!("{}: {stage}", chart.label);
+    fn passed(&self, stage: Stage) -> bool {
+        self.failed_at().is_none_or(|failed| failed > stage)
+    }
+
+    fn print_failure(&self) {
+        if let Some((stage, reason)) = &self.failure {
+            println!("{}: {stage}", self.chart.label);
             for line in reason.lines().filter(|line| !line.trim().is_empty()) {
                 println!("    {line}");
             }
         }
     }
+}
+
+/// A chart may have its own reasons not to install. One that installs must pass everything else.
+pub(super) fn print(outcomes: &mut [Outcome]) -> anyhow::Result<()> {
+    outcomes.sort_by_key(|outcome| (outcome.failed_at(), &outcome.chart.label));
+    outcomes.iter().for_each(Outcome::print_failure);
     let passed = |stage| {
-        let passed = |outcome: &&Outcome| outcome.failed_at().is_none_or(|failed| failed > stage);
-        outcomes.iter().filter(passed).count()
+        outcomes
+            .iter()
+            .filter(|outcome| outcome.passed(stage))
+            .count()
     };
     let (installed, flawless) = (passed(Stage::Install), passed(Stage::Destroy));
     println!(
@@ -68,6 +78,48 @@ pub(super) fn print(outcomes: &mut [Outcome]) -> anyhow::Result<()> {
         flawless == installed,
         "{} charts install and then fail",
         installed - flawless
+    );
+    Ok(())
+}
+
+/// Every chart that hashicorp/helm installs must also install with Windlass, move to it, and then upgrade.
+pub(super) fn print_comparison(installs: &[Outcome], moves: &[Outcome]) -> anyhow::Result<()> {
+    let required: Vec<_> = moves
+        .iter()
+        .filter(|outcome| outcome.passed(Stage::Install))
+        .collect();
+    let installs_here = |label: &str| {
+        installs
+            .iter()
+            .any(|ours| ours.chart.label == label && ours.passed(Stage::Install))
+    };
+    println!();
+    let mut installed = 0;
+    for outcome in &required {
+        outcome.print_failure();
+        if installs_here(&outcome.chart.label) {
+            installed += 1;
+        } else {
+            println!("{}: installs with hashicorp/helm only", outcome.chart.label);
+        }
+    }
+    let passed = |stage| {
+        required
+            .iter()
+            .filter(|outcome| outcome.passed(stage))
+            .count()
+    };
+    let upgraded = passed(Stage::Upgrade);
+    println!(
+        "hashicorp/helm installs {} of {} charts. Of those, Windlass installs {installed}, takes over {} with no new revision, and then upgrades {upgraded}.",
+        required.len(),
+        moves.len(),
+        passed(Stage::Move),
+    );
+    ensure!(!required.is_empty(), "hashicorp/helm installs no chart");
+    ensure!(
+        installed.min(upgraded) == required.len(),
+        "some charts that work with hashicorp/helm fail with Windlass"
     );
     Ok(())
 }
