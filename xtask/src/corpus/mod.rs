@@ -14,6 +14,10 @@ use batch::{Batch, Scenario};
 use report::{Outcome, Stage};
 
 #[derive(clap::Args)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "each is a flag of the command"
+)]
 pub(crate) struct Options {
     /// A folder with one folder per chart
     charts: PathBuf,
