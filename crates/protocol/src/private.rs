@@ -33,7 +33,7 @@ struct Envelope<'a> {
 }
 
 /// The arguments that are not set, and hold the value of the output of the same name.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Derived {
     pub(crate) stored: Vec<String>,
     /// Passed from the plan of an update to its apply. The configuration that the apply gets cannot

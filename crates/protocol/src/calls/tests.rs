@@ -380,7 +380,7 @@ async fn cancellation_ends_a_plan() {
     let (planned, ()) = tokio::join!(run.calls.plan(&run.call, &run.stored, &config), async {
         run.call.cancel().cancel();
     });
-    assert_eq!(planned.unwrap_err().to_string(), "Interrupted");
+    assert_eq!(planned.err().unwrap().to_string(), "Interrupted");
 }
 
 #[test]
