@@ -5,6 +5,7 @@ use helm_chart::{Chart, Values};
 
 use crate::context::Context;
 use crate::error::Error;
+use crate::ownership::token_owner;
 use crate::render::{ClusterView, Draft, Purpose};
 use crate::spec::{Spec, WriteOnly};
 use crate::state::{Desired, Facts, State};
@@ -37,8 +38,10 @@ impl<'a> Assessment<'a> {
         let desired = Desired::new(cx.namespace(), &cx.store.name, chart, spec, kept, live)?;
         let state = match history.last() {
             Some(last) => State::classify(Facts {
-                claimed: !cx.is_create || is_offered(cx, last, spec),
-                marked: last.record.recipe_mark().is_some(),
+                token: token_owner(cx, &history.records),
+                is_create: cx.is_create,
+                may_take_over: cx.is_import() || cx.options.upgrade_install,
+                is_unfinished_create: history.is_unfinished_create(),
                 serving: history.serving().is_some(),
                 upgrade_reason: desired.upgrade_reason(last, cx.last_applied)?,
             }),
@@ -60,16 +63,11 @@ impl<'a> Assessment<'a> {
     }
 }
 
-/// Whether the options let a create take over the existing release.
-fn is_offered(cx: &Context<'_>, last: &Revision, spec: &Spec) -> bool {
-    let owner_label = cx.options.owner_label.as_ref();
-    let label = owner_label.and_then(|key| spec.labels.get_key_value(key));
-    cx.options.upgrade_install
-        || label.is_some_and(|(key, value)| last.meta.labels.get(key) == Some(value))
-}
-
-/// The error for a create that finds someone else's release.
-pub(crate) fn already_exists(cx: &Context<'_>, last: &Revision) -> Error {
+/// The error for a release in the state [`State::Foreign`].
+pub(crate) fn not_ours(cx: &Context<'_>, last: &Revision) -> Error {
+    if !cx.is_create {
+        return Error::TakenOver;
+    }
     Error::Taken {
         id: cx.store.id(),
         revision: last.meta.revision,

@@ -21,9 +21,8 @@ pub enum Error {
     Object { path: String, problem: String },
 
     #[error(
-        "Revision {revision} of {id} ({chart}, {status}) was not made from these arguments. To manage \
-         that release, import it with the ID \"{id}\" or set upgrade_install = true. Otherwise choose \
-         another name."
+        "Revision {revision} of {id} ({chart}, {status}) exists already. To manage that release, import it with the \
+         ID \"{id}\" or set upgrade_install = true. Otherwise choose another name."
     )]
     Taken {
         id: String,
@@ -31,6 +30,12 @@ pub enum Error {
         chart: String,
         status: Status,
     },
+
+    #[error(
+        "Another resource has taken the release over, by an import or with upgrade_install. Remove this resource from \
+         the configuration, which leaves the release as it is. To take the release back, set upgrade_install = true."
+    )]
+    TakenOver,
 
     #[error("The namespace {0:?} does not exist. Create it, or set create_namespace = true.")]
     NoNamespace(String),
@@ -119,6 +124,7 @@ impl Error {
             Self::Chart(_) | Self::TooDeep(_) => "is not valid",
             Self::Render(_) | Self::Object { .. } => "cannot be rendered",
             Self::Taken { .. } => "already exists",
+            Self::TakenOver => "belongs to another resource",
             Self::NoNamespace(_) => "has no namespace",
             Self::ForeignLock { .. } | Self::Busy { .. } => "is locked",
             Self::LockLost { .. } => "lost its lock",

@@ -10,6 +10,7 @@ use kube_ops::{Inventory, ObjectIndex, ObjectSet, Owner, Readiness, Rules, Wait,
 
 use crate::context::Context;
 use crate::error::Error;
+use crate::manifest::Manifest;
 use crate::marks::{FIELD_MANAGER, HOOK};
 use crate::storage::{LastRun, Revision, StoredHook};
 
@@ -231,4 +232,29 @@ async fn delete(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::Result<()>
         .iter()
         .map(|object| kube_ops::delete_and_wait(&session, object));
     try_join_all(deletions).await.map(drop)
+}
+
+/// The objects of `manifest` that are in the cluster as hooks of the `earlier` revisions. A hook has no owner's mark.
+pub(crate) async fn former_hooks(
+    cx: &Context<'_>,
+    earlier: &[Revision],
+    manifest: &Manifest,
+) -> Result<ObjectIndex, Error> {
+    let is_named_in_manifest =
+        |hook: &&StoredHook| manifest.iter().any(|object| object.name() == hook.name);
+    let hooks = earlier
+        .iter()
+        .flat_map(|revision| &revision.record.hooks)
+        .filter(is_named_in_manifest);
+    let hooks: Vec<_> = hooks.flat_map(StoredHook::objects).flatten().collect();
+    let (declared, mut found) = (manifest.index(cx.namespace()), Vec::new());
+    for (reference, hook) in ObjectIndex::new(&hooks, cx.namespace()).iter() {
+        if declared.contains(reference)
+            && let Some(live) = cx.session().get_metadata(reference).await?
+            && live.annotation(HOOK).is_some()
+        {
+            found.push(hook.clone());
+        }
+    }
+    Ok(ObjectIndex::new(&found, cx.namespace()))
 }

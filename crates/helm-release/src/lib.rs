@@ -29,6 +29,7 @@ mod manifest;
 pub mod marks;
 mod observe;
 mod outputs;
+mod ownership;
 mod plan;
 mod release;
 mod render;

@@ -19,14 +19,20 @@ pub(crate) const HOOK: &str = "helm.sh/hook";
 pub const RECORD_LABEL: (&str, &str) = ("owner", "helm");
 pub(crate) const RECORD_NAME_PREFIX: &str = "sh.helm.release.v1";
 pub(crate) const RECORD_SECRET_TYPE: &str = "helm.sh/release.v1";
-/// The labels that Helm itself sets on a release record.
-pub const RESERVED_LABELS: [&str; 6] = [
+/// This label of a record holds the token of the release's owner.
+pub(crate) const TOKEN: &str = "windlass.dev/token";
+/// A record has this label until the create that it is part of has finished.
+pub(crate) const UNFINISHED: &str = "windlass.dev/unfinished";
+/// The labels that Helm and Windlass themselves set on a release record.
+pub const RESERVED_LABELS: [&str; 8] = [
     "name",
     "owner",
     "status",
     "version",
     "createdAt",
     "modifiedAt",
+    TOKEN,
+    UNFINISHED,
 ];
 
 /// The annotations by which a release claims an object.

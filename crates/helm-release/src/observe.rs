@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::error::Error;
 use crate::history::{list_records, read_revision};
 use crate::outputs::Outputs;
+use crate::ownership::is_taken_over;
 use crate::spec::OnDrift;
 use crate::state::{AppliedSpec, LastApplied, ObservedRevision};
 use crate::status::Status;
@@ -110,6 +111,7 @@ pub(crate) async fn inspect(
     records: &[RecordMeta],
 ) -> Result<Inspection, Error> {
     let mut observed = ObservedRevision::new(cx.store.driver, last, applied.as_ref());
+    observed.taken_over = is_taken_over(cx, records);
     let is_deployed = observed.status == Status::Deployed;
     if let Some(applied) = &mut applied
         && applied.record_uid != last.meta.uid
@@ -202,13 +204,8 @@ impl Inspection {
 
     pub(crate) fn without_outputs(mut self, cx: &Context<'_>) -> Observation {
         let observed = self.observed;
-        if self.applied.is_some() && observed.is_foreign() && cx.options.on_drift != OnDrift::Ignore
-        {
-            let line = format!(
-                "Revision {} ({} {}, {}) was made or changed by someone else",
-                observed.revision, observed.chart_name, observed.chart_version, observed.status
-            );
-            self.drift.insert(0, line);
+        if self.applied.is_some() && cx.options.on_drift != OnDrift::Ignore {
+            self.drift.splice(..0, observed.drift_line());
         }
         Observation {
             revision: observed.revision,

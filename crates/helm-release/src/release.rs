@@ -8,7 +8,7 @@ use kube_client::Cluster;
 use crate::context::Context;
 use crate::storage::Store;
 use crate::{Call, Driver, Error, Failure, LastApplied, Observation, Options, Plan, Spec};
-use crate::{action, observe, plan};
+use crate::{action, observe, ownership, plan};
 
 /// A release, which need not exist. `last_applied` is `None` in a call as long as the caller does not manage it.
 #[derive(Clone)]
@@ -78,6 +78,17 @@ impl Release {
         with_warnings(result, cx.into_warnings())
     }
 
+    /// Ends a create with [`Options::unfinished`], and returns what to store. It fails if another create got there first.
+    pub async fn finish(
+        &self,
+        last_applied: &LastApplied,
+        options: &Options,
+        call: &Call,
+    ) -> Result<LastApplied, Error> {
+        let cx = self.context(Some(last_applied), options, call);
+        Box::pin(ownership::finish(&cx)).await
+    }
+
     /// Repairs drift from the stored manifest, with no chart, no hooks and no new revision.
     ///
     /// Unless `on_drift` is [`Repair`](crate::OnDrift::Repair), this only observes the release.
@@ -92,7 +103,8 @@ impl Release {
         with_warnings(result.map_err(Failure::from), cx.into_warnings())
     }
 
-    /// Deletes the release's objects and then its records, and returns warnings. It succeeds if the release is gone.
+    /// Deletes the release's objects and then its records, and returns warnings. A release that is gone, or that
+    /// another owner has taken over, is left alone.
     pub async fn uninstall(
         &self,
         last_applied: &LastApplied,

@@ -58,10 +58,12 @@ pub struct Options {
     pub cleanup_on_fail: bool,
     pub disable_hooks: bool,
     pub take_ownership: bool,
-    /// Let a create upgrade a release that someone else installed.
+    /// Take over a release that someone else installed, and upgrade it.
     pub upgrade_install: bool,
-    /// A create also takes over a release whose record has this key of [`Spec::labels`] with the same value.
-    pub owner_label: Option<String>,
+    /// This tells the caller's releases from those of other callers. It must be a valid label value.
+    pub token: Option<String>,
+    /// Let another create resume the release until [`Release::finish`](crate::Release::finish) is called.
+    pub unfinished: bool,
     pub on_drift: OnDrift,
     /// Each hook gets this much time, and so does the rollout of the objects.
     pub timeout: Duration,
@@ -85,7 +87,8 @@ impl Default for Options {
             disable_hooks: false,
             take_ownership: false,
             upgrade_install: false,
-            owner_label: None,
+            token: None,
+            unfinished: false,
             on_drift: OnDrift::Repair,
             timeout: Duration::from_mins(5),
             max_history: 10,

@@ -8,10 +8,11 @@ use super::repair::repair_objects;
 use super::rollout::supersede;
 use super::unlock::unlocked_history;
 use super::upgrade::upgrade;
-use crate::assess::{Assessment, already_exists};
+use crate::assess::{Assessment, not_ours};
 use crate::context::Context;
 use crate::error::Error;
 use crate::observe::Observation;
+use crate::ownership::claim;
 use crate::render::Purpose;
 use crate::spec::Spec;
 use crate::state::State;
@@ -27,7 +28,9 @@ pub(crate) async fn converge(
         tracing::debug!(release = cx.store.id(), state = ?assessment.state, "classified");
         let last = assessment.history.last().ok_or(Error::Gone);
         let deployed = match assessment.state {
-            State::Foreign => return Err(already_exists(cx, last?).into()),
+            State::Foreign => return Err(not_ours(cx, last?).into()),
+            // After a claim, the history is read again in case an uninstall has started meanwhile.
+            State::Current if claim(cx, &assessment.history.records).await? => None,
             State::Current => return Ok(keep_revision(cx, assessment).await?),
             State::Absent | State::Incomplete => Box::pin(install(cx, &assessment)).await?,
             State::Outdated(_) => Box::pin(upgrade(cx, &assessment)).await?,
@@ -42,12 +45,6 @@ pub(crate) async fn converge(
 async fn keep_revision(cx: &Context<'_>, assessment: Assessment<'_>) -> Result<Observation, Error> {
     let history = assessment.history;
     let last = history.last().ok_or(Error::Gone)?;
-    if cx.is_create && cx.options.owner_label.is_none() && !cx.options.upgrade_install {
-        cx.warn(format!(
-            "Resumed revision {}, which was deployed from exactly these arguments.",
-            last.meta.revision
-        ));
-    }
     // A run that was killed just before its end leaves two revisions deployed.
     supersede(cx, &history, &[last.meta.revision]).await?;
     let applied = assessment.desired.applied_as(last)?;

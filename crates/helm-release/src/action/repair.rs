@@ -32,6 +32,9 @@ pub(super) async fn repair_objects(
         let last = history.last().ok_or(Error::Gone)?;
         let mut inspection = inspect(cx, applied.clone(), last, &history.records).await?;
         let observed = &mut inspection.observed;
+        if observed.taken_over {
+            return Err(Error::TakenOver);
+        }
         let can_repair = cx.options.on_drift == OnDrift::Repair
             && observed.status == Status::Deployed
             && !observed.unserved;

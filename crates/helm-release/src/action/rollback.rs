@@ -9,6 +9,7 @@ use super::rollout::Rollout;
 use super::unlock::lock;
 use crate::context::Context;
 use crate::error::Error;
+use crate::marks::UNFINISHED;
 use crate::status::Status;
 use crate::storage::{History, Lease, Revision};
 
@@ -28,7 +29,7 @@ pub(super) async fn rollback(
     record.apply_method.clone_from(&failed.record.apply_method);
     // The new lock is taken before the old one is released, so that no other operation can start in between.
     let lease = lock(cx, &record, &failed.labels, None).await;
-    let failed_meta = failed_lease.finish(&failed.record).await?;
+    let failed_meta = failed.store(failed_lease).await?.meta;
     let mut lease = lease?.ok_or(Error::Busy { revision, status })?;
 
     let set = cx.object_set(serving.manifest.objects());
@@ -50,13 +51,18 @@ pub(super) async fn rollback(
     };
     let (last, message) = match lease.hold(rollout.run(cx, Preflight::default(), &[])).await {
         Ok(()) => {
+            // A create that was resumable before the upgrade still is.
+            let mut labels = serving.meta.labels.clone();
+            labels.retain(|key, _| key == UNFINISHED);
             let mut history = history.clone();
             history.records.push(failed_meta);
             let message = format!(
                 "Revision {from} is marked failed. Since atomic is set, revision {revision} restored revision {to}."
             );
             (
-                rollout.commit(cx, lease, &history, &description).await?,
+                rollout
+                    .commit(cx, lease, &history, &description, &labels)
+                    .await?,
                 message,
             )
         }

@@ -15,7 +15,7 @@ use crate::observe::{Inspection, Observation};
 use crate::state::ObservedRevision;
 use crate::status::Status;
 use crate::storage::{History, Lease, Record, Revision, StringMap};
-use crate::{crds, hooks};
+use crate::{crds, hooks, ownership};
 
 /// One revision on its way into the cluster.
 pub(crate) struct Rollout {
@@ -43,10 +43,16 @@ impl Rollout {
         // A CRD that has moved from the templates to crds/ must not be pruned.
         let crds = ObjectIndex::new(&draft.crds, cx.namespace());
         previous.retain(|object| !crds.contains(object));
+        let former_hooks = hooks::former_hooks(cx, &history.active, &draft.manifest).await?;
+        previous.retain(|object| !former_hooks.contains(object));
+        let former_hooks: Vec<_> = former_hooks.iter().map(|(_, hook)| hook.clone()).collect();
+        previous.assume(&former_hooks, cx.namespace());
+        let mut labels = desired.labels(history.last(), cx.last_applied);
+        labels.extend(ownership::inherited_labels(&history.records));
         let mut outcome = Outcome::default();
         outcome.inventory.clone_from(&previous);
         Ok(Self {
-            labels: desired.labels(history.last(), cx.last_applied),
+            labels,
             set: cx.object_set(draft.manifest.objects()),
             rules: cx.options.rollout_rules(desired.mark.write_only),
             record: draft.record,
@@ -114,7 +120,13 @@ impl Rollout {
             None if self.is_upgrade() => "Upgrade complete",
             None => "Install complete",
         };
-        let revision = self.commit(cx, lease, history, description).await?;
+        let labels = ownership::own_labels(cx, &history.records);
+        let revision = self
+            .commit(cx, lease, history, description, &labels)
+            .await?;
+        if let Err(error) = ownership::replace_other_tokens(cx, &history.records).await {
+            cx.warn(format!("The older revisions still name their previous owner, so a rollback would return the release to it: {error}"));
+        }
         let applied = desired.applied_as(&revision)?;
         let mut observed = ObservedRevision::new(cx.store.driver, &revision, Some(&applied));
         observed.inventory = self.outcome.inventory;
@@ -129,18 +141,25 @@ impl Rollout {
         lease: Lease,
         history: &History,
         description: &str,
+        labels: &StringMap,
     ) -> Result<Revision, Error> {
         self.record.set_status(Status::Deployed, description);
         let excess = history.excess(cx.options.max_history, |_| false);
-        // Until the success is stored, only the active records say which revision is serving.
-        let is_active = |revision: &u32| history.active_revision(*revision).is_some();
+        // Until the success is stored, the serving revision has to stay on record.
+        let serving = history.serving().map(|serving| serving.meta.revision);
+        let is_active = |revision: &u32| serving.is_some_and(|serving| *revision >= serving);
         let (later, now): (Vec<_>, Vec<_>) = excess.iter().copied().partition(is_active);
         let session = cx.session();
         let retire = try_join(
             supersede(cx, history, &excess),
             cx.store.delete(&session, now),
         );
-        let (stored, retired) = join(self.store(lease), retire).await;
+        let store = self.store_with(lease, labels);
+        let (retired, stored) = match serving {
+            Some(_) => join(retire, store).await,
+            // A create is resumable until it is stored as deployed, so that has to be its last write.
+            None => (retire.await, store.await),
+        };
         let stored = stored?;
         if let Err(error) = retired.and(cx.store.delete(&session, later).await) {
             cx.warn(format!("Older revisions could not be superseded or deleted. The next upgrade tries again: {error}"));
@@ -150,8 +169,12 @@ impl Rollout {
 
     /// Stores the record with its final status, which releases the lock.
     pub(super) async fn store(&self, lease: Lease) -> Result<Revision, Error> {
+        self.store_with(lease, &StringMap::new()).await
+    }
+
+    async fn store_with(&self, lease: Lease, labels: &StringMap) -> Result<Revision, Error> {
         Ok(Revision {
-            meta: lease.finish(&self.record).await?,
+            meta: lease.finish(&self.record, labels).await?,
             record: self.record.clone(),
             manifest: self.manifest.clone(),
         })

@@ -9,8 +9,10 @@ use kube_ops::{Action, ObjectIndex, listing};
 use super::unlock::{lock, unlocked_history};
 use crate::context::Context;
 use crate::error::Error;
+use crate::history::list_records;
 use crate::hooks;
 use crate::marks::{RESOURCE_POLICY, is_kept};
+use crate::ownership::is_taken_over;
 use crate::status::Status;
 use crate::storage::{History, Lease, StoredHook};
 
@@ -20,12 +22,19 @@ const STAGE: &str = "windlass.dev/uninstall-stage";
 const HOOKS: &str = "hooks";
 const OBJECTS: &str = "objects";
 
+const LEFT_TO_NEW_OWNER: &str =
+    "The release was not uninstalled, because another resource has taken it over.";
+
 pub(crate) async fn uninstall(cx: &Context<'_>) -> Result<(), Error> {
     loop {
         let history = unlocked_history(cx).await?;
         let Some(last) = history.last() else {
             return delete_records(cx, &history).await;
         };
+        if is_taken_over(cx, &history.records) {
+            cx.warn(LEFT_TO_NEW_OWNER.to_owned());
+            return Ok(());
+        }
         let reached = last.meta.annotations.get(STAGE);
         let hooks_are_due = reached.is_none_or(|stage| stage == HOOKS)
             && !hooks::of_event(cx, &last.record.hooks, HookEvent::PreDelete).is_empty();
@@ -41,6 +50,16 @@ pub(crate) async fn uninstall(cx: &Context<'_>) -> Result<(), Error> {
             Err(error) if error.cluster_is(kube_client::Error::is_forbidden) => None,
             lease => lease?,
         };
+        // A takeover that makes no revision takes no lock either, so it may have happened since the history was read.
+        let records = list_records(cx).await;
+        let is_lost = records.map(|records| is_taken_over(cx, &records));
+        if !matches!(is_lost, Ok(false)) {
+            if let Some(lease) = lease {
+                lease.discard().await?;
+            }
+            is_lost?;
+            continue;
+        }
         if lease.is_some() && reached.is_some() {
             // The new record replaces the one that an earlier attempt left.
             _ = cx.store.delete(&cx.session(), [last.meta.revision]).await;

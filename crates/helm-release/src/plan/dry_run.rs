@@ -8,6 +8,7 @@ use crate::action::Rollout;
 use crate::context::Context;
 use crate::crds;
 use crate::error::Error;
+use crate::render::api_versions_of;
 use crate::storage::Payload;
 
 const UNLESS_FIXED: &str = "The apply will fail unless another change in it fixes this";
@@ -28,7 +29,17 @@ pub(super) async fn run(cx: &Context<'_>, rollout: &Rollout) -> Result<Findings,
     .await;
     payload?;
     let crds = or_warn(cx, crds)?;
-    let objects = or_warn(cx, objects.map_err(Error::from))?;
+    let mut objects = or_warn(cx, objects.map_err(Error::from))?;
+    if !objects.refusals.is_empty() && !crds.is_empty() {
+        // The server judged the custom resources by the old schemas, which the apply replaces first.
+        let redefined: Vec<_> = crds.iter().flat_map(api_versions_of).collect();
+        let mut others = rollout.set.clone();
+        others
+            .objects
+            .retain(|it| !redefined.contains(&format!("{}/{}", it.api_version(), it.kind())));
+        let again = kube_ops::dry_run(&session, &others, &rollout.previous, &rollout.rules).await;
+        objects.refusals = or_warn(cx, again.map_err(Error::from))?.refusals;
+    }
     // A create may be replacing a release whose objects are deleted first, so there nothing is certain to block it.
     if let Some(error) = objects.blocked.first().filter(|_| !cx.is_create) {
         return Err(error.clone().into());

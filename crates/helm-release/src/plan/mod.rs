@@ -77,6 +77,7 @@ pub(crate) async fn plan(cx: &Context<'_>, chart: &Chart, spec: &Spec) -> Result
             Action::Upgrade,
             format!("Upgrades to revision {revision}: {reason}."),
         ),
+        State::Foreign if !cx.is_create => return Ok(Plan::new(Action::Upgrade, None)),
         State::Incomplete => (Action::Install, format!("Resumes the install of {chart}.")),
         State::Absent | State::Foreign => (Action::Install, format!("Installs {chart}.")),
     };

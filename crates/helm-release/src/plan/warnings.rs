@@ -3,7 +3,7 @@
 use kube_ops::listing;
 
 use crate::action::foreign_lock;
-use crate::assess::{Assessment, already_exists};
+use crate::assess::{Assessment, not_ours};
 use crate::context::Context;
 use crate::error::Error;
 use crate::state::State;
@@ -21,10 +21,13 @@ pub(super) async fn about_history(
         cx.warn(foreign_lock(cx, history, &last.meta, age).to_string());
     }
     if assessment.state == State::Foreign {
-        let error = already_exists(cx, last);
-        cx.warn(format!(
-            "The apply will fail unless it first removes the release of this name. {error}"
-        ));
+        let condition = if cx.is_create {
+            " unless it first removes the release of this name"
+        } else {
+            ""
+        };
+        let error = not_ours(cx, last);
+        cx.warn(format!("The apply will fail{condition}. {error}"));
         return Ok(());
     }
     if let Some(serving) = history.serving()

@@ -28,12 +28,24 @@ impl fmt::Display for UpgradeReason {
     }
 }
 
+/// Whose token the release's records carry.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum TokenOwner {
+    Caller,
+    Another,
+    Nobody,
+}
+
 /// What is known about a release that is installed.
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
 pub(crate) struct Facts {
-    /// The caller already manages it, or was told to take it over.
-    pub claimed: bool,
-    /// Windlass rendered the last revision.
-    pub marked: bool,
+    pub token: TokenOwner,
+    /// The caller does not manage the release yet.
+    pub is_create: bool,
+    /// The caller has imported the release, or was told to take it over.
+    pub may_take_over: bool,
+    /// The create that made the release never finished.
+    pub is_unfinished_create: bool,
     /// Some revision has succeeded, and no uninstall has begun since.
     pub serving: bool,
     pub upgrade_reason: Option<UpgradeReason>,
@@ -52,10 +64,15 @@ pub(crate) enum State {
 
 impl State {
     pub(crate) fn classify(facts: Facts) -> Self {
-        // An interrupted create saves no state, so only the mark on the record shows that the work is ours.
-        let is_resumable = facts.marked && (!facts.serving || facts.upgrade_reason.is_none());
+        // The cluster cannot tell a lost state from a second one, so a create refuses whatever another create finished.
+        let is_ours = match facts.token {
+            TokenOwner::Caller => true,
+            _ if facts.is_create => facts.is_unfinished_create,
+            TokenOwner::Nobody => true,
+            TokenOwner::Another => false,
+        };
         match facts.upgrade_reason {
-            _ if !facts.claimed && !is_resumable => Self::Foreign,
+            _ if !is_ours && !facts.may_take_over => Self::Foreign,
             _ if !facts.serving => Self::Incomplete,
             Some(reason) => Self::Outdated(reason),
             None => Self::Current,
@@ -65,35 +82,68 @@ impl State {
 
 #[cfg(test)]
 mod tests {
+    use super::TokenOwner::{Another, Caller, Nobody};
     use super::*;
 
-    const FAILED: Option<UpgradeReason> = Some(UpgradeReason::Status(Status::Failed));
-    const VALUES: Option<UpgradeReason> = Some(UpgradeReason::Values);
+    fn deployed(token: TokenOwner, is_create: bool) -> Facts {
+        Facts {
+            token,
+            is_create,
+            may_take_over: false,
+            is_unfinished_create: false,
+            serving: true,
+            upgrade_reason: None,
+        }
+    }
 
-    fn classify(claimed: bool, marked: bool, serving: bool, why: Option<UpgradeReason>) -> State {
-        State::classify(Facts {
-            claimed,
-            marked,
-            serving,
-            upgrade_reason: why,
-        })
+    fn failed(token: TokenOwner, is_create: bool, is_unfinished_create: bool) -> Facts {
+        Facts {
+            is_unfinished_create,
+            serving: false,
+            upgrade_reason: Some(UpgradeReason::Status(Status::Failed)),
+            ..deployed(token, is_create)
+        }
     }
 
     #[test]
-    fn a_create_resumes_only_its_own_work() {
-        assert_eq!(classify(false, true, false, FAILED), State::Incomplete);
-        assert_eq!(classify(false, true, true, None), State::Current);
-        assert_eq!(classify(false, true, true, VALUES), State::Foreign);
-        assert_eq!(classify(false, true, true, FAILED), State::Foreign);
-        assert_eq!(classify(false, false, false, FAILED), State::Foreign);
-        assert_eq!(classify(false, false, true, None), State::Foreign);
+    fn a_create_resumes_only_what_never_finished() {
+        for token in [Another, Nobody] {
+            assert_eq!(State::classify(deployed(token, true)), State::Foreign);
+            assert_eq!(State::classify(failed(token, true, false)), State::Foreign);
+            assert_eq!(
+                State::classify(failed(token, true, true)),
+                State::Incomplete
+            );
+        }
+        assert_eq!(State::classify(deployed(Caller, true)), State::Current);
     }
 
     #[test]
-    fn a_claimed_release_converges_whoever_wrote_it() {
-        let outdated = State::Outdated(UpgradeReason::Values);
-        assert_eq!(classify(true, false, true, None), State::Current);
-        assert_eq!(classify(true, false, true, VALUES), outdated);
-        assert_eq!(classify(true, false, false, FAILED), State::Incomplete);
+    fn a_managed_release_converges_unless_it_has_another_token() {
+        for token in [Caller, Nobody] {
+            assert_eq!(State::classify(deployed(token, false)), State::Current);
+            assert_eq!(
+                State::classify(failed(token, false, false)),
+                State::Incomplete
+            );
+        }
+        assert_eq!(State::classify(deployed(Another, false)), State::Foreign);
+        assert_eq!(
+            State::classify(failed(Another, false, true)),
+            State::Foreign
+        );
+    }
+
+    #[test]
+    fn a_takeover_upgrades_any_release() {
+        let facts = Facts {
+            may_take_over: true,
+            upgrade_reason: Some(UpgradeReason::Values),
+            ..deployed(Another, true)
+        };
+        assert_eq!(
+            State::classify(facts),
+            State::Outdated(UpgradeReason::Values)
+        );
     }
 }

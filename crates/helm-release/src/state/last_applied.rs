@@ -53,6 +53,9 @@ pub(crate) struct ObservedRevision {
     /// Whether an operation of ours made it and did not succeed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,
+    /// Whether the records carry another owner's token.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub taken_over: bool,
     /// Whether an object has drifted whose kind is no longer served. Only an upgrade can bring the kind back.
     pub unserved: bool,
     /// Whether write-only values may be in it.
@@ -69,7 +72,7 @@ pub enum SyncStatus {
     ArgumentsChanged,
     /// Our own last operation failed or was killed.
     Unfinished,
-    /// The arguments are unchanged, but someone else made a revision or removed a kind that the release needs.
+    /// The arguments are unchanged, but someone else made a revision, took the release over or removed one of its kinds.
     Drifted,
 }
 
@@ -104,9 +107,9 @@ impl LastApplied {
             || applied.arguments != arguments_digest(spec, &applied.write_only)
         {
             SyncStatus::ArgumentsChanged
-        } else if observed.unfinished {
+        } else if observed.unfinished && !observed.taken_over {
             SyncStatus::Unfinished
-        } else if observed.is_foreign() || observed.unserved {
+        } else if observed.is_foreign() || observed.taken_over || observed.unserved {
             SyncStatus::Drifted
         } else {
             SyncStatus::InSync
@@ -130,6 +133,15 @@ impl LastApplied {
         self.observed.as_ref().filter(|observed| {
             observed.record_uid == meta.uid && observed.resource_version == meta.resource_version
         })
+    }
+
+    /// Keeps the observation of a record valid after a write that changed only its labels.
+    pub(crate) fn follow_relabelling(&mut self, old: &RecordMeta, new: &RecordMeta) {
+        if self.observation_of(old).is_some()
+            && let Some(observed) = &mut self.observed
+        {
+            observed.resource_version.clone_from(&new.resource_version);
+        }
     }
 
     /// Every object that may be the release's. The fingerprints are kept if no one has made a revision since.
@@ -169,6 +181,7 @@ impl ObservedRevision {
             app_version: record.chart_field("appVersion").to_owned(),
             diverged: false,
             unfinished: revision.was_left_unfinished_by_windlass(),
+            taken_over: false,
             unserved: false,
             // Until the first apply after an import, any value may turn out to be write-only.
             confidential: applied.is_none_or(|applied| !applied.write_only.is_empty())
@@ -177,8 +190,20 @@ impl ObservedRevision {
         }
     }
 
+    /// Describes what someone else did to the release itself, as opposed to its objects.
+    pub(crate) fn drift_line(&self) -> Option<String> {
+        if self.taken_over {
+            return Some("The release now belongs to another resource".to_owned());
+        }
+        let (revision, status) = (self.revision, self.status);
+        let chart = format!("{} {}", self.chart_name, self.chart_version);
+        self.is_foreign().then(|| {
+            format!("Revision {revision} ({chart}, {status}) was made or changed by someone else")
+        })
+    }
+
     /// Whether someone else made this revision from other arguments, or changed its status.
-    pub(crate) fn is_foreign(&self) -> bool {
+    fn is_foreign(&self) -> bool {
         !self.unfinished && (self.diverged || self.status != Status::Deployed)
     }
 }

@@ -7,6 +7,6 @@ mod last_applied;
 
 pub use last_applied::{LastApplied, SyncStatus};
 
-pub(crate) use classify::{Facts, State};
+pub(crate) use classify::{Facts, State, TokenOwner};
 pub(crate) use desired::Desired;
 pub(crate) use last_applied::{AppliedSpec, ObservedRevision};

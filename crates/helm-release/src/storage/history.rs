@@ -76,6 +76,21 @@ impl History {
         newest_with(Status::Deployed).or_else(|| newest_with(Status::Superseded))
     }
 
+    /// Whether the release is the work of a create of Windlass's that never finished.
+    pub(crate) fn is_unfinished_create(&self) -> bool {
+        let was_installed =
+            |meta: &RecordMeta| meta.status.has_succeeded() || meta.status == Status::Uninstalling;
+        let mut installed = self
+            .active
+            .iter()
+            .map(|revision| &revision.meta)
+            .filter(|meta| was_installed(meta));
+        let is_ours = self
+            .last()
+            .is_some_and(|last| last.record.recipe_mark().is_some());
+        is_ours && installed.all(RecordMeta::is_unfinished)
+    }
+
     /// Adds to `known` every object that an active revision may have left.
     pub(crate) fn inventory(&self, mut known: Inventory, namespace: &str) -> Inventory {
         let is_deployed = self.last().map(|last| last.meta.status) == Some(Status::Deployed);

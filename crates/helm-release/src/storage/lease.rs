@@ -39,7 +39,8 @@ pub(crate) struct Lease {
 
 enum Write<'a> {
     Annotations(Value),
-    Record(&'a Record),
+    /// The record, and labels to add to it.
+    Record(&'a Record, &'a StringMap),
 }
 
 impl Lease {
@@ -155,9 +156,13 @@ impl Lease {
         with_grace(&cancel, TAKING_GRACE, write).await
     }
 
-    /// Releases the lock by storing the revision's final status.
-    pub(crate) async fn finish(self, record: &Record) -> Result<RecordMeta, Error> {
-        self.end(Write::Record(record)).await
+    /// Releases the lock by storing the revision's final status, and adding `labels`.
+    pub(crate) async fn finish(
+        self,
+        record: &Record,
+        labels: &StringMap,
+    ) -> Result<RecordMeta, Error> {
+        self.end(Write::Record(record, labels)).await
     }
 
     /// Releases the lock of an uninstall that has to be resumed.
@@ -183,8 +188,15 @@ impl Lease {
         let (store, holder) = (&self.store, Some(self.holder.as_str()));
         loop {
             let attempt = match &write {
-                Write::Annotations(changes) => store.annotate(&session, &self.meta, changes).await,
-                Write::Record(record) => store.replace(&session, &self.meta, record, holder).await,
+                Write::Annotations(changes) => {
+                    let version = &self.meta.resource_version;
+                    let patch = json!({"resourceVersion": version, "annotations": changes});
+                    store.patch(&session, self.meta.revision, patch).await
+                }
+                Write::Record(record, labels) => {
+                    self.meta.labels.extend(StringMap::clone(labels));
+                    store.replace(&session, &self.meta, record, holder).await
+                }
             };
             let current = match attempt {
                 Ok(meta) => {

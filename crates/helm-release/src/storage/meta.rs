@@ -6,7 +6,7 @@ use kube_ops::Manager;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::marks::RESERVED_LABELS;
+use crate::marks::{RESERVED_LABELS, UNFINISHED};
 use crate::status::Status;
 
 pub(crate) type StringMap = BTreeMap<String, String>;
@@ -57,6 +57,10 @@ impl RecordMeta {
         let mut labels = self.labels.clone();
         labels.retain(|key, _| !RESERVED_LABELS.contains(&key.as_str()));
         labels
+    }
+
+    pub(crate) fn is_unfinished(&self) -> bool {
+        self.labels.contains_key(UNFINISHED)
     }
 
     pub(super) fn holder(&self) -> Option<&String> {

@@ -142,20 +142,26 @@ impl Store {
         )
     }
 
-    /// Sets annotations, or removes those that are null, unless the record has changed since `meta` was read.
-    pub(super) async fn annotate(
+    /// Merges `metadata` into that of a record.
+    pub(super) async fn patch(
         &self,
         session: &Session,
-        meta: &RecordMeta,
-        annotations: &Value,
+        revision: u32,
+        metadata: Value,
     ) -> Result<RecordMeta, Error> {
-        let patch = json!({"metadata": {"resourceVersion": meta.resource_version, "annotations": annotations}});
-        let (record, options) = (self.reference(meta.revision), WriteOptions::metadata_only());
-        meta_of_written(
-            &session
-                .patch(&record, Patch::Merge(&patch), options)
-                .await?,
-        )
+        let (record, patch) = (self.reference(revision), json!({"metadata": metadata}));
+        let written = session.patch(&record, Patch::Merge(&patch), WriteOptions::metadata_only());
+        meta_of_written(&written.await?)
+    }
+
+    /// Returns `None` if the record is gone, or no longer has the resource version in `metadata`.
+    pub(crate) async fn try_patch(
+        &self,
+        session: &Session,
+        revision: u32,
+        metadata: Value,
+    ) -> Result<Option<RecordMeta>, Error> {
+        unless_overtaken(self.patch(session, revision, metadata).await)
     }
 
     /// Stores the final status of another operation's revision. Returns false if someone else changed it first.
@@ -165,10 +171,7 @@ impl Store {
         revision: &Revision,
     ) -> Result<bool, Error> {
         let Revision { meta, record, .. } = revision;
-        match self.replace(session, meta, record, None).await {
-            Err(error) if error.cluster_is(|it| it.is_conflict() || it.is_not_found()) => Ok(false),
-            replaced => replaced.map(|_| true),
-        }
+        Ok(unless_overtaken(self.replace(session, meta, record, None).await)?.is_some())
     }
 
     pub(crate) async fn delete(
@@ -180,6 +183,13 @@ impl Store {
         let delete = |number| async move { session.delete(&self.reference(number), params).await };
         futures::future::try_join_all(revisions.into_iter().map(delete)).await?;
         Ok(())
+    }
+}
+
+fn unless_overtaken(written: Result<RecordMeta, Error>) -> Result<Option<RecordMeta>, Error> {
+    match written {
+        Err(error) if error.cluster_is(|it| it.is_conflict() || it.is_not_found()) => Ok(None),
+        written => written.map(Some),
     }
 }
 

@@ -47,11 +47,22 @@ impl Caller {
             driver: Driver::Secret,
             chart,
             spec: Spec::default(),
-            options: Options::default(),
+            options: Options {
+                token: Some(uuid::Uuid::new_v4().to_string()),
+                ..Options::default()
+            },
             call,
             last_applied: None,
             secrets,
         }
+    }
+
+    /// Another resource with the same arguments, which has its own token and no state.
+    pub(crate) fn twin(&self) -> Self {
+        let mut twin = self.clone();
+        twin.options.token = Some(uuid::Uuid::new_v4().to_string());
+        twin.last_applied = None;
+        twin
     }
 
     pub(crate) fn set(&mut self, yaml: &str) -> &mut Self {
@@ -186,6 +197,13 @@ impl Caller {
         let result = block_on(release.converge(last_applied, &chart, spec, options, &call));
         let converged = result.map_err(|failure| failure.error.to_string())?;
         self.remember(&converged.observation);
+        Ok(())
+    }
+
+    pub(crate) fn finish(&mut self) -> Result<(), Error> {
+        let (last_applied, call) = (self.last_applied.as_ref().unwrap(), self.fresh_call());
+        let finished = block_on(self.release().finish(last_applied, &self.options, &call))?;
+        self.last_applied = Some(finished);
         Ok(())
     }
 

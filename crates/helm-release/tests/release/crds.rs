@@ -59,6 +59,7 @@ fn crds_are_upgraded_first_and_never_deleted() {
     assert!(app.plan().unwrap().warnings.is_empty());
     app.converge();
     app.chart = chart(&group, &["b"]);
+    assert_eq!(app.plan().unwrap().warnings, [""; 0]);
     app.converge();
     assert_eq!(ns.get(&format!("widgets.{group}"), "w")["b"], "x");
 

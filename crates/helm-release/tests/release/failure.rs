@@ -178,3 +178,36 @@ fn a_damaged_record_is_named() {
         ],
     );
 }
+
+#[test]
+fn an_install_resumed_with_fewer_objects_leaves_none_behind() {
+    let ns = Namespace::new("fewer");
+    let mut web = Caller::new(
+        &ns,
+        web_with("extra").hook("gate", "post-install", image::CRASHING),
+    );
+    web.fail();
+    assert!(ns.exists("configmap", "extra"));
+    let mut retry = web.twin();
+    retry.chart = Chart::web();
+    retry.converge();
+    assert!(!ns.exists("configmap", "extra") && retry.is_settled());
+}
+
+#[test]
+fn putting_the_arguments_back_undoes_an_upgrade_that_saved_no_state() {
+    let ns = Namespace::new("revert");
+    let mut web = Caller::new(&ns, web_with("first"));
+    web.converge();
+    let mut killed = web.clone();
+    killed.chart = Chart::web()
+        .template("extra.yaml", config_map("first", "added: field"))
+        .template("late.yaml", config_map("late", ""))
+        .hook("gate", "post-upgrade", image::CRASHING);
+    killed.fail();
+
+    assert!(!web.is_settled());
+    web.converge();
+    assert!(ns.get("configmap", "first")["metadata"]["annotations"]["added"].is_null());
+    assert!(!ns.exists("configmap", "late") && web.is_settled());
+}

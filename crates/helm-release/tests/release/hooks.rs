@@ -158,3 +158,31 @@ fn a_resumed_uninstall_does_not_run_pre_delete_hooks_again() {
             && web.history().is_empty()
     );
 }
+
+#[test]
+fn a_hook_that_becomes_an_ordinary_object_is_the_releases_own() {
+    let ns = Namespace::new("unhook");
+    let chart = |templates: [String; 2]| {
+        let [ours, theirs] = templates;
+        Chart::new("app")
+            .template("1.yaml", ours)
+            .template("2.yaml", theirs)
+    };
+    let as_hooks = ["ours", "theirs"].map(|name| hook(name, "post-install", ""));
+    let mut app = Caller::new(&ns, chart(as_hooks));
+    app.converge();
+    ns.delete("configmap", "theirs");
+    ns.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "theirs"}}));
+
+    app.chart = chart(["ours", "theirs"].map(|name| config_map(name, "")));
+    let error = app.fail();
+    assert!(
+        error.contains("/theirs") && !error.contains("/ours"),
+        "{error}"
+    );
+    ns.delete("configmap", "theirs");
+    app.converge();
+    assert!(ns.get("configmap", "ours")["metadata"]["annotations"]["helm.sh/hook"].is_null());
+    app.uninstall().unwrap();
+    assert!(!ns.exists("configmap", "ours"));
+}

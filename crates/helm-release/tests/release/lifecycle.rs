@@ -108,15 +108,17 @@ fn a_create_takes_only_a_release_that_it_made() {
     );
 
     web.options.upgrade_install = true;
-    web.spec.labels = [("set".to_owned(), "ours".to_owned())].into();
     assert_eq!(web.set("message: two").converge().observation.revision, 2);
 
-    (web.options.upgrade_install, web.last_applied) = (false, None);
-    assert_contains(&web.converge().warnings.concat(), &["Resumed revision 2"]);
+    web.options.upgrade_install = false;
+    assert_contains(&web.twin().fail(), &["already exists"]);
+    assert_contains(
+        &web.twin().set("message: three").fail(),
+        &["already exists"],
+    );
+    // A caller that has kept its token but lost the rest of its state still finds its own release.
     web.last_applied = None;
-    assert_contains(&web.set("message: three").fail(), &["already exists"]);
-    web.options.owner_label = Some("set".to_owned());
-    assert_eq!(web.converge().observation.revision, 3);
+    assert_eq!(web.set("message: three").converge().observation.revision, 3);
 }
 
 #[test]

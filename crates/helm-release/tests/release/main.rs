@@ -15,6 +15,7 @@ mod hooks;
 mod identity;
 mod lifecycle;
 mod locks;
+mod ownership;
 mod planning;
 mod speed;
 mod values;

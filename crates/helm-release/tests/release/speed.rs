@@ -42,8 +42,9 @@ fn each_operation_takes_few_round_trips() {
     // The plan reads the history and then sends the dry runs. The apply reuses nothing but the plan's render.
     app.set("v: 3").plan_and_converge(|_| at_most(2));
     at_most(5);
+    // An uninstall checks the owner again once it has the lock.
     app.uninstall().unwrap();
-    at_most(5);
+    at_most(6);
 }
 
 #[test]
