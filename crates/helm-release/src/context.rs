@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use kube_client::Session;
-use kube_ops::{Object, ObjectSet, Owner};
+use kube_ops::{Object, ObjectSet, Owner, Rules};
 
 use crate::call::Call;
 use crate::marks;
@@ -61,6 +61,16 @@ impl Context<'_> {
             objects,
             namespace: self.namespace().to_owned(),
             owner: self.owner(),
+        }
+    }
+
+    /// The rules for rolling out a new revision.
+    pub(crate) fn rollout_rules(&self, confidential: bool, has_generated_values: bool) -> Rules {
+        Rules {
+            rerun_expired_jobs: true,
+            has_generated_values,
+            record_namespace: Some(self.namespace().to_owned()),
+            ..self.options.rules(confidential)
         }
     }
 

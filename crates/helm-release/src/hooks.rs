@@ -6,7 +6,9 @@ use futures::future::{join_all, try_join_all};
 use helm_chart::HookEvent;
 use jiff::Timestamp;
 use kube_client::{ObjectRef, Query, json};
-use kube_ops::{Inventory, ObjectIndex, ObjectSet, Owner, Readiness, Rules, Wait, references};
+use kube_ops::{
+    Inventory, ObjectIndex, ObjectSet, Owner, Readiness, Reason, Rules, Wait, references,
+};
 
 use crate::context::Context;
 use crate::error::Error;
@@ -60,7 +62,7 @@ pub(crate) async fn run(
             ending: None,
         });
     }
-    let result = run_in_order(cx, &mut runs).await;
+    let result = Box::pin(run_in_order(cx, &mut runs)).await;
     let cleanups = join_all(runs.iter().map(|run| run.clean_up(cx))).await;
     result.and(cleanups.into_iter().collect())
 }
@@ -78,15 +80,40 @@ async fn run_in_order(cx: &Context<'_>, runs: &mut [HookRun<'_>]) -> Result<(), 
 
 impl HookRun<'_> {
     async fn delete_previous(&self, cx: &Context<'_>) -> Result<(), Error> {
-        let result = if has_delete_policy(self.hook, BEFORE_CREATION) {
-            delete(cx, &self.references).await
-        } else if self.hook.runs_to_completion() {
-            // A Job that a failed or killed run left behind would never run again.
-            delete_leftovers(cx, &self.references).await
-        } else {
-            Ok(())
+        let result = async {
+            let objects = &self.references;
+            let is_clear = if has_delete_policy(self.hook, BEFORE_CREATION) {
+                delete(cx, objects).await?
+            } else {
+                if self.hook.runs_to_completion() {
+                    // A Job that a failed or killed run left behind would never run again.
+                    delete_leftovers(cx, objects).await?;
+                }
+                false
+            };
+            if is_clear {
+                return Ok(());
+            }
+            // The hook is about to be applied over whatever is there, which must not be another owner's.
+            let (set, mut unmarked) = (
+                cx.object_set(self.set.objects.clone()),
+                Inventory::default(),
+            );
+            unmarked.assume(&set.objects, cx.namespace());
+            match kube_ops::check(
+                &cx.timed_session(),
+                &set,
+                &unmarked,
+                &cx.options.rules(false),
+            )
+            .await
+            {
+                // An earlier hook may add the kind.
+                Err(error) if error.is(kube_client::Error::is_unknown_kind) => Ok(()),
+                checked => checked,
+            }
         };
-        result.map_err(|source| self.error(source))
+        result.await.map_err(|source| self.error(source))
     }
 
     async fn execute(&mut self, cx: &Context<'_>) -> Result<(), Error> {
@@ -108,13 +135,11 @@ impl HookRun<'_> {
 
     async fn apply_and_wait(&self, cx: &Context<'_>) -> kube_ops::Result<()> {
         let session = cx.timed_session();
-        let outcome = kube_ops::apply(
-            &session,
-            &self.set,
-            &Inventory::default(),
-            &Rules::default(),
-        )
-        .await;
+        let rules = Rules {
+            drops_unknown_fields: true,
+            ..Rules::default()
+        };
+        let outcome = kube_ops::apply(&session, &self.set, &Inventory::default(), &rules).await;
         outcome.result()?;
         let wait = Wait {
             readiness: Readiness::Hook,
@@ -217,21 +242,33 @@ async fn delete_leftovers(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::
     let session = &cx.timed_session();
     let deletions = objects.iter().map(|object| async move {
         match session.get_metadata(object).await? {
-            Some(live) if live.annotation(HOOK).is_some() => {
-                kube_ops::delete_and_wait(session, object).await
-            }
-            _ => Ok(()),
+            Some(live) if live.annotation(HOOK).is_some() => delete_one(cx, object).await,
+            _ => Ok(false),
         }
     });
     try_join_all(deletions).await.map(drop)
 }
 
-async fn delete(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::Result<()> {
-    let session = cx.timed_session();
-    let deletions = objects
-        .iter()
-        .map(|object| kube_ops::delete_and_wait(&session, object));
-    try_join_all(deletions).await.map(drop)
+/// Returns whether all of `objects` are gone.
+async fn delete(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::Result<bool> {
+    let deletions = objects.iter().map(|object| delete_one(cx, object));
+    Ok(!try_join_all(deletions).await?.contains(&false))
+}
+
+async fn delete_one(cx: &Context<'_>, object: &ObjectRef) -> kube_ops::Result<bool> {
+    // As in Helm, a hook's delete policy counts, and its resource policy does not.
+    let owner = Owner {
+        keep: None,
+        ..cx.owner()
+    };
+    let is_gone =
+        kube_ops::delete_and_wait(&cx.timed_session(), object, &owner, Reason::Unblock).await?;
+    if !is_gone {
+        cx.warn(format!(
+            "The hook {object} was not deleted, because it holds data or belongs to someone else."
+        ));
+    }
+    Ok(is_gone)
 }
 
 /// The objects of `manifest` that are in the cluster as hooks of the `earlier` revisions. A hook has no owner's mark.

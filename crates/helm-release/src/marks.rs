@@ -59,6 +59,8 @@ pub(crate) fn owner(namespace: &str, name: &str, other_marks: &[Mark]) -> Owner 
         predecessors: vec![HASHICORP_MANAGERS.to_owned()],
         keep: Some((RESOURCE_POLICY.to_owned(), KEEP.to_owned())),
         known_marks: [&[RELEASE_MARK], other_marks].concat(),
+        // The marks name the release and not its caller, so an import leaves them as they are.
+        is_imported: false,
     }
 }
 

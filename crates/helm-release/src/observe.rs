@@ -1,10 +1,11 @@
 //! Reads a release's state and drift.
 
-use futures::future::{OptionFuture, join, try_join_all};
+use futures::future::{OptionFuture, join3, try_join_all};
 use kube_client::Backoff;
-use kube_ops::{Drift, Inventory, PartialDrift, Rules};
+use kube_ops::{Drift, Finding, Inventory, PartialDrift};
 
 use crate::context::Context;
+use crate::crds;
 use crate::error::Error;
 use crate::history::{list_records, read_revision};
 use crate::outputs::Outputs;
@@ -47,7 +48,12 @@ pub(crate) async fn observe(cx: &Context<'_>) -> Result<Option<Observation>, Err
             .as_ref()
             .filter(|_| looks_at_objects);
         let partial = observed.map(|observed| read_metadata(cx, &observed.inventory));
-        let (records, partial) = join(list_records(cx), OptionFuture::from(partial)).await;
+        let (records, partial, crds) = join3(
+            list_records(cx),
+            OptionFuture::from(partial),
+            crds::drift(cx),
+        )
+        .await;
         let records = records?;
         let Some(meta) = records
             .last()
@@ -55,12 +61,24 @@ pub(crate) async fn observe(cx: &Context<'_>) -> Result<Option<Observation>, Err
         else {
             return Ok(None);
         };
-        let observation = match cx.last_applied.observation_of(meta) {
-            Some(observed) => observe_unchanged(cx, observed, partial.transpose()?).await?,
-            None => observe_changed(cx, meta, &records).await?,
+        let found = match cx.last_applied.observation_of(meta) {
+            Some(observed) => inspect_unchanged(cx, observed, partial.transpose()?)
+                .await?
+                .map(|inspection| (inspection, None)),
+            None => match read_revision(cx, meta.revision).await? {
+                Some(last) => Some((
+                    inspect(cx, cx.last_applied.spec.clone(), &last, &records).await?,
+                    Some(last),
+                )),
+                None => None,
+            },
         };
-        if observation.is_some() {
-            return Ok(observation);
+        if let Some((mut inspection, changed)) = found {
+            inspection.add_crd_drift(crds?);
+            return Ok(Some(match changed {
+                Some(last) => inspection.with_outputs(cx, &last).await?,
+                None => inspection.without_outputs(cx),
+            }));
         }
         // The record was deleted between the list and the read.
         if !backoff.pause(&session).await? {
@@ -72,11 +90,11 @@ pub(crate) async fn observe(cx: &Context<'_>) -> Result<Option<Observation>, Err
 }
 
 /// A record that is unchanged since the last call is read only if some object may have changed.
-async fn observe_unchanged(
+async fn inspect_unchanged(
     cx: &Context<'_>,
     observed: &ObservedRevision,
     partial: Option<PartialDrift>,
-) -> Result<Option<Observation>, Error> {
+) -> Result<Option<Inspection>, Error> {
     let mut inspection = Inspection::new(cx.last_applied.spec.clone(), observed.clone());
     match partial {
         Some(partial) if partial.needs_objects() => {
@@ -88,19 +106,7 @@ async fn observe_unchanged(
         Some(partial) => inspection.set_drift(cx, partial.finish()).await?,
         None => {}
     }
-    Ok(Some(inspection.without_outputs(cx)))
-}
-
-async fn observe_changed(
-    cx: &Context<'_>,
-    meta: &RecordMeta,
-    records: &[RecordMeta],
-) -> Result<Option<Observation>, Error> {
-    let Some(last) = read_revision(cx, meta.revision).await? else {
-        return Ok(None);
-    };
-    let inspection = inspect(cx, cx.last_applied.spec.clone(), &last, records).await?;
-    inspection.with_outputs(cx, &last).await.map(Some)
+    Ok(Some(inspection))
 }
 
 /// Compares the last revision, whoever made it, with what was applied and with the live objects.
@@ -159,11 +165,7 @@ impl Inspection {
         partial: PartialDrift,
         last: &Revision,
     ) -> Result<(), Error> {
-        // The Helm CLI writes under our field manager, and an upgrade that was killed may have left no record.
-        let rules = Rules {
-            complete_at: last.meta.written,
-            ..cx.options.rules(self.observed.confidential)
-        };
+        let rules = cx.options.rules(self.observed.confidential);
         let set = cx.object_set(last.manifest.objects());
         let drift = partial.compare(&cx.session(), &set, &rules).await?;
         self.set_drift(cx, drift).await
@@ -184,6 +186,12 @@ impl Inspection {
         self.drift = drift.lines();
         self.observed.inventory = drift.inventory;
         Ok(())
+    }
+
+    fn add_crd_drift(&mut self, findings: Vec<Finding>) {
+        self.drift.extend(findings.iter().map(Finding::to_string));
+        self.observed.drifted_crds = findings.into_iter().map(|it| it.object).collect();
+        self.observed.drifted_crds.dedup();
     }
 
     pub(crate) async fn with_outputs(

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use helm_chart::Chart;
-use kube_client::Cluster;
+use kube_client::{Cluster, ObjectRef};
 
 use crate::context::Context;
 use crate::storage::Store;
@@ -114,6 +114,17 @@ impl Release {
         let cx = self.context(Some(last_applied), options, call);
         Box::pin(action::uninstall(&cx)).await?;
         Ok(cx.into_warnings())
+    }
+
+    /// Names the objects that hold data and that [`uninstall`](Self::uninstall) would delete.
+    pub async fn data_at_stake(
+        &self,
+        last_applied: &LastApplied,
+        options: &Options,
+        call: &Call,
+    ) -> Result<Vec<ObjectRef>, Error> {
+        let cx = self.context(Some(last_applied), options, call);
+        Box::pin(action::data_at_stake(&cx)).await
     }
 
     fn context<'a>(

@@ -26,7 +26,7 @@ pub(crate) struct Render {
     pub manifest: Manifest,
     pub hooks: Vec<StoredHook>,
     pub notes: String,
-    /// Whether it holds random values, and nothing that depends on the cluster's objects or APIs.
+    /// Whether a second render would give other passwords, keys or times.
     pub is_random: bool,
     pub used_lookup: bool,
     pub capabilities: Capabilities,

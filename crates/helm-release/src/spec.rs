@@ -71,6 +71,7 @@ pub struct Options {
     pub max_history: usize,
     pub ignore_fields: Vec<IgnoredField>,
     pub allow_recreate: Vec<String>,
+    pub allow_delete: Vec<String>,
     pub preview: Detail,
     /// The marks by which owners other than Helm releases claim objects.
     pub known_marks: Vec<Mark>,
@@ -94,6 +95,7 @@ impl Default for Options {
             max_history: 10,
             ignore_fields: Vec::new(),
             allow_recreate: Vec::new(),
+            allow_delete: Vec::new(),
             preview: Detail::Fields,
             known_marks: Vec::new(),
         }
@@ -101,22 +103,18 @@ impl Default for Options {
 }
 
 impl Options {
-    /// The rules for comparing or repairing a stored manifest.
+    /// The rules for a stored manifest.
     pub(crate) fn rules(&self, confidential: bool) -> Rules {
         Rules {
             ignore_fields: self.ignore_fields.clone(),
             take_ownership: self.take_ownership,
             allow_recreate: self.allow_recreate.clone(),
+            allow_delete: self.allow_delete.clone(),
             confidential,
+            // A chart is someone else's code, and Helm 3 only warns of such fields.
+            drops_unknown_fields: true,
+            waits_for_pods: self.wait,
             ..Rules::default()
-        }
-    }
-
-    /// The rules for rolling out a new revision.
-    pub(crate) fn rollout_rules(&self, confidential: bool) -> Rules {
-        Rules {
-            rerun_expired_jobs: true,
-            ..self.rules(confidential)
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Picks the action that a release's state calls for.
 
+use std::slice;
+
 use helm_chart::Chart;
 
 use super::Failure;
@@ -10,6 +12,7 @@ use super::unlock::unlocked_history;
 use super::upgrade::upgrade;
 use crate::assess::{Assessment, not_ours};
 use crate::context::Context;
+use crate::crds;
 use crate::error::Error;
 use crate::observe::Observation;
 use crate::ownership::claim;
@@ -46,7 +49,8 @@ async fn keep_revision(cx: &Context<'_>, assessment: Assessment<'_>) -> Result<O
     let history = assessment.history;
     let last = history.last().ok_or(Error::Gone)?;
     // A run that was killed just before its end leaves two revisions deployed.
-    supersede(cx, &history, &[last.meta.revision]).await?;
-    let applied = assessment.desired.applied_as(last)?;
+    supersede(cx, &history, slice::from_ref(&last.meta)).await?;
+    let crds = crds::repair(cx, &assessment.desired).await?;
+    let applied = assessment.desired.applied_as(last, crds)?;
     repair_objects(cx, history, Some(applied)).await
 }

@@ -2,7 +2,7 @@
 
 use kube_ops::ObjectIndex;
 
-use super::rollout::Rollout;
+use super::rollout::{Rollout, delete_excess};
 use crate::context::Context;
 use crate::error::Error;
 use crate::observe::{Inspection, Observation};
@@ -87,7 +87,7 @@ pub(super) async fn record_failure(
                 .is_some_and(is_needed)
     };
     let excess = history.excess(cx.options.max_history, stays);
-    if let Err(error) = cx.store.delete(&cx.session(), excess).await {
+    if let Err(error) = delete_excess(cx, &excess).await {
         tracing::warn!(%error, "old revisions were not pruned");
     }
     Ok(Recovery {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::failure::{Failure, Recovery, record_failure, should_undo};
 use super::preflight::Preflight;
-use super::rollout::{Rollout, remove};
+use super::rollout::{Rollout, delete_added};
 use super::unlock::lock;
 use crate::assess::Assessment;
 use crate::context::Context;
@@ -128,7 +128,12 @@ async fn undo(
     let existing: Vec<_> = outcome
         .changes
         .iter()
-        .filter(|change| !matches!(change.action, Action::Created | Action::Deleted))
+        .filter(|change| {
+            !matches!(
+                change.action,
+                Action::Created | Action::Deleted | Action::Released
+            )
+        })
         .map(|change| change.object.clone())
         .collect();
     let is_first_attempt = history.last().is_none();
@@ -147,7 +152,7 @@ async fn undo(
         if let Err(error) = hooks::run(cx, &mut delete_hooks, HookEvent::PreDelete).await {
             cx.warn(error.to_string());
         }
-        remove(cx, &added).await?;
+        delete_added(cx, &added).await?;
         hooks::run(cx, &mut delete_hooks, HookEvent::PostDelete).await
     };
     match lease.hold(removal).await {

@@ -16,5 +16,5 @@ pub use failure::Failure;
 pub(crate) use converge::converge;
 pub(crate) use repair::repair;
 pub(crate) use rollout::Rollout;
-pub(crate) use uninstall::uninstall;
+pub(crate) use uninstall::{data_at_stake, uninstall};
 pub(crate) use unlock::foreign_lock;

@@ -3,7 +3,7 @@
 //! A repair makes no revision, so it holds no lock. If another operation started meanwhile, the repair may have written
 //! an outdated manifest over that operation's work. It then starts again from the new manifest.
 
-use super::rollout::{remove, wait};
+use super::rollout::{delete_added, wait};
 use super::unlock::unlocked_history;
 use crate::context::Context;
 use crate::error::Error;
@@ -45,11 +45,11 @@ pub(super) async fn repair_objects(
         let (session, set) = (cx.timed_session(), cx.object_set(last.manifest.objects()));
         observed.inventory.assume(&outdated, cx.namespace());
         let rules = cx.options.rules(observed.confidential);
-        let outcome = kube_ops::apply(&session, &set, &observed.inventory, &rules).await;
+        let mut outcome = kube_ops::apply(&session, &set, &observed.inventory, &rules).await;
         outcome.result()?;
         let records = list_records(cx).await?;
         if records.last().is_some_and(|now| now.uid == last.meta.uid) {
-            wait(cx, &session, &outcome).await?;
+            wait(cx, &session, &mut outcome, &set, &rules).await?;
             observed.inventory = outcome.inventory;
             inspection.drift.clear();
             return inspection.with_outputs(cx, last).await;
@@ -57,7 +57,7 @@ pub(super) async fn repair_objects(
         outdated.extend(set.objects);
         history = unlocked_history(cx).await?;
         if history.last().is_none() {
-            remove(cx, &outcome.created()).await?;
+            delete_added(cx, &outcome.created()).await?;
         }
     }
 }

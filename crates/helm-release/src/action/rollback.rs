@@ -45,7 +45,8 @@ pub(super) async fn rollback(
         crds: Vec::new(),
         set,
         previous,
-        rules: cx.options.rollout_rules(true),
+        // The record does not say whether its values are write-only or were generated.
+        rules: cx.rollout_rules(true, true),
         outcome: Outcome::default(),
         ..failed
     };

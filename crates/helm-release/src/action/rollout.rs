@@ -3,7 +3,10 @@
 use futures::future::{join, try_join, try_join_all};
 use helm_chart::HookEvent;
 use kube_client::Session;
-use kube_ops::{Inventory, Object, ObjectIndex, ObjectSet, Outcome, Readiness, Rules, Wait};
+use kube_ops::{
+    Action, Inventory, Object, ObjectIndex, ObjectSet, Outcome, Readiness, Reason, Rules, Wait,
+    listing,
+};
 
 use super::preflight::Preflight;
 use crate::assess::Assessment;
@@ -14,7 +17,7 @@ use crate::manifest::Manifest;
 use crate::observe::{Inspection, Observation};
 use crate::state::ObservedRevision;
 use crate::status::Status;
-use crate::storage::{History, Lease, Record, Revision, StringMap};
+use crate::storage::{History, Lease, Record, RecordMeta, Revision, StringMap};
 use crate::{crds, hooks, ownership};
 
 /// One revision on its way into the cluster.
@@ -23,6 +26,8 @@ pub(crate) struct Rollout {
     pub labels: StringMap,
     pub manifest: Manifest,
     pub crds: Vec<Object>,
+    /// The fingerprints of those of `crds` that we have written.
+    pub written_crds: Inventory,
     pub set: ObjectSet,
     /// The objects that earlier revisions may have left.
     pub previous: Inventory,
@@ -41,8 +46,8 @@ impl Rollout {
         let draft = assessment.draft(cx).await?;
         let mut previous = cx.last_applied.inventory(history, cx.namespace());
         // A CRD that has moved from the templates to crds/ must not be pruned.
-        let crds = ObjectIndex::new(&draft.crds, cx.namespace());
-        previous.retain(|object| !crds.contains(object));
+        let in_crds = ObjectIndex::new(&draft.crds, cx.namespace());
+        previous.retain(|object| !in_crds.contains(object));
         let former_hooks = hooks::former_hooks(cx, &history.active, &draft.manifest).await?;
         previous.retain(|object| !former_hooks.contains(object));
         let former_hooks: Vec<_> = former_hooks.iter().map(|(_, hook)| hook.clone()).collect();
@@ -54,7 +59,8 @@ impl Rollout {
         Ok(Self {
             labels,
             set: cx.object_set(draft.manifest.objects()),
-            rules: cx.options.rollout_rules(desired.mark.write_only),
+            rules: cx.rollout_rules(desired.mark.write_only, draft.is_random),
+            written_crds: crds::unchanged(cx, &draft.crds),
             record: draft.record,
             manifest: draft.manifest,
             crds: draft.crds,
@@ -84,14 +90,15 @@ impl Rollout {
         earlier: &[Revision],
     ) -> Result<(), Error> {
         let [before, after] = self.hook_events();
-        crds::apply(cx, preflight.crds).await?;
+        self.written_crds
+            .merge(crds::apply(cx, preflight.crds).await?);
         hooks::run(cx, &mut self.record.hooks, before).await?;
         let session = cx.timed_session();
         self.outcome = match preflight.prepared {
             Some(prepared) => prepared.apply(&session).await,
             None => kube_ops::apply(&session, &self.set, &self.previous, &self.rules).await,
         };
-        wait(cx, &session, &self.outcome).await?;
+        wait(cx, &session, &mut self.outcome, &self.set, &self.rules).await?;
         hooks::run(cx, &mut self.record.hooks, after).await?;
         hooks::sweep(cx, earlier, &self.record.hooks).await
     }
@@ -127,7 +134,7 @@ impl Rollout {
         if let Err(error) = ownership::replace_other_tokens(cx, &history.records).await {
             cx.warn(format!("The older revisions still name their previous owner, so a rollback would return the release to it: {error}"));
         }
-        let applied = desired.applied_as(&revision)?;
+        let applied = desired.applied_as(&revision, self.written_crds)?;
         let mut observed = ObservedRevision::new(cx.store.driver, &revision, Some(&applied));
         observed.inventory = self.outcome.inventory;
         let inspection = Inspection::new(Some(applied), observed);
@@ -147,13 +154,9 @@ impl Rollout {
         let excess = history.excess(cx.options.max_history, |_| false);
         // Until the success is stored, the serving revision has to stay on record.
         let serving = history.serving().map(|serving| serving.meta.revision);
-        let is_active = |revision: &u32| serving.is_some_and(|serving| *revision >= serving);
-        let (later, now): (Vec<_>, Vec<_>) = excess.iter().copied().partition(is_active);
-        let session = cx.session();
-        let retire = try_join(
-            supersede(cx, history, &excess),
-            cx.store.delete(&session, now),
-        );
+        let is_active = |meta: &RecordMeta| serving.is_some_and(|serving| meta.revision >= serving);
+        let (later, now): (Vec<_>, Vec<_>) = excess.iter().cloned().partition(is_active);
+        let retire = try_join(supersede(cx, history, &excess), delete_excess(cx, &now));
         let store = self.store_with(lease, labels);
         let (retired, stored) = match serving {
             Some(_) => join(retire, store).await,
@@ -161,7 +164,7 @@ impl Rollout {
             None => (retire.await, store.await),
         };
         let stored = stored?;
-        if let Err(error) = retired.and(cx.store.delete(&session, later).await) {
+        if let Err(error) = retired.and(delete_excess(cx, &later).await) {
             cx.warn(format!("Older revisions could not be superseded or deleted. The next upgrade tries again: {error}"));
         }
         Ok(stored)
@@ -185,11 +188,11 @@ impl Rollout {
 pub(super) async fn supersede(
     cx: &Context<'_>,
     history: &History,
-    except: &[u32],
+    except: &[RecordMeta],
 ) -> Result<(), Error> {
     let mut writes = Vec::new();
     for meta in &history.records {
-        if meta.status == Status::Deployed && !except.contains(&meta.revision) {
+        if meta.status == Status::Deployed && !except.contains(meta) {
             writes.push(async move {
                 if let Some(mut revision) = find_revision(cx, &history.active, meta).await? {
                     revision.record.info.status = Status::Superseded;
@@ -202,27 +205,44 @@ pub(super) async fn supersede(
     try_join_all(writes).await.map(drop)
 }
 
-/// Waits until the applied objects are ready, if the options ask for that.
+/// Deletes the records beyond `max_history`. A record holds no data that the gate would have to look for.
+pub(super) async fn delete_excess(cx: &Context<'_>, records: &[RecordMeta]) -> Result<(), Error> {
+    cx.store
+        .delete(&cx.session(), records, Reason::Destroy)
+        .await
+}
+
+/// Ends an apply: says what it kept, and waits until its objects are ready if the options ask for that.
 pub(super) async fn wait(
     cx: &Context<'_>,
     session: &Session,
-    outcome: &Outcome,
+    outcome: &mut Outcome,
+    set: &ObjectSet,
+    rules: &Rules,
 ) -> Result<(), Error> {
+    let kept: Vec<_> = outcome.objects(Action::Released).collect();
+    if !kept.is_empty() {
+        cx.warn(format!("These objects have left the release but stay in the cluster, because they hold data or are marked to be kept:\n{}", listing(kept)));
+    }
     outcome.result()?;
-    let readiness = match cx.options {
-        options if !options.wait && !options.atomic => return Ok(()),
-        options if options.wait_for_jobs => Readiness::JobsComplete,
-        _ => Readiness::Ready,
-    };
-    let wait = Wait {
-        readiness,
-        ..Wait::default()
-    };
-    Ok(kube_ops::wait(session, outcome, &wait).await?)
+    if cx.options.wait || cx.options.atomic {
+        let readiness = if cx.options.wait_for_jobs {
+            Readiness::JobsComplete
+        } else {
+            Readiness::Ready
+        };
+        let wait = Wait {
+            readiness,
+            ..Wait::default()
+        };
+        kube_ops::wait(session, outcome, &wait).await?;
+    }
+    Ok(kube_ops::finish(session, outcome, set, rules).await?)
 }
 
-pub(super) async fn remove(cx: &Context<'_>, objects: &Inventory) -> Result<(), Error> {
-    Ok(kube_ops::delete(&cx.timed_session(), objects, &cx.owner())
-        .await
-        .result()?)
+/// Deletes objects that this very run has created.
+pub(super) async fn delete_added(cx: &Context<'_>, objects: &Inventory) -> Result<(), Error> {
+    let (session, rules) = (cx.timed_session(), cx.options.rules(false));
+    let outcome = kube_ops::delete(&session, objects, &cx.owner(), &rules, Reason::Undo).await;
+    Ok(outcome.result()?)
 }

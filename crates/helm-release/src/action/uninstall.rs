@@ -4,12 +4,12 @@ use futures::future::try_join;
 use helm_chart::HookEvent;
 use jiff::Timestamp;
 use kube_client::ObjectRef;
-use kube_ops::{Action, ObjectIndex, listing};
+use kube_ops::{Action, Inventory, ObjectIndex, Reason, listing};
 
 use super::unlock::{lock, unlocked_history};
 use crate::context::Context;
 use crate::error::Error;
-use crate::history::list_records;
+use crate::history::{list_records, read_history};
 use crate::hooks;
 use crate::marks::{RESOURCE_POLICY, is_kept};
 use crate::ownership::is_taken_over;
@@ -62,7 +62,8 @@ pub(crate) async fn uninstall(cx: &Context<'_>) -> Result<(), Error> {
         }
         if lease.is_some() && reached.is_some() {
             // The new record replaces the one that an earlier attempt left.
-            _ = cx.store.delete(&cx.session(), [last.meta.revision]).await;
+            let (session, earlier) = (cx.session(), [last.meta.clone()]);
+            _ = cx.store.delete(&session, &earlier, Reason::Unblock).await;
         }
         if hooks_are_due && let Err(error) = run_pre_delete(cx, &mut lease, &mut record.hooks).await
         {
@@ -115,7 +116,18 @@ async fn delete_release(
     }
 }
 
-async fn delete_objects(cx: &Context<'_>, history: &History) -> Result<(), Error> {
+/// The objects that hold data and that an uninstall would delete.
+pub(crate) async fn data_at_stake(cx: &Context<'_>) -> Result<Vec<ObjectRef>, Error> {
+    let history = read_history(cx).await?;
+    if is_taken_over(cx, &history.records) {
+        return Ok(Vec::new());
+    }
+    let (inventory, _) = divide_objects(cx, &history);
+    Ok(kube_ops::data_in(&cx.session(), &inventory, &cx.owner()).await?)
+}
+
+/// Returns the objects to delete, and those that the manifest says to keep.
+fn divide_objects(cx: &Context<'_>, history: &History) -> (Inventory, Vec<ObjectRef>) {
     // `kube-ops` reads the resource policy from the live objects. Helm reads it from the manifest, so that counts too.
     let manifests = history.active.iter().map(|revision| &revision.manifest);
     let declared: Vec<_> = manifests
@@ -124,10 +136,16 @@ async fn delete_objects(cx: &Context<'_>, history: &History) -> Result<(), Error
     let declared = ObjectIndex::new(&declared, cx.namespace());
     let stays = |object: &ObjectRef| declared.get(object).is_some_and(is_kept);
     let mut inventory = cx.last_applied.inventory(history, cx.namespace());
-    let mut kept: Vec<_> = inventory.objects().filter(|o| stays(o)).cloned().collect();
+    let kept = inventory.objects().filter(|o| stays(o)).cloned().collect();
     inventory.retain(|object| !stays(object));
+    (inventory, kept)
+}
 
-    let outcome = kube_ops::delete(&cx.timed_session(), &inventory, &cx.owner()).await;
+async fn delete_objects(cx: &Context<'_>, history: &History) -> Result<(), Error> {
+    let (inventory, mut kept) = divide_objects(cx, history);
+    let (session, rules) = (cx.timed_session(), cx.options.rules(false));
+    let outcome =
+        kube_ops::delete(&session, &inventory, &cx.owner(), &rules, Reason::Destroy).await;
     kept.extend(outcome.objects(Action::Kept).cloned());
     if !kept.is_empty() {
         cx.warn(format!("These objects stay, because of their {RESOURCE_POLICY} or because they now belong to someone else:\n{}", listing(kept)));
@@ -136,8 +154,9 @@ async fn delete_objects(cx: &Context<'_>, history: &History) -> Result<(), Error
 }
 
 async fn delete_records(cx: &Context<'_>, history: &History) -> Result<(), Error> {
-    let revisions: Vec<_> = history.records.iter().map(|meta| meta.revision).collect();
-    cx.store.delete(&cx.session(), revisions).await
+    cx.store
+        .delete(&cx.session(), &history.records, Reason::Destroy)
+        .await
 }
 
 async fn hold(

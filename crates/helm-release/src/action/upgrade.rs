@@ -3,7 +3,7 @@
 use super::failure::{Failure, Recovery, record_failure, should_undo};
 use super::preflight::Preflight;
 use super::rollback::rollback;
-use super::rollout::{Rollout, remove};
+use super::rollout::{Rollout, delete_added};
 use super::unlock::lock;
 use crate::assess::Assessment;
 use crate::context::Context;
@@ -50,7 +50,7 @@ async fn leave_failed(
         let needed = serving.manifest.index(cx.namespace());
         let mut added = rollout.outcome.created();
         added.retain(|object| !needed.contains(object));
-        if let Err(error) = lease.hold(remove(cx, &added)).await {
+        if let Err(error) = lease.hold(delete_added(cx, &added)).await {
             cx.warn(format!(
                 "The objects that the upgrade added could not be deleted: {error}"
             ));

@@ -1,8 +1,7 @@
 //! Tries a revision against the cluster without writing it.
 
 use futures::future::join3;
-use kube_client::ObjectRef;
-use kube_ops::Object;
+use kube_ops::{DryRun, Object};
 
 use crate::action::Rollout;
 use crate::context::Context;
@@ -16,7 +15,7 @@ const UNLESS_FIXED: &str = "The apply will fail unless another change in it fixe
 pub(super) struct Findings {
     /// The objects from `crds/` that the apply will write.
     pub crds: Vec<Object>,
-    pub recreated: Vec<ObjectRef>,
+    pub objects: DryRun,
 }
 
 pub(super) async fn run(cx: &Context<'_>, rollout: &Rollout) -> Result<Findings, Error> {
@@ -49,10 +48,7 @@ pub(super) async fn run(cx: &Context<'_>, rollout: &Rollout) -> Result<Findings,
             "The API server rejected a dry run. {UNLESS_FIXED}: {refusal}"
         ));
     }
-    Ok(Findings {
-        crds,
-        recreated: objects.recreated,
-    })
+    Ok(Findings { crds, objects })
 }
 
 /// Turns an error into a warning, since the same apply may remove its cause.

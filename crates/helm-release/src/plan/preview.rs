@@ -51,7 +51,7 @@ pub(super) fn of_rollout(
     let sections = [
         heading,
         list_section("First, from crds/:", &crds),
-        changes.recreating(&dry_run.recreated).to_string(),
+        changes.with_dry_run(&dry_run.objects).to_string(),
         list_section("Hooks:", &hook_lines),
     ];
     join_sections(cx.options, &sections)

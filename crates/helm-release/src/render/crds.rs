@@ -15,7 +15,7 @@ use crate::state::Desired;
 pub(crate) const CRD_DIGEST: &str = "windlass.dev/crd-digest";
 
 /// A plan caches the CRDs for its apply, since they may be many times the size of the manifest.
-pub(super) async fn load(
+pub(crate) async fn load_crds(
     desired: &Desired<'_>,
     call: &Call,
     purpose: Purpose,

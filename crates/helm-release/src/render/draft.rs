@@ -18,6 +18,7 @@ pub(crate) struct Draft {
     pub record: Record,
     pub manifest: Manifest,
     pub crds: Vec<Object>,
+    pub is_random: bool,
 }
 
 impl Draft {
@@ -30,7 +31,7 @@ impl Draft {
         purpose: Purpose,
     ) -> Result<Self, Error> {
         let (serving, cancel) = (history.serving(), call.cancel.clone());
-        let crds = crds::load(desired, call, purpose).await?;
+        let crds = crds::load_crds(desired, call, purpose).await?;
         let templates = Templates {
             chart: desired.chart.clone(),
             values: desired.record.config.clone(),
@@ -76,14 +77,20 @@ impl Draft {
             record: record.renumbered(history.next_revision()),
             manifest: render.manifest,
             crds,
+            is_random: render.is_random,
         })
     }
 }
 
 /// A resumed install keeps the passwords of its first attempt, because a database may already have stored them.
 fn keep_first_attempt(render: &mut Render, desired: &Desired<'_>, history: &History) {
+    // With one of these inputs, the render may differ from the first for a good reason.
+    let has_outside_input = render.used_lookup
+        || render.capabilities.api_versions.is_some()
+        || desired.spec.post_renderer.is_some();
     if let Some(last) = history.last()
         && render.is_random
+        && !has_outside_input
         && history.serving().is_none()
         && last.record.recipe_mark().as_ref() == Some(&desired.mark)
         && last.record.config.digest() == desired.record.config.digest()

@@ -6,7 +6,7 @@ mod draft;
 mod templates;
 
 pub(crate) use cluster_view::ClusterView;
-pub(crate) use crds::{CRD_DIGEST, annotate, api_versions_of, versions_of};
+pub(crate) use crds::{CRD_DIGEST, annotate, api_versions_of, load_crds, versions_of};
 pub(crate) use draft::Draft;
 
 /// A plan leaves its render in the cache, and an apply takes it from there.

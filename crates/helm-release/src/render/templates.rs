@@ -79,12 +79,10 @@ impl Templates {
                 .block_on(cluster.capabilities(consulted.kube_version, consulted.api_versions))?,
             None => Capabilities::default(),
         };
-        let has_outside_input =
-            consulted.lookup || consulted.api_versions || self.options.post_renderer.is_some();
         Ok(Render {
             text: Arc::new(rendered.manifest()),
             hooks: rendered.hooks.iter().map(StoredHook::from).collect(),
-            is_random: rendered.nondeterministic && !has_outside_input,
+            is_random: rendered.nondeterministic,
             used_lookup: consulted.lookup,
             capabilities,
             manifest: Manifest::new(rendered.documents)?,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use helm_chart::{Chart, KeyPath, Values};
+use kube_ops::Inventory;
 use serde_json::Value;
 
 use super::classify::UpgradeReason;
@@ -137,7 +138,11 @@ impl<'a> Desired<'a> {
     }
 
     /// What to remember once `revision` is the desired one.
-    pub(crate) fn applied_as(&self, revision: &Revision) -> Result<AppliedSpec, Error> {
+    pub(crate) fn applied_as(
+        &self,
+        revision: &Revision,
+        crds: Inventory,
+    ) -> Result<AppliedSpec, Error> {
         let masked = [self.write_only.as_slice(), &self.spec.ignore_values].concat();
         Ok(AppliedSpec {
             record_uid: revision.meta.uid.clone(),
@@ -148,6 +153,7 @@ impl<'a> Desired<'a> {
             ignored: self.spec.ignore_values.clone(),
             labels: self.spec.labels.keys().cloned().collect(),
             patched: !self.spec.patches.is_empty(),
+            crds,
         })
     }
 }

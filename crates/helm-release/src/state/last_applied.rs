@@ -1,6 +1,7 @@
 //! What a caller remembers of a release between calls.
 
 use helm_chart::KeyPath;
+use kube_client::ObjectRef;
 use kube_ops::Inventory;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +35,9 @@ pub(crate) struct AppliedSpec {
     pub ignored: Vec<KeyPath>,
     pub labels: Vec<String>,
     pub patched: bool,
+    /// The objects that we wrote from `crds/`.
+    #[serde(default, skip_serializing_if = "Inventory::is_empty")]
+    pub crds: Inventory,
 }
 
 /// The last revision, as it was last read or written.
@@ -58,6 +62,9 @@ pub(crate) struct ObservedRevision {
     pub taken_over: bool,
     /// Whether an object has drifted whose kind is no longer served. Only an upgrade can bring the kind back.
     pub unserved: bool,
+    /// Those of the objects from `crds/` that have drifted. The record does not hold them, so a repair needs the chart.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drifted_crds: Vec<ObjectRef>,
     /// Whether write-only values may be in it.
     pub confidential: bool,
     pub inventory: Inventory,
@@ -72,7 +79,7 @@ pub enum SyncStatus {
     ArgumentsChanged,
     /// Our own last operation failed or was killed.
     Unfinished,
-    /// The arguments are unchanged, but someone else made a revision, took the release over or removed one of its kinds.
+    /// The arguments are unchanged, but someone else made a revision, took the release over or changed its CRDs.
     Drifted,
 }
 
@@ -109,7 +116,11 @@ impl LastApplied {
             SyncStatus::ArgumentsChanged
         } else if observed.unfinished && !observed.taken_over {
             SyncStatus::Unfinished
-        } else if observed.is_foreign() || observed.taken_over || observed.unserved {
+        } else if observed.is_foreign()
+            || observed.taken_over
+            || observed.unserved
+            || !observed.drifted_crds.is_empty()
+        {
             SyncStatus::Drifted
         } else {
             SyncStatus::InSync
@@ -183,6 +194,7 @@ impl ObservedRevision {
             unfinished: revision.was_left_unfinished_by_windlass(),
             taken_over: false,
             unserved: false,
+            drifted_crds: Vec::new(),
             // Until the first apply after an import, any value may turn out to be write-only.
             confidential: applied.is_none_or(|applied| !applied.write_only.is_empty())
                 || record.has_write_only(),

@@ -134,13 +134,13 @@ impl History {
         &self,
         max_history: usize,
         stays: impl Fn(&RecordMeta) -> bool,
-    ) -> Vec<u32> {
+    ) -> Vec<RecordMeta> {
         let count = match max_history {
             0 => 0,
             _ => (self.records.len() + 1).saturating_sub(max_history),
         };
         let candidates = self.records.iter().filter(|meta| !stays(meta));
-        candidates.take(count).map(|meta| meta.revision).collect()
+        candidates.take(count).cloned().collect()
     }
 }
 

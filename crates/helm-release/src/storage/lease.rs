@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use kube_client::{Backoff, Session, WriteOptions};
+use kube_ops::Reason;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -173,7 +174,8 @@ impl Lease {
     /// Releases the lock by deleting its record.
     pub(crate) async fn discard(self) -> Result<(), Error> {
         let session = self.session.detached(self.timeout);
-        let deletion = self.store.delete(&session, [self.meta.revision]);
+        let record = [self.meta];
+        let deletion = self.store.delete(&session, &record, Reason::Undo);
         with_grace(&self.cancel, ENDING_GRACE, deletion).await
     }
 

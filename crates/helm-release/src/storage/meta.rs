@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use kube_client::LiveObject;
-use kube_ops::Manager;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -24,8 +23,6 @@ pub(crate) struct RecordMeta {
     pub uid: String,
     pub resource_version: String,
     pub created: Timestamp,
-    /// When the payload was last written, by the server's clock.
-    pub written: Option<Timestamp>,
     pub labels: StringMap,
     pub annotations: StringMap,
 }
@@ -40,7 +37,6 @@ impl RecordMeta {
             uid: object.uid().to_owned(),
             resource_version: object.resource_version().to_owned(),
             created: metadata.creation_timestamp.as_ref()?.0,
-            written: payload_written(object),
             labels: metadata.labels.clone().unwrap_or_default(),
             annotations: metadata.annotations.clone().unwrap_or_default(),
         })
@@ -70,10 +66,4 @@ impl RecordMeta {
     pub(super) fn heartbeat(&self) -> Option<Timestamp> {
         self.annotations.get(HEARTBEAT)?.parse().ok()
     }
-}
-
-fn payload_written(object: &LiveObject) -> Option<Timestamp> {
-    let payload = "data.release".parse().ok()?;
-    let writers = Manager::all(object).filter(|manager| manager.fields.owns(&payload, object));
-    writers.filter_map(|manager| manager.time).max()
 }

@@ -1,7 +1,8 @@
 //! Reads and writes the records of one release.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use kube_client::{DeleteParams, LiveObject, ObjectRef, Patch, Query, Session, WriteOptions};
+use kube_client::{LiveObject, ObjectRef, Patch, Query, Session, WriteOptions};
+use kube_ops::{Owner, Reason, Version};
 use serde_json::{Value, json};
 
 use super::meta::HOLDER;
@@ -177,11 +178,18 @@ impl Store {
     pub(crate) async fn delete(
         &self,
         session: &Session,
-        revisions: impl IntoIterator<Item = u32>,
+        records: &[RecordMeta],
+        reason: Reason,
     ) -> Result<(), Error> {
-        let params = &DeleteParams::background();
-        let delete = |number| async move { session.delete(&self.reference(number), params).await };
-        futures::future::try_join_all(revisions.into_iter().map(delete)).await?;
+        let deletions = records.iter().map(|meta| async move {
+            let version = Version {
+                uid: &meta.uid,
+                resource_version: &meta.resource_version,
+            };
+            let (record, owner) = (self.reference(meta.revision), Owner::default());
+            kube_ops::delete_object(session, &record, Some(version), &owner, reason).await
+        });
+        futures::future::try_join_all(deletions).await?;
         Ok(())
     }
 }

@@ -207,6 +207,15 @@ impl Caller {
         Ok(())
     }
 
+    pub(crate) fn data_at_stake(&self) -> Vec<String> {
+        let (last_applied, call) = (self.last_applied.as_ref().unwrap(), self.fresh_call());
+        let data = block_on(
+            self.release()
+                .data_at_stake(last_applied, &self.options, &call),
+        );
+        data.unwrap().into_iter().map(|it| it.name).collect()
+    }
+
     pub(crate) fn uninstall(&self) -> Result<Vec<String>, Error> {
         block_on(self.release().uninstall(
             &self.last_applied.clone().unwrap_or_default(),

@@ -1,3 +1,4 @@
+use helm_release::SyncStatus;
 use serde_json::{Map, Value, json};
 use testbed::{Chart, Namespace, Spy};
 
@@ -95,6 +96,7 @@ fn releases_that_share_a_crd_never_downgrade_it() {
     });
     new.chart = chart(&group, &["a", "b"]);
     new.converge();
+    assert!(old.is_settled() && new.is_settled());
     assert_contains(
         &old.set("other: 1").converge().warnings.concat(),
         &["left as it is", &format!("{second}/web"), "v1.b"],
@@ -157,4 +159,51 @@ fn ownership_is_checked_before_crds_are_written() {
     );
     assert_contains(&app.fail(), &["not its own"]);
     assert!(app.history().is_empty() && !ns.exists("crd", &format!("widgets.{group}")));
+}
+
+#[test]
+fn a_subcharts_crd_that_is_edited_by_hand_is_repaired_without_a_revision() {
+    let ns = Namespace::new("crds-edited");
+    let group = format!("{ns}.example.com");
+    let name = format!("widgets.{group}");
+    let part = Chart::new("part").file("crds/widget.yaml", crd(&group, &["a", "b"]).to_string());
+    let mut app = Caller::new(&ns, Chart::web().subchart(&part));
+    app.converge();
+    app.set("message: two").converge();
+    ns.patch(
+        "crd",
+        &name,
+        json!({"metadata": {"labels": {"theirs": "yes"}}}),
+    );
+    assert!(app.is_settled());
+
+    let edits: [&dyn Fn(); 2] = [
+        &|| _ = ns.patch("crd", &name, json!({"spec": crd(&group, &["a"])["spec"]})),
+        &|| {
+            ns.delete("crd", &name);
+            ns.wait_until_gone("crd", &name);
+        },
+    ];
+    for (edit, line) in edits.into_iter().zip(["spec.versions", "missing"]) {
+        edit();
+        assert_contains(&app.observe().drift.concat(), &[&name, line]);
+        assert_eq!(app.sync_status(), SyncStatus::Drifted);
+        assert_eq!(app.converge().observation.revision, 2);
+        assert_eq!(live_fields(&ns, &group), ["a", "b"]);
+        assert!(app.is_settled());
+    }
+
+    // Removing a field that was added by hand would drop what is stored in it.
+    ns.patch(
+        "crd",
+        &name,
+        json!({"spec": crd(&group, &["a", "b", "c"])["spec"]}),
+    );
+    assert!(!app.is_settled());
+    assert_contains(
+        &app.converge().warnings.concat(),
+        &["v1.c", "take_ownership"],
+    );
+    assert_eq!(live_fields(&ns, &group), ["a", "b", "c"]);
+    assert!(app.is_settled());
 }

@@ -8,7 +8,9 @@
 )]
 
 mod caller;
+mod compatibility;
 mod crds;
+mod data;
 mod failure;
 mod hand_over;
 mod hooks;

@@ -111,6 +111,13 @@ impl Inventory {
         self.entries.retain(|entry| keep(&entry.object));
     }
 
+    /// Adds the objects of `newer`, which replace those with the same keys.
+    pub fn merge(&mut self, newer: Self) {
+        let replaced: HashSet<_> = newer.objects().map(ObjectRef::key).collect();
+        self.retain(|object| !replaced.contains(&object.key()));
+        self.entries.extend(newer.entries);
+    }
+
     /// Whether an apply of the set has ever finished. That of an imported set has not.
     pub fn was_applied(&self) -> bool {
         self.manager.is_some()

@@ -1,26 +1,27 @@
-//! Writes the chart's `crds/` before everything else. They are upgraded with the chart and never deleted.
+//! Decides which CRDs have to be written.
 //!
-//! The whole cluster shares a CRD, and Helm does not record who installed it, so we add our own annotation. A CRD that
-//! is not ours is judged by its schema: removing a field or a version from it would be a downgrade.
+//! A CRD that is not as we left it is judged by its schema. Removing a field or a version from it would be a
+//! downgrade, and would drop what custom resources have stored there.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use futures::future::try_join_all;
 use kube_client::{Freshness, LiveObject, ObjectRef};
-use kube_ops::{Inventory, Manager, Object, Rules};
+use kube_ops::{Manager, Object};
 use serde_json::Value;
 
+use super::{INSTALLED_BY, drifted, unchanged};
 use crate::context::Context;
 use crate::error::Error;
-use crate::manifest::objects_in;
 use crate::marks::{FIELD_MANAGER, HASHICORP_MANAGERS, release_of};
-use crate::render::{CRD_DIGEST, annotate, api_versions_of, versions_of};
-
-const INSTALLED_BY: &str = "windlass.dev/crd-of";
+use crate::render::{CRD_DIGEST, api_versions_of, versions_of};
 
 #[derive(PartialEq)]
 enum CrdOwner {
     ThisRelease,
+    /// This release installed it, and someone else has changed it since.
+    Edited(String),
     /// It came from the `crds/` of the named release. There is no name if Helm installed it, perhaps for this release.
     CrdsFolder(Option<String>),
     /// It belongs to the templates of another release, or to another tool.
@@ -28,7 +29,7 @@ enum CrdOwner {
 }
 
 impl CrdOwner {
-    fn of(live: &LiveObject, this_release: &str) -> Self {
+    fn of(live: &LiveObject, this_release: &str, has_drifted: bool) -> Self {
         match release_of(live) {
             Some(release) if release == this_release => return Self::ThisRelease,
             Some(release) => return Self::Other(format!("release {release}")),
@@ -39,10 +40,14 @@ impl CrdOwner {
         let owns_schema =
             |it: &Manager| schema.as_ref().is_ok_and(|path| it.fields.owns(path, live));
         let other = Manager::all(live).find(|manager| !is_helm(manager) && owns_schema(manager));
-        // Our annotation stays when another tool takes the CRD over, so the manager of the schema counts first.
-        match (other, live.annotation(INSTALLED_BY)) {
-            (Some(manager), _) => Self::Other(format!("the field manager {:?}", manager.name)),
-            (None, Some(release)) if release == this_release => Self::ThisRelease,
+        let other = other.map(|manager| format!("the field manager {:?}", manager.name));
+        let installed_by = live.annotation(INSTALLED_BY);
+        let was_ours = has_drifted || installed_by == Some(this_release);
+        match (other, installed_by) {
+            (Some(manager), _) if was_ours => Self::Edited(manager),
+            (Some(manager), _) => Self::Other(manager),
+            (None, _) if has_drifted => Self::Edited("another run".to_owned()),
+            (None, _) if was_ours => Self::ThisRelease,
             (None, release) => Self::CrdsFolder(release.map(|id| format!("release {id}"))),
         }
     }
@@ -87,11 +92,15 @@ async fn is_outdated(
         }
         Err(error) => return Err(error.into()),
     };
+    let (release, has_drifted) = (cx.store.id(), drifted(cx).contains(reference));
     let digest = crd.annotation(CRD_DIGEST);
-    if digest.is_some() && digest == live.annotation(CRD_DIGEST) {
+    // A CRD of ours that has no fingerprint is written again, so that it gets one.
+    let is_ours = has_drifted || live.annotation(INSTALLED_BY) == Some(&release);
+    let is_in_doubt = is_ours && unchanged(cx, slice::from_ref(crd)).is_empty();
+    if digest.is_some() && digest == live.annotation(CRD_DIGEST) && !is_in_doubt {
         return Ok(false);
     }
-    let owner = CrdOwner::of(&live, &cx.store.id());
+    let owner = CrdOwner::of(&live, &release, has_drifted);
     if owner == CrdOwner::ThisRelease || cx.options.take_ownership {
         return Ok(true);
     }
@@ -109,7 +118,12 @@ async fn is_outdated(
             let owner = release.as_deref().unwrap_or("Helm");
             format!("{owner} installed it with {field}, which the chart's CRD lacks")
         }
-        (CrdOwner::CrdsFolder(_), Some(_), None) => return Ok(true),
+        (CrdOwner::Edited(editor), _, Some(field)) => {
+            format!("{editor} has added {field}, which the chart's CRD lacks")
+        }
+        (CrdOwner::Edited(_), _, None) | (CrdOwner::CrdsFolder(_), Some(_), None) => {
+            return Ok(true);
+        }
         (CrdOwner::CrdsFolder(None), None, None) => {
             let schemas = |crd| versions_of(crd).map(|version| &version["schema"]);
             return Ok(is_upgrade && schemas(crd.value()).ne(schemas(live.json())));
@@ -140,25 +154,4 @@ fn field_paths(crd: &Value) -> BTreeSet<String> {
         collect(&version["schema"]["openAPIV3Schema"], name, &mut found);
     }
     found
-}
-
-pub(crate) async fn apply(cx: &Context<'_>, crds: Vec<Object>) -> Result<(), Error> {
-    if crds.is_empty() {
-        return Ok(());
-    }
-    let mut set = cx.object_set(Vec::new());
-    // The release's marks would make Helm take the CRDs for part of the manifest.
-    set.owner.labels.clear();
-    set.owner.annotations.clear();
-    for crd in crds {
-        let mut document = crd.into_value();
-        annotate(&mut document, INSTALLED_BY, cx.store.id());
-        set.objects.extend(objects_in("crds/", document)?);
-    }
-    let rules = Rules {
-        ignore_fields: cx.options.ignore_fields.clone(),
-        ..Rules::default()
-    };
-    let outcome = kube_ops::apply(&cx.timed_session(), &set, &Inventory::default(), &rules).await;
-    Ok(outcome.result()?)
 }
