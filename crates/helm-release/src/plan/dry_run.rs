@@ -1,6 +1,7 @@
 //! Tries a revision against the cluster without writing it.
 
-use futures::future::join3;
+use futures::future::join;
+use kube_client::ObjectRef;
 use kube_ops::{DryRun, Object};
 
 use crate::action::Rollout;
@@ -19,26 +20,27 @@ pub(super) struct Findings {
 }
 
 pub(super) async fn run(cx: &Context<'_>, rollout: &Rollout) -> Result<Findings, Error> {
-    let session = cx.session();
-    let (payload, crds, objects) = join3(
-        Payload::of_new(&rollout.record),
-        crds::outdated(cx, &rollout.crds, rollout.is_upgrade()),
-        kube_ops::dry_run(&session, &rollout.set, &rollout.previous, &rollout.rules),
-    )
-    .await;
-    payload?;
+    let crds = crds::outdated(cx, &rollout.crds, rollout.is_upgrade()).await;
     let crds = or_warn(cx, crds)?;
-    let mut objects = or_warn(cx, objects.map_err(Error::from))?;
-    if !objects.refusals.is_empty() && !crds.is_empty() {
-        // The server judged the custom resources by the old schemas, which the apply replaces first.
-        let redefined: Vec<_> = crds.iter().flat_map(api_versions_of).collect();
-        let mut others = rollout.set.clone();
-        others
-            .objects
-            .retain(|it| !redefined.contains(&format!("{}/{}", it.api_version(), it.kind())));
-        let again = kube_ops::dry_run(&session, &others, &rollout.previous, &rollout.rules).await;
-        objects.refusals = or_warn(cx, again.map_err(Error::from))?.refusals;
-    }
+    // The server would judge these custom resources by the old schemas, which the apply replaces first.
+    let redefined: Vec<_> = crds.iter().flat_map(api_versions_of).collect();
+    let is_redefined =
+        |it: &ObjectRef| redefined.contains(&format!("{}/{}", it.api_version, it.kind));
+    let (mut set, mut previous) = (rollout.set.clone(), rollout.previous.clone());
+    let declared = set.index();
+    set.objects
+        .retain(|object| !is_redefined(&object.reference()));
+    previous.retain(|old| {
+        declared
+            .get(old)
+            .is_none_or(|new| !is_redefined(&new.reference()))
+    });
+
+    let session = cx.session();
+    let objects = kube_ops::dry_run(&session, &set, &previous, &rollout.rules);
+    let (payload, objects) = join(Payload::of_new(&rollout.record), objects).await;
+    payload?;
+    let objects = or_warn(cx, objects.map_err(Error::from))?;
     // A create may be replacing a release whose objects are deleted first, so there nothing is certain to block it.
     if let Some(error) = objects.blocked.first().filter(|_| !cx.is_create) {
         return Err(error.clone().into());
