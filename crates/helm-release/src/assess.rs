@@ -40,7 +40,7 @@ impl<'a> Assessment<'a> {
             Some(last) => State::classify(Facts {
                 token: token_owner(cx, &history.records),
                 is_create: cx.is_create,
-                may_take_over: cx.is_import() || cx.options.upgrade_install,
+                may_take_over: cx.options.is_imported || cx.options.upgrade_install,
                 is_unfinished_create: history.is_unfinished_create(),
                 serving: history.serving().is_some(),
                 upgrade_reason: desired.upgrade_reason(last, cx.last_applied)?,

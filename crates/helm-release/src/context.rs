@@ -39,11 +39,6 @@ impl Context<'_> {
         self.base_session.with_timeout(self.options.timeout)
     }
 
-    /// Whether the caller has imported the release and not applied it since.
-    pub(crate) fn is_import(&self) -> bool {
-        !self.is_create && self.last_applied.spec.is_none()
-    }
-
     pub(crate) fn namespace(&self) -> &str {
         &self.store.namespace
     }

@@ -33,7 +33,7 @@ pub(crate) fn token_owner(cx: &Context<'_>, records: &[RecordMeta]) -> TokenOwne
 
 /// Whether another owner has taken the release from the caller. An import is itself such a takeover.
 pub(crate) fn is_taken_over(cx: &Context<'_>, records: &[RecordMeta]) -> bool {
-    !cx.is_import() && token_owner(cx, records) == TokenOwner::Another
+    !cx.options.is_imported && token_owner(cx, records) == TokenOwner::Another
 }
 
 /// The labels of a revision that has not succeeded, which leave the release with its present owner.

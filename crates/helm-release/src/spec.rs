@@ -62,6 +62,8 @@ pub struct Options {
     pub upgrade_install: bool,
     /// This tells the caller's releases from those of other callers. It must be a valid label value.
     pub token: Option<String>,
+    /// The caller has imported the release and not applied it since, so any token on it is that of an earlier owner.
+    pub is_imported: bool,
     /// Let another create resume the release until [`Release::finish`](crate::Release::finish) is called.
     pub unfinished: bool,
     pub on_drift: OnDrift,
@@ -89,6 +91,7 @@ impl Default for Options {
             take_ownership: false,
             upgrade_install: false,
             token: None,
+            is_imported: false,
             unfinished: false,
             on_drift: OnDrift::Repair,
             timeout: Duration::from_mins(5),

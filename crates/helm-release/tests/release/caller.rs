@@ -105,7 +105,10 @@ impl Caller {
             &self.fresh_call(),
         ));
         match &result {
-            Ok(converged) => self.remember(&converged.observation),
+            Ok(converged) => {
+                self.options.is_imported = false;
+                self.remember(&converged.observation);
+            }
             Err(Failure {
                 observation: Some(observation),
                 ..
@@ -146,6 +149,7 @@ impl Caller {
 
     /// If nothing has been applied yet, this is an import.
     pub(crate) fn try_observe(&mut self) -> Result<Option<Observation>, Error> {
+        self.options.is_imported |= self.last_applied.is_none();
         let observation = block_on(self.release().observe(
             &self.last_applied.clone().unwrap_or_default(),
             &self.options,
