@@ -12,6 +12,8 @@ pub struct Status {
     pub reason: String,
     pub message: String,
     pub causes: Vec<Cause>,
+    /// Whether an admission policy or webhook refused, and not the API server's own validation.
+    pub is_by_admission: bool,
     details: Option<StatusDetails>,
 }
 
@@ -19,7 +21,8 @@ pub struct Status {
 pub type Cause = kube::core::response::StatusCause;
 
 /// These refusals have the code of a server error, but a retry would only repeat them.
-const PERMANENT: [&str; 4] = [
+const PERMANENT: [&str; 5] = [
+    "convert CR to an invalid group/version",
     "failed to create typed",
     "denied the request",
     "request is too large",
@@ -49,7 +52,12 @@ impl Status {
         for cause in &mut causes {
             cause.message = without_values(cause.message.lines().next().unwrap_or_default());
         }
-        let message = if reason == "Invalid" && causes.iter().any(|cause| !cause.field.is_empty()) {
+        let is_by_admission = status.message.contains("denied the request")
+            || status.message.contains("ValidatingAdmissionPolicy ");
+        let message = if reason == "Invalid"
+            && !is_by_admission
+            && causes.iter().any(|cause| !cause.field.is_empty())
+        {
             let describe = |cause: &Cause| format!("{}: {}", cause.field, cause.message);
             causes.iter().map(describe).collect::<Vec<_>>().join("; ")
         } else {
@@ -60,6 +68,7 @@ impl Status {
             reason,
             message,
             causes,
+            is_by_admission,
             details: status.details,
         }
     }
@@ -94,7 +103,8 @@ pub(crate) fn is_transient_code(code: u16) -> bool {
 
 /// The server quotes what it refuses, be it a password or a whole pod template.
 fn without_values(message: &str) -> String {
-    const MARKERS: [(&str, &str); 4] = [
+    const MARKERS: [(&str, &str); 5] = [
+        ("duplicate entries for key ", "duplicate entries for key"),
         ("Invalid value: ", "invalid value"),
         ("Unsupported value: ", "unsupported value"),
         ("Duplicate value: ", "duplicate value"),
@@ -149,6 +159,10 @@ mod tests {
             (
                 ".data.pin: expected string, got &value.valueUnstructured{Value:1234}",
                 ".data.pin: expected string",
+            ),
+            (
+                r#".metadata.finalizers: duplicate entries for key [="a/b"]"#,
+                ".metadata.finalizers: duplicate entries for key",
             ),
             (
                 r#"Unsupported value: "x": supported values: "A""#,
