@@ -30,6 +30,10 @@ pub(crate) struct ApplyOptions {
     /// `Kind/namespace/name`.
     #[attribute(optional)]
     allow_recreate: Vec<String>,
+    /// Objects that hold data, and may still be deleted when an update drops them. Any other such object
+    /// stays in the cluster. Each is `Kind/name` or `Kind/namespace/name`.
+    #[attribute(optional)]
+    allow_delete: Vec<String>,
 }
 
 impl ApplyOptions {
@@ -43,6 +47,8 @@ impl ApplyOptions {
             ignore_fields: self.ignore_fields.iter().map(ignored).collect(),
             take_ownership: self.take_ownership,
             allow_recreate: self.allow_recreate.clone(),
+            allow_delete: self.allow_delete.clone(),
+            waits_for_pods: self.wait,
             ..Rules::default()
         }
     }

@@ -7,9 +7,12 @@ use std::time::Duration;
 use anyhow::Result;
 use kube_client::{Cluster, Session};
 use kube_ops::Detail;
+use protocol::State;
 
 use super::common_arguments::{CommonArguments, OnDrift, PreviewDetail};
 use super::diagnostics::{FORGET_HINT, explain};
+use super::ownership::new_token;
+use super::{Kind, Managed};
 use crate::provider::Call;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,21 +25,52 @@ pub(super) enum Operation {
     Import,
 }
 
-/// The call, to which it derefs, and the arguments that every resource takes.
+/// The call, to which it derefs, and what the lifecycle knows of the resource's instance.
 #[derive(Clone)]
 pub(crate) struct Context {
     call: Call,
-    operation: Operation,
+    pub(super) operation: Operation,
+    pub(super) type_name: &'static str,
     common: CommonArguments,
+    token: Option<String>,
+    is_imported: bool,
 }
 
 impl Context {
-    pub(super) fn new(call: &Call, operation: Operation, common: CommonArguments) -> Self {
-        Self {
+    /// An instance that has no `state` yet gets a new token.
+    pub(super) fn new<K: Kind>(
+        call: &Call,
+        operation: Operation,
+        common: CommonArguments,
+        state: Option<&State<Managed<K>>>,
+    ) -> Result<Self> {
+        let token = match state {
+            Some(state) => state.outputs.owner.clone(),
+            None => Some(new_token()?),
+        };
+        let is_imported = state.map_or(operation == Operation::Import, |state| {
+            state.private.is_imported
+        });
+        Ok(Self {
             call: call.clone(),
             operation,
+            type_name: K::TYPE_NAME,
             common,
-        }
+            token,
+            is_imported,
+        })
+    }
+
+    /// The instance's token. A new one is a valid label value. A release, a patch or an entry of
+    /// `aws-auth` that version 0.1.0 made has none.
+    pub(crate) fn token(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+
+    /// Whether the instance was imported or moved here and not applied since, so that what it
+    /// manages may still carry the token of an earlier owner.
+    pub(crate) fn is_imported(&self) -> bool {
+        self.is_imported
     }
 
     pub(crate) fn timeout(&self) -> Duration {

@@ -13,13 +13,10 @@ pub(super) async fn create<K: Kind>(
     call: &Call,
     change: &Change<Managed<K>>,
 ) -> Result<(Outputs<K>, PrivateState<K::Private>)> {
-    let context = Context::new(call, Operation::Create, change.arguments.common);
+    let context = Context::new::<K>(call, Operation::Create, change.arguments.common, None)?;
     let (kind, session) = (&change.arguments.kind, context.session()?);
     let resolved = resolve_as_planned(&context, change, None).await?;
-    let mut outputs = Outputs {
-        kind: K::Outputs::default(),
-        drift: Vec::new(),
-    };
+    let mut outputs = Outputs::new(K::Outputs::default(), context.token());
     let mut private = PrivateState::<K::Private>::default();
 
     let state = StateMut::of(&mut outputs, &mut private.kind);

@@ -8,7 +8,7 @@ use super::{Context, Kind, Managed, Prior, StateMut};
 use crate::provider::Call;
 
 pub(super) async fn delete<K: Kind>(call: &Call, state: &mut State<Managed<K>>) -> Result<()> {
-    let context = Context::new(call, Operation::Delete, state.arguments.common);
+    let context = Context::new(call, Operation::Delete, state.arguments.common, Some(state))?;
     let subject = K::subject(Prior::of(state))?;
     let checked = state.private.cluster.check(&context.session()?).await;
     checked.map_err(|error| context.failure(subject, error))?;

@@ -5,6 +5,7 @@ use protocol::{Moved, Object, Report, State};
 use serde_json::json;
 
 use super::context::Operation;
+use super::ownership::new_token;
 use super::{
     Action, Arguments, ClusterUid, CommonArguments, Context, Imported, Kind, Managed, Outputs,
     PrivateState,
@@ -12,11 +13,8 @@ use super::{
 use crate::provider::Call;
 
 pub(super) async fn import<K: Kind>(call: &Call, id: &str) -> Result<State<Managed<K>>> {
-    let context = Context::new(
-        call,
-        Operation::Import,
-        CommonArguments::from_json(json!({}))?,
-    );
+    let common = CommonArguments::from_json(json!({}))?;
+    let context = Context::new::<K>(call, Operation::Import, common, None)?;
     into_state(K::import(&context, id).await?)
 }
 
@@ -32,10 +30,8 @@ fn into_state<K: Kind>(imported: Imported<K>) -> Result<State<Managed<K>>> {
         kind: imported.arguments,
         common: CommonArguments::from_json(json!({ "timeout": imported.timeout }))?,
     };
-    let outputs = Outputs {
-        kind: imported.outputs,
-        drift: Vec::new(),
-    };
+    // The token is a new one, so that an earlier owner can no longer delete what was imported.
+    let outputs = Outputs::new(imported.outputs, Some(&new_token()?));
     let private = PrivateState {
         cluster: ClusterUid::default(),
         unfinished: imported.needs_apply.then_some(Action::Converge),

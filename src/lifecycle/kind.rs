@@ -1,6 +1,7 @@
 //! What the lifecycle needs from each kind of thing that it manages.
 
 use anyhow::Result;
+use kube_client::ObjectRef;
 use protocol::{Moved, Object, Partial, Plan, Presence, Report, State};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,7 +18,7 @@ pub(crate) trait Kind: Object {
     /// remembers that the update has to be made again.
     const OBSERVES_FAILURE: bool;
 
-    /// The outputs beside `drift`.
+    /// The outputs beside `owner` and `drift`.
     type Outputs: Object + Default;
     type Private: Serialize + DeserializeOwned + Default + Send + Sync + 'static;
     /// What has to be looked up beside the arguments to know the desired state, such as a chart.
@@ -90,6 +91,14 @@ pub(crate) trait Kind: Object {
         context: &Context,
         state: StateMut<'_, Self>,
     ) -> impl Future<Output = Result<Presence>> + Send;
+
+    /// The objects that hold data, and that [`Self::remove`] would delete.
+    fn data_at_stake(
+        _context: &Context,
+        _prior: Prior<'_, Self>,
+    ) -> impl Future<Output = Result<Vec<ObjectRef>>> + Send {
+        async { Ok(Vec::new()) }
+    }
 
     /// Terraform replaces a tainted resource without its private state, which is then the default.
     fn remove(

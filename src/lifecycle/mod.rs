@@ -12,6 +12,7 @@ mod delete;
 mod diagnostics;
 mod import;
 mod kind;
+mod ownership;
 mod plan;
 mod preview;
 mod private_state;
@@ -50,6 +51,9 @@ pub(crate) struct Arguments<K: Kind> {
 pub(crate) struct Outputs<K: Kind> {
     #[attribute(flatten)]
     kind: K::Outputs,
+    /// The random token by which the cluster's objects and records are known as this resource's own.
+    #[attribute(stable)]
+    owner: Option<String>,
     /// What differs in the cluster from what was applied, as the last refresh found it.
     drift: Vec<String>,
 }
@@ -78,6 +82,10 @@ impl<K: Kind> Resource for Managed<K> {
         plan::plan(call, plan, prior).await
     }
 
+    async fn plan_destroy(call: &Call, state: &State<Self>) -> Result<()> {
+        plan::warn_of_deleted_data(call, state).await
+    }
+
     async fn create(call: &Call, change: &Change<Self>) -> Result<(Outputs<K>, Self::Private)> {
         create::create(call, change).await
     }
@@ -100,5 +108,15 @@ impl<K: Kind> Resource for Managed<K> {
 
     fn move_from(source: &Moved, report: &Report) -> Result<Option<State<Self>>> {
         import::move_from(source, report)
+    }
+}
+
+impl<K: Kind> Outputs<K> {
+    fn new(kind: K::Outputs, token: Option<&str>) -> Self {
+        Self {
+            kind,
+            owner: token.map(str::to_owned),
+            drift: Vec::new(),
+        }
     }
 }

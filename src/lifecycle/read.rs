@@ -9,7 +9,7 @@ use super::{Context, Kind, Managed, OnDrift, Prior, StateMut};
 use crate::provider::Call;
 
 pub(super) async fn read<K: Kind>(call: &Call, state: &mut State<Managed<K>>) -> Result<Presence> {
-    let context = Context::new(call, Operation::Read, state.arguments.common);
+    let context = Context::new(call, Operation::Read, state.arguments.common, Some(state))?;
     let (subject, session) = (K::subject(Prior::of(state))?, context.session()?);
     let kind = &state.arguments.kind;
     let observing = kind.observe(

@@ -12,7 +12,12 @@ pub(super) async fn update<K: Kind>(
     change: &Change<Managed<K>>,
     state: &mut State<Managed<K>>,
 ) -> Result<()> {
-    let context = Context::new(call, Operation::Update, change.arguments.common);
+    let context = Context::new(
+        call,
+        Operation::Update,
+        change.arguments.common,
+        Some(state),
+    )?;
     let (kind, prior) = (&change.arguments.kind, Prior::of(state));
     let subject = K::subject(prior)?;
     let resolved = resolve_as_planned(&context, change, Some(prior)).await?;

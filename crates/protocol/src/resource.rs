@@ -39,7 +39,7 @@ pub trait Resource: Sized + 'static {
         Ok(())
     }
 
-    /// Refines the plan, whether or not anything has changed. A destroy is not planned.
+    /// Refines the plan, whether or not anything has changed.
     ///
     /// `prior` is the refreshed state. A create has none, nor has the second half of a replacement.
     /// Terraform plans again during the apply, and stops if that contradicts the first plan.
@@ -47,6 +47,14 @@ pub trait Resource: Sized + 'static {
         _call: &Call<Self::Provider>,
         _plan: &mut Plan<'_, Self::Arguments, Self::Outputs>,
         _prior: Option<&State<Self>>,
+    ) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Warns of what a destroy will do. Terraform does not ask this for the first half of a replacement.
+    fn plan_destroy(
+        _call: &Call<Self::Provider>,
+        _state: &State<Self>,
     ) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
     }

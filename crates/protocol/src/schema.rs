@@ -124,16 +124,20 @@ impl Attribute {
     }
 
     /// Whether going from `prior` to `planned` changes something that forces a replacement.
-    pub(crate) fn is_replaced(&self, prior: &Value, planned: &Value) -> bool {
+    pub(crate) fn is_replaced(&self, prior: &Value, planned: &Value, differs: Differs) -> bool {
         if self.forces_replacement {
-            return planned.may_differ_from(prior);
+            return differs(planned, prior);
         }
         let Shape::Nested(nesting, attributes) = &self.shape else {
             return false;
         };
         let within = |prior: &Value, planned: &Value| {
             attributes.iter().any(|inner| {
-                inner.is_replaced(prior.member(inner.name), planned.member(inner.name))
+                inner.is_replaced(
+                    prior.member(inner.name),
+                    planned.member(inner.name),
+                    differs,
+                )
             })
         };
         match nesting {
@@ -147,6 +151,9 @@ impl Attribute {
         }
     }
 }
+
+/// Compares a planned value with its prior one.
+pub(crate) type Differs = fn(&Value, &Value) -> bool;
 
 fn keys(value: &Value) -> impl Iterator<Item = &String> {
     let members = if let Value::Map(members) = value {

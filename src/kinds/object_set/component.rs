@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use futures::future::BoxFuture;
-use kube_client::{DEFAULT_NAMESPACE, Session};
+use kube_client::{DEFAULT_NAMESPACE, ObjectRef, Session};
 use kube_ops::{Error, Object, WaitFor};
 use protocol::{Moved, Partial, Plan, Report};
 use serde::Serialize;
@@ -18,11 +18,11 @@ pub(crate) trait Component: protocol::Object {
     /// What diagnostics call it, such as `Project`.
     const NOUN: &'static str;
 
-    /// Its outputs beside `id`, `owner` and `drift`.
+    /// Its outputs beside those that every resource has.
     type Outputs: protocol::Object + Default;
     type Facts: Facts<Self>;
 
-    /// This is asked only on create, and must give the same ID for the same arguments.
+    /// This is asked only once, when the resource is created or imported.
     fn id(&self) -> Result<String>;
 
     /// The objects for the provider's cluster.
@@ -59,6 +59,11 @@ pub(crate) trait Component: protocol::Object {
         _report: &Report,
     ) -> Result<()> {
         Ok(())
+    }
+
+    /// The ID by which to import the objects that a create found to exist.
+    fn import_id(&self, _existing: &[&ObjectRef]) -> Result<String> {
+        self.id()
     }
 
     fn import(session: &Session, id: &str) -> impl Future<Output = Result<Adopted<Self>>> + Send;
@@ -128,4 +133,16 @@ pub(crate) struct Adopted<C> {
     pub(crate) arguments: C,
     /// The field managers that have written the objects so far. Their fields become ours.
     pub(crate) managers: Vec<String>,
+    /// The Secrets that `arguments` declare without their data.
+    pub(crate) unread_secrets: Vec<ObjectRef>,
+}
+
+impl<C> Adopted<C> {
+    pub(crate) fn new(arguments: C, managers: Vec<String>) -> Self {
+        Self {
+            arguments,
+            managers,
+            unread_secrets: Vec::new(),
+        }
+    }
 }

@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
-use futures::future::OptionFuture;
+use futures::future::{OptionFuture, try_join_all};
 use kube_client::Session;
-use kube_ops::{Difference, Error, Inventory, Outcome, Readiness, Rules, Wait};
+use kube_ops::{Difference, Error, Inventory, Outcome, Readiness, Wait};
 
 use super::desired::{Desired, Location, Part};
-use super::observe::PROVIDER_VERSION;
-use super::{Component, Facts, Objects, Outputs};
+use super::observe::{PROVIDER_VERSION, find_drift};
+use super::{Component, Facts, Objects, Outputs, Settings};
 use crate::kinds::marks;
 use crate::lifecycle::{Action, Context, StateMut, explain, list_under};
 
 /// Another resource of the same apply may be creating the namespace or the CRD.
 const PREREQUISITE_TIMEOUT: Duration = Duration::from_secs(30);
 /// Ctrl-C has to end the run within two seconds.
-const CLEANUP_TIMEOUT: Duration = Duration::from_millis(1500);
+const HINT_TIMEOUT: Duration = Duration::from_millis(1500);
 
 /// One cluster's objects, as far as they have been written.
 struct Written<'a> {
@@ -45,68 +45,73 @@ pub(super) async fn converge<C: Component>(
     let private = state.private;
     desired.check_remote(&mut private.remote_cluster).await?;
 
+    let mut untouched = Vec::new();
     if action == Action::Repair && desired.rules.confidential {
-        for part in &desired.parts {
-            let restored =
-                restore_missing(&desired.session(part.location)?, part, &desired.rules).await;
-            restored.map_err(|error| desired.failure(error))?;
-        }
-    } else {
-        apply(arguments, &desired, &mut private.inventories).await?;
-        private.predecessors.clear();
+        untouched = narrow_to_drifted(&mut desired).await?;
     }
+    let mut written = Vec::new();
+    let result = apply(arguments, &desired, &private.facts, &mut written).await;
+    for each in &written {
+        private
+            .inventories
+            .insert(each.part.location, each.outcome.inventory.clone());
+        let heading = "An earlier apply left these objects, which are now taken up:";
+        let resumed = list_under(heading, each.outcome.objects(kube_ops::Action::Resumed));
+        desired.warn("was resumed", resumed.as_slice());
+        desired.warn_of_survivors(&each.outcome);
+        let warnings = each.session.take_warnings();
+        desired.warn("got warnings from the cluster", &warnings);
+    }
+    for (each, rest) in written.iter().zip(untouched) {
+        private
+            .inventories
+            .entry(each.part.location)
+            .or_default()
+            .merge(rest);
+    }
+    state.outputs.component = match result {
+        Ok(outputs) => outputs,
+        Err(error) => return Err(give_up(component, &desired, &written, error).await),
+    };
+    private.predecessors.clear();
     state.drift.clear();
-    let session = context.session()?;
-    state.outputs.component = component.outputs(&session, &private.facts).await?;
     Ok(())
 }
 
-async fn apply<C: Component>(
+async fn apply<'a, C: Component>(
     arguments: &Objects<C>,
-    desired: &Desired<'_>,
-    inventories: &mut BTreeMap<Location, Inventory>,
-) -> Result<()> {
-    let (mut written, mut result) = (Vec::new(), Ok(()));
+    desired: &'a Desired<'_>,
+    facts: &C::Facts,
+    written: &mut Vec<Written<'a>>,
+) -> Result<C::Outputs> {
     for part in &desired.parts {
         let session = desired.session(part.location)?;
         let outcome = kube_ops::apply(&session, &part.set, &part.inventory, &desired.rules).await;
-        result = outcome.result();
+        let result = outcome.result();
         written.push(Written {
             part,
             session,
             outcome,
         });
-        if result.is_err() {
-            break;
-        }
+        result?;
     }
-    if result.is_ok() {
-        result = wait_and_finish(&mut written, desired, arguments.options.wait).await;
+    wait(written, &desired.settings, arguments.options.wait).await?;
+    let session = desired.context.session()?;
+    let outputs = arguments.component.outputs(&session, facts).await?;
+    // Nothing that can fail may follow, since a create that has finished is never resumed.
+    for each in written {
+        kube_ops::finish(
+            &each.session,
+            &mut each.outcome,
+            &each.part.set,
+            &desired.rules,
+        )
+        .await?;
     }
-    for each in &written {
-        inventories.insert(each.part.location, each.outcome.inventory.clone());
-        let heading = "An earlier apply left these objects, which are now taken up:";
-        let resumed = list_under(heading, each.outcome.objects(kube_ops::Action::Resumed));
-        desired.warn("was resumed", resumed.as_slice());
-        let warnings = each.session.take_warnings();
-        desired.warn("got warnings from the cluster", &warnings);
-    }
-    let Err(error) = result else { return Ok(()) };
-
-    let session = desired.context.session()?.with_timeout(CLEANUP_TIMEOUT);
-    let mut advice = Vec::from_iter(arguments.component.hint(&session, &error).await);
-    if desired.rules.unfinished_label.is_some() {
-        advice.extend(leave_for_next_create(&written, &desired.rules).await);
-    }
-    Err(explain(&desired.subject, error.summary(), &error, advice))
+    Ok(outputs)
 }
 
-async fn wait_and_finish(
-    written: &mut [Written<'_>],
-    desired: &Desired<'_>,
-    waits: bool,
-) -> Result<(), Error> {
-    let settings = &desired.settings;
+async fn wait(written: &[Written<'_>], settings: &Settings, waits: bool) -> Result<(), Error> {
     let mut wait = Wait {
         readiness: Readiness::Skip,
         conditions: settings.wait_for.clone(),
@@ -115,7 +120,7 @@ async fn wait_and_finish(
         wait.readiness = Readiness::Ready;
         wait.conditions.extend(settings.readiness.clone());
     }
-    for each in &*written {
+    for each in written {
         let is_watched = waits && each.part.location == Location::Local;
         let watch = settings.early_failure.as_ref().filter(|_| is_watched);
         let early_failure = OptionFuture::from(watch.map(|watch| watch(each.session.clone())));
@@ -124,34 +129,65 @@ async fn wait_and_finish(
             Some(Some(error)) = early_failure => return Err(error),
         };
     }
-    for each in written {
-        let owner = &each.part.set.owner;
-        kube_ops::mark_finished(&each.session, &mut each.outcome, owner, &desired.rules).await?;
-    }
     Ok(())
 }
 
-/// A failed create stores nothing, so its objects are marked for the next one to find.
-async fn leave_for_next_create(written: &[Written<'_>], rules: &Rules) -> Option<String> {
-    let mut left = Vec::new();
-    for each in written {
-        let session = each.session.detached(CLEANUP_TIMEOUT);
-        kube_ops::mark_unfinished(&session, &each.outcome, &each.part.set.owner, rules).await;
-        left.extend(each.outcome.inventory.objects());
+/// Adds to `error` what the failure has left in the cluster, and what to do about it.
+async fn give_up<C: Component>(
+    component: &C,
+    desired: &Desired<'_>,
+    written: &[Written<'_>],
+    error: anyhow::Error,
+) -> anyhow::Error {
+    let (Some(cause), Some((last, earlier))) =
+        (error.downcast_ref::<Error>(), written.split_last())
+    else {
+        return error;
+    };
+    let session = last.session.with_timeout(HINT_TIMEOUT);
+    let mut advice = Vec::from_iter(component.hint(&session, cause).await);
+    let existing = cause.foreign_objects();
+    if !existing.is_empty() {
+        let id = component.import_id(&existing).ok();
+        advice.push(desired.context.advice_on_taken(id.as_deref()));
     }
-    let heading = "These objects stay in the cluster. Fix the cause and apply again, which resumes \
-                   them, or remove them with `kubectl delete`:";
-    list_under(heading, left)
+    if desired.rules.unfinished_label.is_some() {
+        // One cluster's objects may have been finished before those of the next failed.
+        for each in earlier {
+            let owner = &each.part.set.owner;
+            kube_ops::mark_unfinished(&each.session, &each.outcome, owner, &desired.rules).await;
+        }
+        let heading = "These objects stay in the cluster. Fix the cause and apply again, which resumes \
+                       them, or remove them with `kubectl delete`:";
+        let inventories = written.iter().map(|each| &each.outcome.inventory);
+        advice.extend(list_under(
+            heading,
+            inventories.flat_map(Inventory::objects),
+        ));
+    }
+    explain(&desired.subject, cause.summary(), cause, advice)
 }
 
-/// Write-only objects are sent again only with a new version, so those that exist are left as they are.
-async fn restore_missing(session: &Session, part: &Part, rules: &Rules) -> Result<(), Error> {
-    let found = kube_ops::read_metadata(session, &part.inventory, &part.set.owner).await?;
-    let (index, mut missing) = (part.set.index(), part.set.clone());
-    missing.objects = (found.finish().findings.iter())
-        .filter(|finding| !matches!(finding.difference, Difference::Field(_)))
-        .filter_map(|finding| index.get(&finding.object).cloned())
-        .collect();
-    let outcome = kube_ops::apply(session, &missing, &Inventory::default(), rules).await;
-    outcome.result()
+/// Write-only objects are sent again only with a new version, so a repair leaves out those that have
+/// not drifted. This returns their share of each part's inventory.
+async fn narrow_to_drifted(desired: &mut Desired<'_>) -> Result<Vec<Inventory>> {
+    let found = try_join_all(desired.parts.iter().map(|part| find_drift(desired, part))).await?;
+    let mut untouched = Vec::new();
+    for (part, drift) in desired.parts.iter_mut().zip(found) {
+        let (declared, mut chosen) = (part.set.index(), BTreeMap::new());
+        for finding in drift.findings {
+            let object = declared.get(&finding.object).cloned();
+            if object.is_some() || finding.difference == Difference::LeftOver {
+                chosen.insert(finding.object.key(), object);
+            }
+        }
+        let mut rest = drift.inventory.clone();
+        rest.retain(|object| !chosen.contains_key(&object.key()));
+        untouched.push(rest);
+        part.inventory = drift.inventory;
+        part.inventory
+            .retain(|object| chosen.contains_key(&object.key()));
+        part.set.objects = chosen.into_values().flatten().collect();
+    }
+    Ok(untouched)
 }

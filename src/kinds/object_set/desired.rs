@@ -1,15 +1,19 @@
 //! The objects that a component's arguments call for, cluster by cluster.
 
+use std::cell::LazyCell;
 use std::fmt::Display;
 
-use anyhow::Result;
-use kube_client::Session;
-use kube_ops::{Error, Inventory, Object, ObjectIndex, ObjectSet, Rules};
+use anyhow::{Context as _, Result};
+use kube_client::{ObjectRef, Session};
+use kube_ops::{
+    Action, Error, FieldPath, IgnoredField, Inventory, Object, ObjectIndex, ObjectSet, Outcome,
+    Rules,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{Component, Objects, Settings};
 use crate::kinds::marks;
-use crate::lifecycle::{ClusterUid, Context, Prior, warn};
+use crate::lifecycle::{ClusterUid, Context, Prior, list_under, warn};
 
 /// The clusters that a component can have objects in, in the order of applying.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,7 +48,11 @@ impl<'a> Desired<'a> {
     ) -> Result<Self> {
         let (component, private) = (&stored.arguments.component, stored.private);
         let settings = component.settings()?;
-        let mut owner = marks::owner(&settings.field_manager, &stored.outputs.owner);
+        let token = context
+            .token()
+            .context("The resource's state has no `owner`\nImport the resource again.")?;
+        let mut owner = marks::owner(&settings.field_manager, token);
+        owner.is_imported = context.is_imported();
         owner.predecessors.clone_from(&private.predecessors);
         let part = |location, objects: Vec<Object>| {
             for secret in objects.iter().flat_map(Object::secret_values) {
@@ -72,6 +80,14 @@ impl<'a> Desired<'a> {
         rules.confidential = settings.write_only_version.is_some();
         // No digest of a write-only Job is kept, so only its new version says that it may have changed.
         rules.rerun_expired_jobs = rules.confidential;
+        rules.journals_additions = true;
+        rules.releases_kept = true;
+        rules.ends_with_write =
+            parts.len() == 1 && settings.wait_for.is_empty() && settings.readiness.is_none();
+        let unread = parts
+            .iter()
+            .flat_map(|part| unread_data(&part.set, &private.unread_secrets));
+        rules.ignore_fields.extend(unread);
         Ok(Self {
             context,
             subject: stored.outputs.subject(),
@@ -107,9 +123,41 @@ impl<'a> Desired<'a> {
         warn(self.context, &self.subject, predicate, paragraphs);
     }
 
+    /// Names the objects that were to be deleted, and are still there by design.
+    pub(super) fn warn_of_survivors(&self, outcome: &Outcome) {
+        let heading = "These objects stay, since they hold data or are marked to be kept. Nothing manages them \
+                       now. Declare them in any resource to take them up, or remove them with `kubectl delete`:";
+        let released = list_under(heading, outcome.objects(Action::Released));
+        let heading = "These objects stay, since they now belong to something else:";
+        let foreign = list_under(heading, outcome.objects(Action::Kept));
+        self.warn(
+            "left objects behind",
+            &Vec::from_iter(released.into_iter().chain(foreign)),
+        );
+    }
+
     pub(super) fn failure(&self, error: impl Into<Error>) -> anyhow::Error {
         self.context.failure(&self.subject, error)
     }
+}
+
+/// Applying an imported Secret with no data, as `ignore_changes` would, must not erase the data that it has.
+fn unread_data(set: &ObjectSet, secrets: &[ObjectRef]) -> Vec<IgnoredField> {
+    let index = LazyCell::new(|| set.index());
+    let lacks_data = |secret: &&ObjectRef| {
+        index
+            .get(secret)
+            .is_some_and(|declared| declared.secret_values().is_empty())
+    };
+    let ignored = secrets
+        .iter()
+        .filter(lacks_data)
+        .map(|secret| IgnoredField {
+            kind: Some(secret.kind.clone()),
+            name: Some(secret.name.clone()),
+            path: FieldPath::of_fields(&["data"]),
+        });
+    ignored.collect()
 }
 
 /// Whether `new` calls for other objects than `old` did.

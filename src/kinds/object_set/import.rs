@@ -6,7 +6,6 @@ use serde_json::json;
 
 use super::{Adopted, Component, Facts, Objects, Outputs, Private};
 use crate::arguments::ApplyOptions;
-use crate::kinds::marks;
 use crate::lifecycle::{Context, Imported};
 
 pub(super) async fn import<C: Component>(
@@ -17,21 +16,6 @@ pub(super) async fn import<C: Component>(
     let mut imported = adopt(C::import(&session, id).await?)?;
     let component = &imported.arguments.component;
     imported.private.facts.gather(component, &session).await?;
-    // The objects keep the mark that an earlier resource of this type gave them.
-    for object in component.objects(&imported.private.facts)? {
-        let live = session.cache().get(&object.reference()).await;
-        if let Some(live) =
-            live.map_err(|error| context.failure(imported.outputs.subject(), error))?
-        {
-            if let Some(mark) = live
-                .annotation(marks::OWNER)
-                .filter(|mark| mark.split('/').next() == Some(C::NAME))
-            {
-                mark.clone_into(&mut imported.outputs.owner);
-            }
-            break;
-        }
-    }
     Ok(imported)
 }
 
@@ -44,6 +28,7 @@ pub(super) fn adopt<C: Component>(adopted: Adopted<C>) -> Result<Imported<Object
         },
         private: Private {
             predecessors: adopted.managers,
+            unread_secrets: adopted.unread_secrets,
             ..Private::default()
         },
         needs_apply: true,

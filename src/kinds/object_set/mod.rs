@@ -11,6 +11,7 @@ mod remove;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use kube_client::ObjectRef;
 use kube_ops::Inventory;
 use protocol::{Model, Moved, Partial, Plan, Presence, Report};
 use serde::{Deserialize, Serialize};
@@ -35,9 +36,6 @@ pub(crate) struct Outputs<C: Component> {
     /// The name by which warnings and errors call the resource.
     #[attribute(stable)]
     id: String,
-    /// The value of the annotation `windlass.dev/owner`, which marks the resource's objects as its own.
-    #[attribute(stable)]
-    owner: String,
     #[attribute(flatten)]
     pub(crate) component: C::Outputs,
 }
@@ -50,6 +48,9 @@ pub(crate) struct Private<F> {
     remote_cluster: ClusterUid,
     /// The field managers to merge into ours at the first apply after an import.
     predecessors: Vec<String>,
+    /// The Secrets whose data an import left unread. It stays as it is until the arguments give some.
+    #[serde(default)]
+    unread_secrets: Vec<ObjectRef>,
     /// The version of the provider that last compared the objects. Another may build them differently.
     compared_by: String,
 }
@@ -116,6 +117,10 @@ impl<C: Component> Kind for Objects<C> {
         observe::observe(self, context, state).await
     }
 
+    async fn data_at_stake(context: &Context, prior: Prior<'_, Self>) -> Result<Vec<ObjectRef>> {
+        remove::data_at_stake(context, prior).await
+    }
+
     async fn remove(&self, context: &Context, state: StateMut<'_, Self>) -> Result<()> {
         remove::remove(self, context, state).await
     }
@@ -130,23 +135,9 @@ impl<C: Component> Kind for Objects<C> {
 }
 
 impl<C: Component> Outputs<C> {
-    /// A killed create stores nothing, so the owner's mark follows from the arguments: the same ones find
-    /// their objects again, and others do not take them silently. Anyone may read it, so no secret goes in.
     fn new(component: &C) -> Result<Self> {
-        let (id, settings) = (component.id()?, component.settings()?);
-        let objects = component.objects(&C::Facts::default())?;
-        let public = objects.iter().map(|object| {
-            if settings.write_only_version.is_some() || object.is_secret() {
-                serde_json::json!(object.reference())
-            } else {
-                object.value().clone()
-            }
-        });
-        let content = serde_json::json!([settings.namespace, public.collect::<Vec<_>>()]);
-        let owner = format!("{}/{id}/{:.12}", C::NAME, kube_ops::digest(&content));
         Ok(Self {
-            id,
-            owner,
+            id: component.id()?,
             component: C::Outputs::default(),
         })
     }
@@ -160,7 +151,6 @@ impl<C: Component> Default for Outputs<C> {
     fn default() -> Self {
         Self {
             id: String::new(),
-            owner: String::new(),
             component: C::Outputs::default(),
         }
     }

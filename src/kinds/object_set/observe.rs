@@ -50,14 +50,18 @@ pub(super) async fn observe<C: Component>(
     Ok(Presence::Present)
 }
 
-async fn find_drift(desired: &Desired<'_>, part: &Part) -> Result<Drift> {
-    let session = desired.session(part.location)?;
+pub(super) async fn find_drift(desired: &Desired<'_>, part: &Part) -> Result<Drift> {
+    let (session, rules) = (desired.session(part.location)?, &desired.rules);
     let partial = kube_ops::read_metadata(&session, &part.inventory, &part.set.owner).await;
     let partial = partial.map_err(|error| desired.failure(error))?;
-    let is_ignored = desired.context.on_drift() == OnDrift::Ignore;
-    if !partial.needs_objects() || desired.rules.confidential || is_ignored {
-        return Ok(partial.finish());
-    }
-    let drift = partial.compare(&session, &part.set, &desired.rules).await;
+    let drift = if !partial.needs_objects() || desired.context.on_drift() == OnDrift::Ignore {
+        Ok(partial.finish())
+    } else if rules.confidential {
+        partial
+            .finish_write_only(&session, &part.set.owner, rules)
+            .await
+    } else {
+        partial.compare(&session, &part.set, rules).await
+    };
     drift.map_err(|error| desired.failure(error))
 }

@@ -1,13 +1,12 @@
 //! Shows how a component's objects will change, and tries the change in a dry run.
 
 use anyhow::Result;
-use kube_client::ObjectRef;
-use kube_ops::{Error, ObjectIndex};
+use kube_ops::{DryRun, Error, ObjectIndex};
 
 use super::desired::{Desired, Location};
 use super::{Component, Facts, Objects, Outputs, Private};
 use crate::kinds::marks;
-use crate::lifecycle::{Action, Context, Preview, Prior};
+use crate::lifecycle::{Action, Context, Preview, Prior, list_under};
 
 pub(super) async fn preview<C: Component>(
     arguments: &Objects<C>,
@@ -39,7 +38,7 @@ pub(super) async fn preview<C: Component>(
         // Write-only objects are sent again only with a new version.
         desired.parts.clear();
     }
-    let recreated = dry_run(&desired).await?;
+    let dry_runs = dry_run(&desired).await?;
 
     let (old, predicate) = match prior {
         Some(prior) => (Desired::new(context, prior)?.index(), "will be updated"),
@@ -47,7 +46,9 @@ pub(super) async fn preview<C: Component>(
     };
     let mut changes =
         kube_ops::Preview::between(&old, &desired.index(), context.detail(), &desired.rules);
-    changes = changes.recreating(&recreated).repairing(drift);
+    changes = dry_runs
+        .iter()
+        .fold(changes.repairing(drift), kube_ops::Preview::with_dry_run);
     for part in &desired.parts {
         changes = changes.with_inventory(&part.inventory);
     }
@@ -58,9 +59,9 @@ pub(super) async fn preview<C: Component>(
     })
 }
 
-/// Reports what the API server would refuse, and returns the objects that have to be recreated.
-async fn dry_run(desired: &Desired<'_>) -> Result<Vec<ObjectRef>> {
-    let mut recreated = Vec::new();
+/// Reports what the API server would refuse, and fails if the apply itself would refuse to lose data.
+async fn dry_run(desired: &Desired<'_>) -> Result<Vec<DryRun>> {
+    let mut dry_runs = Vec::new();
     for part in &desired.parts {
         if part.location == Location::Local && !desired.context.provider().has_cluster() {
             continue;
@@ -68,13 +69,26 @@ async fn dry_run(desired: &Desired<'_>) -> Result<Vec<ObjectRef>> {
         let session = desired.session(part.location)?;
         match kube_ops::dry_run(&session, &part.set, &part.inventory, &desired.rules).await {
             Ok(dry_run) => {
-                Error::combine(dry_run.blocked).map_err(|error| desired.failure(error))?;
+                Error::combine(dry_run.blocked.clone()).map_err(|error| desired.failure(error))?;
                 desired.warn("was refused in a dry run", &dry_run.refusals);
-                recreated.extend(dry_run.recreated);
+                let kept = list_under(
+                    "These are kept in the cluster. To delete one that holds data, list it in allow_delete:",
+                    &dry_run.kept,
+                );
+                let deleted = list_under(
+                    "These are deleted with all that they hold:",
+                    &dry_run.deleted_data,
+                );
+                let paragraphs = Vec::from_iter(kept.into_iter().chain(deleted));
+                desired.warn(
+                    "drops objects that hold data or are marked to be kept",
+                    &paragraphs,
+                );
+                dry_runs.push(dry_run);
             }
             // The same apply may yet start the cluster, or grant access to it.
             Err(error) => desired.warn("could not be tried in a dry run", &[error]),
         }
     }
-    Ok(recreated)
+    Ok(dry_runs)
 }

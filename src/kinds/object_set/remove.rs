@@ -1,11 +1,12 @@
 //! Deletes a component's objects.
 
 use anyhow::Result;
-use kube_ops::{Action, Inventory};
+use kube_client::ObjectRef;
+use kube_ops::{Inventory, Reason};
 
 use super::desired::{Desired, Part};
 use super::{Component, Facts, Objects};
-use crate::lifecycle::{Context, StateMut, list_under};
+use crate::lifecycle::{Context, Prior, StateMut};
 
 pub(super) async fn remove<C: Component>(
     arguments: &Objects<C>,
@@ -26,12 +27,24 @@ pub(super) async fn remove<C: Component>(
             assumed.assume(&set.objects, &set.namespace);
             assumed
         });
-        let outcome = kube_ops::delete(&desired.session(*location)?, inventory, &set.owner).await;
-        let heading = "These objects stay, since they now belong to something else:";
-        let kept = list_under(heading, outcome.objects(Action::Kept));
-        desired.warn("left objects behind", kept.as_slice());
+        let (session, rules) = (desired.session(*location)?, &desired.rules);
+        let outcome =
+            kube_ops::delete(&session, inventory, &set.owner, rules, Reason::Destroy).await;
+        desired.warn_of_survivors(&outcome);
         inventory.clone_from(&outcome.inventory);
         outcome.result().map_err(|error| desired.failure(error))?;
     }
     Ok(())
+}
+
+pub(super) async fn data_at_stake<C: Component>(
+    context: &Context,
+    prior: Prior<'_, Objects<C>>,
+) -> Result<Vec<ObjectRef>> {
+    let (desired, mut objects) = (Desired::new(context, prior)?, Vec::new());
+    for part in &desired.parts {
+        let session = desired.session(part.location)?;
+        objects.extend(kube_ops::data_in(&session, &part.inventory, &part.set.owner).await?);
+    }
+    Ok(objects)
 }

@@ -32,6 +32,9 @@ impl<R: ReleaseSet> Releases<R> {
             take_ownership: rules.take_ownership,
             ignore_fields: rules.ignore_fields,
             allow_recreate: rules.allow_recreate,
+            allow_delete: rules.allow_delete,
+            token: context.token().map(str::to_owned),
+            is_imported: context.is_imported(),
             known_marks: vec![marks::WINDLASS],
             ..Options::default()
         };

@@ -1,7 +1,7 @@
 //! What a change of arguments means: a replacement, a refusal or a warning.
 
 use anyhow::{Result, bail};
-use protocol::{AttributePath, Diagnostic, Partial, Plan, Report};
+use protocol::{AttributePath, Diagnostic, Field, Model, Partial, Plan, Report};
 
 use super::Access;
 use super::arguments::{ChallManager, access_modes, is_shared, members, storage_size};
@@ -24,6 +24,9 @@ pub(super) fn plan(
         }
         if plan.is_replacement() {
             return Ok(());
+        }
+        for cause in unknown_causes(&config, &prior.arguments.component) {
+            plan.may_replace(cause);
         }
         check_etcd_storage(&config, &prior.arguments.component)?;
         if config.get(ChallManager::EXPOSE) == Some(true)
@@ -55,26 +58,23 @@ pub(super) fn plan(
 }
 
 /// The changes that the claim or the target namespace cannot survive.
-///
-/// An unknown value counts as changed, as usual. The exceptions are those that usually change
-/// harmlessly, a size and a kubeconfig: a replacement on suspicion would end every instance.
 pub(super) fn replacements(config: &Config, prior: &ChallManager) -> Result<Vec<AttributePath>> {
     let namespace = config
         .get(ChallManager::NAMESPACE)
-        .is_none_or(|new| new.get() != prior.namespace.get());
+        .is_some_and(|new| new.get() != prior.namespace.get());
     let class = config
         .get(ChallManager::PVC_STORAGE_CLASS)
-        .is_none_or(|new| new.get() != prior.pvc_storage_class.get());
+        .is_some_and(|new| new.get() != prior.pvc_storage_class.get());
     let modes = config
         .get(ChallManager::PVC_ACCESS_MODES)
-        .is_none_or(|new| access_modes(&new) != access_modes(&prior.pvc_access_modes));
+        .is_some_and(|new| access_modes(&new) != access_modes(&prior.pvc_access_modes));
     let old_size: Quantity = storage_size(&prior.pvc_storage_size).parse()?;
     let shrinks = config
         .get(ChallManager::PVC_STORAGE_SIZE)
         .is_some_and(|new| old_size.exceeds(storage_size(&new)));
     let relocates = match config.get(ChallManager::KUBECONFIG) {
         Some(new) => new != prior.kubeconfig && server_of(&new)? != server_of(&prior.kubeconfig)?,
-        None => !prior.has_remote_target(),
+        None => false,
     };
     let causes = [
         namespace.then(|| ChallManager::NAMESPACE.into()),
@@ -84,6 +84,20 @@ pub(super) fn replacements(config: &Config, prior: &ChallManager) -> Result<Vec<
         relocates.then(|| ChallManager::KUBECONFIG.into()),
     ];
     Ok(causes.into_iter().flatten().collect())
+}
+
+/// A size and the kubeconfig of a remote cluster are left out, since they usually change harmlessly.
+fn unknown_causes(config: &Config, prior: &ChallManager) -> impl Iterator<Item = AttributePath> {
+    fn unknown<V: Model>(config: &Config, field: Field<ChallManager, V>) -> Option<AttributePath> {
+        config.get(field.clone()).is_none().then(|| field.into())
+    }
+    let causes = [
+        unknown(config, ChallManager::NAMESPACE),
+        unknown(config, ChallManager::PVC_STORAGE_CLASS),
+        unknown(config, ChallManager::PVC_ACCESS_MODES),
+        unknown(config, ChallManager::KUBECONFIG).filter(|_| !prior.has_remote_target()),
+    ];
+    causes.into_iter().flatten()
 }
 
 /// Members cannot move to new volumes one by one, and all at once they would lose their quorum.

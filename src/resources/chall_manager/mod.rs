@@ -144,10 +144,10 @@ impl Component for ChallManager {
     }
 
     async fn import(session: &Session, id: &str) -> Result<Adopted<Self>> {
-        Ok(Adopted {
-            arguments: import::installation(session, id).await?,
-            managers: Vec::new(),
-        })
+        Ok(Adopted::new(
+            import::installation(session, id).await?,
+            Vec::new(),
+        ))
     }
 }
 

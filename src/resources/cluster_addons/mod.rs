@@ -75,7 +75,6 @@ impl ReleaseSet for ClusterAddons {
             create_namespace: true,
             wait: shared.wait || is_needed,
             upgrade_install: self.upgrade_install,
-            owner_label: Some(OWNER_LABEL.to_owned()),
             ..shared
         }
     }

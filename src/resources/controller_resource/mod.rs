@@ -166,10 +166,7 @@ impl Component for ControllerResource {
             spec,
             field_manager: "windlass".parse()?,
         };
-        Ok(Adopted {
-            arguments,
-            managers,
-        })
+        Ok(Adopted::new(arguments, managers))
     }
 }
 

@@ -61,14 +61,26 @@ pub(super) async fn import(session: &Session, id: &str) -> Result<Adopted<Manife
             .map(|target| async { session.cache().get(target).await }),
     )
     .await?;
-    let (mut objects, mut managers) = (Vec::new(), Vec::new());
+    let (mut objects, mut managers, mut unread_secrets) = (Vec::new(), Vec::new(), Vec::new());
     for (target, live) in targets.iter().zip(found) {
         let live = live.with_context(|| format!("{target} does not exist\nCheck the ID."))?;
-        let declared = Declared::of(&live, &DECLARING_TOOLS, &[marks::OWNER]);
+        let mut declared = Declared::of(&live, &DECLARING_TOOLS, &[marks::OWNER]);
+        // The configuration may use `yaml_wo`, and then the data must reach neither the plan nor the state.
+        if let Some(secret) = declared
+            .object
+            .as_object_mut()
+            .filter(|_| target.is("", "Secret"))
+        {
+            secret.retain(|field, _| field != "data" && field != "stringData");
+            unread_secrets.push(live.reference().clone());
+        }
         objects.push(declared.object);
         managers.extend(declared.managers);
     }
-    adopted(&objects, managers)
+    Ok(Adopted {
+        unread_secrets,
+        ..adopted(&objects, managers)?
+    })
 }
 
 pub(super) fn move_from(source: &Moved, report: &Report) -> Result<Option<Adopted<Manifest>>> {
@@ -147,10 +159,10 @@ fn adopted(objects: &[Value], managers: Vec<String>) -> Result<Adopted<Manifest>
         .map(go_yaml::to_string)
         .collect::<Vec<_>>()
         .join("---\n");
-    Ok(Adopted {
-        arguments: Manifest::from_json(json!({"yaml": yaml}))?,
+    Ok(Adopted::new(
+        Manifest::from_json(json!({"yaml": yaml}))?,
         managers,
-    })
+    ))
 }
 
 #[cfg(test)]

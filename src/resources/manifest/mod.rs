@@ -14,13 +14,15 @@ use crate::validated::{DnsLabel, FieldManager};
 /// Applies any Kubernetes objects, from one to a project's whole install file. A CRD and its objects,
 /// or a namespace and its contents, can be given together, and the plan needs no cluster.
 ///
-/// `yaml` takes any number of documents. An object that leaves them is deleted, if it is still ours.
+/// `yaml` takes any number of documents. An object that leaves them is deleted, unless it holds data or has
+/// the annotation `helm.sh/resource-policy: keep`.
 #[derive(Model)]
 #[attribute(validate = Self::check)]
 pub(crate) struct Manifest {
     #[attribute(flatten)]
     input: ObjectInput,
-    /// Like `yaml`, but never stored in state or in a plan. Drift then sees only missing objects.
+    /// Like `yaml`, but never stored in state or in a plan. Drift then sees which fields someone else
+    /// has taken, and a repair sends those objects again.
     #[attribute(write_only)]
     yaml_wo: Option<Documents>,
     /// Change it to send `yaml_wo` again. Required with `yaml_wo`.
@@ -112,6 +114,11 @@ impl Component for Manifest {
             );
         }
         ObjectInput::validate(&input)
+    }
+
+    fn import_id(&self, existing: &[&ObjectRef]) -> Result<String> {
+        let ids: Vec<_> = existing.iter().copied().map(object_id).collect();
+        Ok(ids.join(","))
     }
 
     async fn import(session: &Session, id: &str) -> Result<Adopted<Self>> {

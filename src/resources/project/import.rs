@@ -53,10 +53,7 @@ pub(super) async fn project(session: &Session, id: &str) -> Result<Adopted<Proje
         arguments[format!("{role}_user_arns")] =
             names.filter(|name| name.parse::<Arn>().is_ok()).collect();
     }
-    Ok(Adopted {
-        arguments: Project::from_json(arguments)?,
-        managers: Vec::new(),
-    })
+    Ok(Adopted::new(Project::from_json(arguments)?, Vec::new()))
 }
 
 fn amounts([cpu, memory, limit_cpu, limit_memory]: [&Value; 4]) -> Value {

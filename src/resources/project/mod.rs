@@ -99,8 +99,10 @@ impl Component for Project {
             let wanted = config
                 .get(Self::NAMESPACE)
                 .and_then(|given| given.or_else(|| config.get(Project::NAME)));
-            if wanted.is_none_or(|wanted| *wanted != *prior.arguments.component.namespace()) {
-                plan.replace(Self::NAMESPACE);
+            match wanted {
+                None => plan.may_replace(Self::NAMESPACE),
+                Some(wanted) if *wanted == *prior.arguments.component.namespace() => {}
+                Some(_) => plan.replace(Self::NAMESPACE),
             }
         }
         let unmet = config

@@ -144,6 +144,13 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
         prior: &Encoded,
         config: &[u8],
     ) -> Result<(Encoded, Vec<AttributePath>)> {
+        if config == wire::NULL {
+            if let Some((state, _)) = self.layout.load(&prior.state, &prior.private, call)? {
+                until_cancelled(call, R::plan_destroy(call, &state)).await?;
+            }
+            let (state, private) = (wire::NULL, prior.private.clone());
+            return Ok((Encoded { state, private }, Vec::new()));
+        }
         let config = self.layout.configuration(config, call)?;
         // Even the plan of a create passes on the prior private state, because in a replacement that
         // is what the delete receives.
@@ -167,6 +174,12 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
             return Ok((planned, Vec::new()));
         }
         let (object, replacing_paths) = draft.finish();
+        if let Some(warning) = draft
+            .possible_replacement()
+            .filter(|_| replacing_paths.is_empty())
+        {
+            call.warn(warning);
+        }
         planned.state = object.to_msgpack()?.into();
         if let Some((state, derived)) = state.zip(derived) {
             planned.private = private::seal(&state.private, derived)?.into();

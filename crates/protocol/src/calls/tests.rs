@@ -249,7 +249,7 @@ async fn a_change_leaves_only_stable_and_derived_outputs_known() {
 }
 
 #[tokio::test]
-async fn what_may_change_a_marked_argument_forces_a_replacement() {
+async fn a_known_change_of_a_marked_argument_forces_a_replacement() {
     let place = json!({ "room": "a", "shelf": null });
     let run = Run::created(json!({ "place": place, "label": "x" })).await;
     for (config, expected) in [
@@ -261,15 +261,25 @@ async fn what_may_change_a_marked_argument_forces_a_replacement() {
             json!({ "place": { "room": "b" }, "label": "x" }),
             Some("place.room"),
         ),
-        (
-            json!({ "place": { "room": "?" }, "label": "x" }),
-            Some("place.room"),
-        ),
-        (json!({ "place": "?", "label": "x" }), Some("place")),
         (json!({ "label": "x" }), Some("place")),
         (json!({ "place": place }), Some("label")),
     ] {
         assert_eq!(run.plan(config).await.1, Vec::from_iter(expected));
+    }
+}
+
+#[tokio::test]
+async fn an_unknown_argument_plans_an_update_and_warns() {
+    for (place, cause) in [
+        (json!({ "room": "?" }), "place.room"),
+        (json!("?"), "place"),
+    ] {
+        let run = Run::created(json!({ "place": { "room": "a" } })).await;
+        assert_eq!(run.plan(json!({ "place": place })).await.1, [""; 0]);
+        assert_eq!(
+            run.call.warnings()[0].summary,
+            format!("A change of {cause} would replace the resource")
+        );
     }
 }
 

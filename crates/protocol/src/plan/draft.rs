@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::diagnostic::Diagnostic;
 use crate::layout::{Layout, Stored};
 use crate::path::{AttributePath, Step};
-use crate::schema::{Attribute, Nesting, Shape};
+use crate::schema::{Attribute, Differs, Nesting, Shape};
 use crate::value::Value;
 
 /// What a resource has decided so far, through its [`Plan`](super::Plan).
@@ -17,6 +18,7 @@ pub(crate) struct Draft {
     pub(super) decided: BTreeMap<&'static str, Value>,
     pub(super) is_forced: bool,
     pub(super) replaced_because: Vec<AttributePath>,
+    pub(super) may_be_replaced_because: Vec<AttributePath>,
 }
 
 impl Draft {
@@ -28,6 +30,7 @@ impl Draft {
             decided: BTreeMap::new(),
             is_forced: false,
             replaced_because: Vec::new(),
+            may_be_replaced_because: Vec::new(),
         }
     }
 
@@ -117,11 +120,30 @@ impl Draft {
         planned.cloned().unwrap_or(Value::Unknown)
     }
 
+    /// A replacement on suspicion would destroy for nothing, so an unknown argument plans an update.
+    /// Terraform itself stops the apply if its second plan then asks for a replacement.
+    pub(crate) fn possible_replacement(&self) -> Option<Diagnostic> {
+        let causes = self.paths_that_replace(&self.may_be_replaced_because, Value::may_differ_from);
+        let cause = causes.into_iter().next()?;
+        let detail = "The value is not known yet, so this plans an update. If it turns out to need a replacement, the \
+                      apply stops before it changes this resource, with the error \"Provider produced inconsistent \
+                      final plan\". That is expected here. Plan again, and the plan shows the replacement.";
+        Some(
+            Diagnostic::new(format!("A change of {cause} would replace the resource"))
+                .detail(detail)
+                .at(cause),
+        )
+    }
+
     pub(super) fn replacing_paths(&self) -> Vec<AttributePath> {
+        self.paths_that_replace(&self.replaced_because, Value::surely_differs_from)
+    }
+
+    fn paths_that_replace(&self, given: &[AttributePath], differs: Differs) -> Vec<AttributePath> {
         let Some(stored) = &self.prior else {
             return Vec::new();
         };
-        let mut paths = self.replaced_because.clone();
+        let mut paths = given.to_vec();
         for argument in &self.layout.arguments {
             let configured = self.config.member(argument.name);
             let output = self
@@ -136,6 +158,7 @@ impl Draft {
                 argument,
                 stored.object.member(argument.name),
                 derived.as_ref().unwrap_or(configured),
+                differs,
             ));
         }
         paths
@@ -143,7 +166,12 @@ impl Draft {
 }
 
 /// The innermost paths in `attribute`, short of the elements of a collection, that force a replacement.
-fn replaced_parts(attribute: &Attribute, prior: &Value, planned: &Value) -> Vec<AttributePath> {
+fn replaced_parts(
+    attribute: &Attribute,
+    prior: &Value,
+    planned: &Value,
+    differs: Differs,
+) -> Vec<AttributePath> {
     let path = AttributePath::attribute(attribute.name);
     match (&attribute.shape, prior, planned) {
         (Shape::Nested(Nesting::Single, inner), Value::Map(_), Value::Map(_))
@@ -152,12 +180,17 @@ fn replaced_parts(attribute: &Attribute, prior: &Value, planned: &Value) -> Vec<
             inner
                 .iter()
                 .flat_map(|inner| {
-                    replaced_parts(inner, prior.member(inner.name), planned.member(inner.name))
+                    replaced_parts(
+                        inner,
+                        prior.member(inner.name),
+                        planned.member(inner.name),
+                        differs,
+                    )
                 })
                 .map(|part| part.within(path.clone()))
                 .collect()
         }
-        _ if attribute.is_replaced(prior, planned) => vec![path],
+        _ if attribute.is_replaced(prior, planned, differs) => vec![path],
         _ => Vec::new(),
     }
 }

@@ -13,7 +13,7 @@ use crate::value::Value;
 /// The plan for one resource, seen through its arguments `A` and its outputs `O`.
 ///
 /// Left alone, it is empty when no argument has changed. Otherwise each output is unknown, unless it
-/// is marked `stable`. An unknown argument counts as changed.
+/// is marked `stable`. An unknown argument counts as changed, but never forces a replacement.
 pub struct Plan<'a, A, O> {
     draft: &'a mut Draft,
     config: Partial<A>,
@@ -73,6 +73,11 @@ impl<'a, A: Object, O: Object> Plan<'a, A, O> {
     pub fn replace(&mut self, because: impl Into<AttributePath>) {
         self.draft.is_forced = true;
         self.draft.replaced_because.push(because.into());
+    }
+
+    /// Warns that `because`, an argument which is unknown, may turn out to need a replacement.
+    pub fn may_replace(&mut self, because: impl Into<AttributePath>) {
+        self.draft.may_be_replaced_because.push(because.into());
     }
 
     /// Promises the value of a top-level output. A new value is a change.

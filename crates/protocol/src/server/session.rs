@@ -88,6 +88,7 @@ impl<P: Provider> Session<P> {
                 .map(|(name, calls)| named(name, calls.schema()))
                 .collect::<Result<_>>()?,
             server_capabilities: Some(messages::ServerCapabilities {
+                plan_destroy: true,
                 get_provider_schema_optional: true,
                 move_resource_state: true,
             }),

@@ -71,6 +71,10 @@ impl Value {
         self != prior
     }
 
+    pub(crate) fn surely_differs_from(&self, prior: &Self) -> bool {
+        self.is_wholly_known() && self != prior
+    }
+
     /// The named member. Every member of an unknown value is unknown, and a missing one is null.
     pub(crate) fn member(&self, name: &str) -> &Self {
         match self.bare() {
