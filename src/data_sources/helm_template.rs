@@ -90,6 +90,7 @@ impl DataSource for HelmTemplate {
             .resolve(&arguments.source.reference(None))
             .await
             .map_err(source_error)?;
+        call.object("chart", None, &found.chart.metadata().name);
 
         tokio::task::spawn_blocking(move || {
             let metadata = found.chart.metadata();

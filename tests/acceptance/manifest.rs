@@ -328,3 +328,20 @@ fn bad_input_is_refused_without_a_cluster() {
     }
     assert!(!text.contains("hunter2"), "{text}");
 }
+
+#[test]
+fn names_stay_whole_when_a_secret_holds_them() {
+    let ns = Namespace::new("names");
+    let tf = tofu(&ns);
+    tf.file("objects.yaml", format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: db, labels: {{a: '!'}}}}\nstringData: {{a: {ns}, b: db}}\n"));
+    tf.write(FROM_FILE);
+
+    let said = tf
+        .apply_error()
+        .assert_contains(format!("Secret {ns}/db"))
+        .text();
+    assert!(
+        !said.contains("(sensitive value)/") && !said.contains("/(sensitive value)"),
+        "{said}"
+    );
+}

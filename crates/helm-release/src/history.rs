@@ -26,7 +26,7 @@ pub(crate) async fn read_revision(
         manifest, record, ..
     }) = &revision
     {
-        cx.call.report_secrets_in(manifest, &record.hooks);
+        cx.call.report_secrets_and_names(manifest, &record.hooks);
     }
     Ok(revision)
 }

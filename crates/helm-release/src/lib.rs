@@ -40,7 +40,7 @@ mod storage;
 mod write_only;
 
 pub use action::Failure;
-pub use call::{Call, SecretListener};
+pub use call::{Call, NameListener, SecretListener};
 pub use driver::Driver;
 pub use error::Error;
 pub use marks::RESERVED_LABELS;

@@ -67,11 +67,7 @@ fn report_scalars(call: &Call, value: &Value) {
         Value::Array(items) => items.iter().for_each(|item| report_scalars(call, item)),
         Value::Object(map) => map.values().for_each(|item| report_scalars(call, item)),
         Value::String(text) => call.report_secret(text),
-        _ => {
-            if let Some(number) = value.as_f64() {
-                call.report_secret(&number.to_string());
-                call.report_secret(&go_yaml::format_float(number));
-            }
-        }
+        Value::Number(_) | Value::Bool(_) => call.report_secret(&value.to_string()),
+        Value::Null => {}
     }
 }

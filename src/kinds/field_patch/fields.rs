@@ -94,6 +94,7 @@ impl PatchOptions {
             .secret_values()
             .into_iter()
             .for_each(|secret| report.secret(secret));
+        report.object(object.kind(), object.namespace(), object.name());
         let manager = self.field_manager.as_ref().map(ToString::to_string);
         FieldPatch {
             object,

@@ -37,7 +37,8 @@ pub(super) struct Part {
 }
 
 impl<'a> Desired<'a> {
-    /// Registers the data of the Secrets among the objects, so that no diagnostic can quote it.
+    /// Registers the data of the Secrets among the objects, so that no diagnostic can quote it, and the
+    /// objects' names, which diagnostics keep.
     pub(super) fn new<C: Component>(
         context: &'a Context,
         stored: Prior<'_, Objects<C>>,
@@ -49,6 +50,13 @@ impl<'a> Desired<'a> {
         let part = |location, objects: Vec<Object>| {
             for secret in objects.iter().flat_map(Object::secret_values) {
                 context.secret(secret);
+            }
+            for object in &objects {
+                context.object(
+                    object.kind(),
+                    object.namespace().or(Some(&settings.namespace)),
+                    object.name(),
+                );
             }
             let inventory = private.inventories.get(&location).cloned();
             let set = ObjectSet {
@@ -62,6 +70,7 @@ impl<'a> Desired<'a> {
                 inventory: inventory.unwrap_or_default(),
             }
         };
+        context.object(C::NOUN, None, &stored.outputs.id);
         let mut parts = Vec::new();
         if let Some(remote) = &settings.remote {
             parts.push(part(Location::Remote, remote.objects.clone()));

@@ -35,6 +35,7 @@ impl<R: ReleaseSet> Releases<R> {
             known_marks: vec![marks::WINDLASS],
             ..Options::default()
         };
+        context.object("Release", Some(&id.namespace), &id.name);
         Engine {
             context: context.clone(),
             id: id.clone(),
@@ -76,10 +77,13 @@ impl Engine {
     }
 
     pub(super) fn call(&self) -> helm_release::Call {
-        let report = Report::clone(&self.context);
+        let (secrets, names) = (Report::clone(&self.context), Report::clone(&self.context));
         helm_release::Call {
             cancel: self.context.cancel().clone(),
-            on_secret: Some(Arc::new(move |secret| report.secret(secret))),
+            on_secret: Some(Arc::new(move |secret| secrets.secret(secret))),
+            on_name: Some(Arc::new(move |kind, namespace, name| {
+                names.object(kind, namespace, name);
+            })),
             render_cache: self.context.provider().render_cache(),
         }
     }

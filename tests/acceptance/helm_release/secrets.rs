@@ -115,3 +115,37 @@ fn write_only_values_outlive_other_upgrades_and_stay_out_of_state() {
         assert_eq!(stored_values(&ns), json!({"db": {"password": "open"}}));
     }
 }
+
+#[test]
+fn a_chart_cannot_print_a_write_only_number() {
+    let ns = Namespace::new("number");
+    let tf = tofu(&ns);
+    let complaint = r#"{{ $p := .Values.pin }}{{ fail (printf "weak: %v %d %f %e %s" $p (int $p) $p $p (toJson $p)) }}"#;
+    tf.chart(&Chart::web().template("check.yaml", complaint));
+    tf.set_sensitive("pin", 987_654_321);
+    tf.write(local(
+        "values_wo = yamlencode({ pin = var.pin, replicas = 1 })\nvalues_wo_version = 1",
+    ));
+
+    let said = tf
+        .apply_error()
+        .assert_contains("check.yaml:1:")
+        .assert_contains("weak:")
+        .text();
+    assert!(!said.contains("87654"), "{said}");
+}
+
+#[test]
+fn names_stay_whole_when_a_secret_holds_them() {
+    let ns = Namespace::new("names");
+    let tf = tofu(&ns);
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {a: '{{ .Release.Namespace }}', b: db, c: web}\n";
+    tf.chart(&Chart::web().template("secret.yaml", secret));
+    tf.write(local(""));
+
+    let said = tf.apply().text();
+    for name in [format!("Release {ns}/web"), format!("Secret {ns}/db")] {
+        assert!(said.contains(&name), "{name} is not in:\n{said}");
+    }
+    assert!(!said.contains("(sensitive value)/"), "{said}");
+}

@@ -30,6 +30,7 @@ impl Draft {
         purpose: Purpose,
     ) -> Result<Self, Error> {
         let (serving, cancel) = (history.serving(), call.cancel.clone());
+        call.report_name("chart", None, &desired.chart.metadata().name);
         let crds = crds::load(desired, call, purpose).await?;
         let templates = Templates {
             chart: desired.chart.clone(),
@@ -50,7 +51,7 @@ impl Draft {
         };
         let mut render = templates.render(call, purpose).await?;
         keep_first_attempt(&mut render, desired, history);
-        call.report_secrets_in(&render.manifest, &render.hooks);
+        call.report_secrets_and_names(&render.manifest, &render.hooks);
 
         let now = jiff::Timestamp::now().to_string();
         let first_deployed = serving.map_or(&now, |serving| &serving.record.info.first_deployed);
