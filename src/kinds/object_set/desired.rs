@@ -141,7 +141,7 @@ impl<'a> Desired<'a> {
         let foreign = list_under(heading, outcome.objects(Action::Kept));
         self.warn(
             "left objects behind",
-            &Vec::from_iter(released.into_iter().chain(foreign)),
+            &released.into_iter().chain(foreign).collect::<Vec<_>>(),
         );
     }
 

@@ -79,7 +79,7 @@ async fn dry_run(desired: &Desired<'_>) -> Result<Vec<DryRun>> {
                     "These are deleted with all that they hold:",
                     &dry_run.deleted_data,
                 );
-                let paragraphs = Vec::from_iter(kept.into_iter().chain(deleted));
+                let paragraphs: Vec<_> = kept.into_iter().chain(deleted).collect();
                 desired.warn(
                     "drops objects that hold data or are marked to be kept",
                     &paragraphs,
