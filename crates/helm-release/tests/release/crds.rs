@@ -1,9 +1,10 @@
+use helm_release::SyncStatus;
 use serde_json::{Map, Value, json};
 use testbed::{Chart, Namespace, Spy};
 
 use crate::caller::{Caller, assert_contains, config_map};
 
-fn crd(group: &str, fields: &[&str]) -> Value {
+pub(crate) fn crd(group: &str, fields: &[&str]) -> Value {
     let properties: Map<_, _> = fields
         .iter()
         .map(|field| ((*field).to_owned(), json!({"type": "string"})))
@@ -19,6 +20,15 @@ fn crd(group: &str, fields: &[&str]) -> Value {
             "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "properties": properties}}}],
         },
     })
+}
+
+/// Applies a CRD, and waits until discovery lists its group.
+pub(crate) fn define(ns: &Namespace, crd: Value) {
+    let group = crd["spec"]["group"].as_str().unwrap().to_owned();
+    ns.apply(crd);
+    testbed::wait_until("the new API", || {
+        ns.kubectl(&["api-versions"]).stdout.contains(&group)
+    });
 }
 
 /// Its Widget sets the last of `fields`, and is rendered only where the cluster has the kind.
@@ -50,6 +60,7 @@ fn crds_are_upgraded_first_and_never_deleted() {
     assert!(app.plan().unwrap().warnings.is_empty());
     app.converge();
     app.chart = chart(&group, &["b"]);
+    assert_eq!(app.plan().unwrap().warnings, [""; 0]);
     app.converge();
     assert_eq!(ns.get(&format!("widgets.{group}"), "w")["b"], "x");
 
@@ -85,6 +96,7 @@ fn releases_that_share_a_crd_never_downgrade_it() {
     });
     new.chart = chart(&group, &["a", "b"]);
     new.converge();
+    assert!(old.is_settled() && new.is_settled());
     assert_contains(
         &old.set("other: 1").converge().warnings.concat(),
         &["left as it is", &format!("{second}/web"), "v1.b"],
@@ -147,4 +159,51 @@ fn ownership_is_checked_before_crds_are_written() {
     );
     assert_contains(&app.fail(), &["not its own"]);
     assert!(app.history().is_empty() && !ns.exists("crd", &format!("widgets.{group}")));
+}
+
+#[test]
+fn a_subcharts_crd_that_is_edited_by_hand_is_repaired_without_a_revision() {
+    let ns = Namespace::new("crds-edited");
+    let group = format!("{ns}.example.com");
+    let name = format!("widgets.{group}");
+    let part = Chart::new("part").file("crds/widget.yaml", crd(&group, &["a", "b"]).to_string());
+    let mut app = Caller::new(&ns, Chart::web().subchart(&part));
+    app.converge();
+    app.set("message: two").converge();
+    ns.patch(
+        "crd",
+        &name,
+        json!({"metadata": {"labels": {"theirs": "yes"}}}),
+    );
+    assert!(app.is_settled());
+
+    let edits: [&dyn Fn(); 2] = [
+        &|| _ = ns.patch("crd", &name, json!({"spec": crd(&group, &["a"])["spec"]})),
+        &|| {
+            ns.delete("crd", &name);
+            ns.wait_until_gone("crd", &name);
+        },
+    ];
+    for (edit, line) in edits.into_iter().zip(["spec.versions", "missing"]) {
+        edit();
+        assert_contains(&app.observe().drift.concat(), &[&name, line]);
+        assert_eq!(app.sync_status(), SyncStatus::Drifted);
+        assert_eq!(app.converge().observation.revision, 2);
+        assert_eq!(live_fields(&ns, &group), ["a", "b"]);
+        assert!(app.is_settled());
+    }
+
+    // Removing a field that was added by hand would drop what is stored in it.
+    ns.patch(
+        "crd",
+        &name,
+        json!({"spec": crd(&group, &["a", "b", "c"])["spec"]}),
+    );
+    assert!(!app.is_settled());
+    assert_contains(
+        &app.converge().warnings.concat(),
+        &["v1.c", "take_ownership"],
+    );
+    assert_eq!(live_fields(&ns, &group), ["a", "b", "c"]);
+    assert!(app.is_settled());
 }

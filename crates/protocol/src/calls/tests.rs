@@ -69,7 +69,11 @@ impl Resource for Widget {
     const NAME: &'static str = "shed_widget";
     const VERSION: u32 = 1;
 
-    async fn plan(_: &Call<Shed>, plan: &mut Plan<Self>) -> Result<()> {
+    async fn plan(
+        _: &Call<Shed>,
+        plan: &mut Plan<'_, Arguments, Outputs>,
+        _: Option<&State<Self>>,
+    ) -> Result<()> {
         match plan.config().get(Arguments::MODE).as_deref() {
             Some("drift") => plan.update(),
             Some("wear") => plan.replace(Arguments::MODE),
@@ -102,8 +106,12 @@ impl Resource for Widget {
     }
 
     async fn update(_: &Call<Shed>, change: &Change<Self>, state: &mut State<Self>) -> Result<()> {
-        "second".clone_into(&mut state.outputs.id);
         state.outputs.revision += 1;
+        match change.arguments.mode.as_str() {
+            "fail" | "lie" => "second".clone_into(&mut state.outputs.id),
+            "pin" => state.outputs.revision = 7,
+            _ => {}
+        }
         state.private.0 += 1;
         ensure!(change.arguments.mode != "fail", "Stuck");
         Ok(())
@@ -181,21 +189,26 @@ impl Run {
             .await
             .unwrap();
         (
-            shown(&planned),
+            shown(&planned.state),
             paths.iter().map(ToString::to_string).collect(),
         )
     }
 
     async fn apply(&mut self, config: Json) -> Json {
-        let config = msgpack(&config);
+        self.apply_ignoring_changes(&config, &config).await
+    }
+
+    /// Terraform honours `ignore_changes` in the configuration that it sends to the plan, and only there.
+    async fn apply_ignoring_changes(&mut self, for_plan: &Json, written: &Json) -> Json {
         let (planned, _) = self
             .calls
-            .plan(&self.call, &self.stored, &config)
+            .plan(&self.call, &self.stored, &msgpack(for_plan))
             .await
             .unwrap();
+        self.stored.private = planned.private;
         self.stored = self
             .calls
-            .apply(&self.call, &self.stored, &planned, &config)
+            .apply(&self.call, &self.stored, &planned.state, &msgpack(written))
             .await
             .unwrap();
         shown(&self.stored.state)
@@ -236,7 +249,7 @@ async fn a_change_leaves_only_stable_and_derived_outputs_known() {
 }
 
 #[tokio::test]
-async fn what_may_change_a_marked_argument_forces_a_replacement() {
+async fn a_known_change_of_a_marked_argument_forces_a_replacement() {
     let place = json!({ "room": "a", "shelf": null });
     let run = Run::created(json!({ "place": place, "label": "x" })).await;
     for (config, expected) in [
@@ -248,15 +261,25 @@ async fn what_may_change_a_marked_argument_forces_a_replacement() {
             json!({ "place": { "room": "b" }, "label": "x" }),
             Some("place.room"),
         ),
-        (
-            json!({ "place": { "room": "?" }, "label": "x" }),
-            Some("place.room"),
-        ),
-        (json!({ "place": "?", "label": "x" }), Some("place")),
         (json!({ "label": "x" }), Some("place")),
         (json!({ "place": place }), Some("label")),
     ] {
         assert_eq!(run.plan(config).await.1, Vec::from_iter(expected));
+    }
+}
+
+#[tokio::test]
+async fn an_unknown_argument_plans_an_update_and_warns() {
+    for (place, cause) in [
+        (json!({ "room": "?" }), "place.room"),
+        (json!("?"), "place"),
+    ] {
+        let run = Run::created(json!({ "place": { "room": "a" } })).await;
+        assert_eq!(run.plan(json!({ "place": place })).await.1, [""; 0]);
+        assert_eq!(
+            run.call.warnings()[0].summary,
+            format!("A change of {cause} would replace the resource")
+        );
     }
 }
 
@@ -280,6 +303,34 @@ async fn the_plans_promises_stand() {
     assert_eq!(
         state,
         json!({ "id": "first", "label": "generated", "mode": "pin", "revision": 7 })
+    );
+}
+
+#[cfg(debug_assertions)]
+#[tokio::test]
+#[should_panic(expected = "gave `id` another value than the plan promised")]
+async fn a_broken_promise_is_a_fault_of_the_resource() {
+    Run::created(json!({}))
+        .await
+        .apply(json!({ "mode": "lie" }))
+        .await;
+}
+
+#[tokio::test]
+async fn an_apply_acts_on_the_plan_and_not_on_ignored_changes() {
+    let mut run = Run::created(json!({ "label": "kept" })).await;
+    let for_plan = json!({ "label": "kept", "place": null, "mode": "rest" });
+    let state = run
+        .apply_ignoring_changes(&for_plan, &json!({ "mode": "fail" }))
+        .await;
+    assert_eq!(
+        state,
+        json!({ "id": "first", "label": "kept", "mode": "rest", "revision": 2 })
+    );
+    assert_eq!(
+        run.read().await["revision"],
+        21,
+        "the label still reads as set"
     );
 }
 
@@ -339,7 +390,7 @@ async fn cancellation_ends_a_plan() {
     let (planned, ()) = tokio::join!(run.calls.plan(&run.call, &run.stored, &config), async {
         run.call.cancel().cancel();
     });
-    assert_eq!(planned.unwrap_err().to_string(), "Interrupted");
+    assert_eq!(planned.err().unwrap().to_string(), "Interrupted");
 }
 
 #[test]
