@@ -52,7 +52,10 @@ fn entries_come_and_go_beside_those_of_eks() {
         Fault::call_and_cut(Moment::After, move || handle.kill_provider()),
     );
     tf.apply_error();
-    tf.apply().assert_contains("was resumed");
+    let id = format!("{CI},arn:aws:iam::111122223333:user/alice,012345678901");
+    tf.apply_error().assert_contains(&id);
+    tf.import(ADDRESS, &id);
+    tf.apply();
     tf.assert_empty_plan();
 
     // EKS adds a node role between the provider's read and its write.
@@ -76,10 +79,7 @@ fn entries_come_and_go_beside_those_of_eks() {
     assert!(!roles(&system).contains("system:masters"));
 
     tf.run(&["state", "rm", ADDRESS]).assert_success();
-    tf.import(
-        ADDRESS,
-        format!("{CI},arn:aws:iam::111122223333:user/alice,012345678901"),
-    );
+    tf.import(ADDRESS, id);
     tf.destroy();
     let left = system.get("configmap", "aws-auth")["data"].to_string();
     assert!(

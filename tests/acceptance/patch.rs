@@ -84,7 +84,11 @@ fn the_last_patch_that_shares_a_field_restores_it() {
     let ns = Namespace::new("patch-twins");
     shared_map(&ns, &json!({ "mode": "slow" }));
     let (first, second) = (tofu(&ns), tofu(&ns));
-    configure(&first, r#"mode = "fast""#, "force = true");
+    configure(
+        &first,
+        r#"mode = "fast""#,
+        "force = true\npreview = \"full\"",
+    );
     configure(&second, r#"mode = "fast", added = "a""#, "");
     first.apply();
     second.apply();
@@ -95,12 +99,12 @@ fn the_last_patch_that_shares_a_field_restores_it() {
 }
 
 #[test]
-fn a_killed_create_still_knows_the_earlier_value() {
+fn a_create_that_was_killed_after_its_write_is_imported_with_the_earlier_value() {
     let ns = Namespace::new("patch-kill");
     shared_map(&ns, &json!({ "mode": "slow" }));
     let spy = Spy::on(&ns);
     let tf = terraform(&spy.access());
-    configure(&tf, r#"mode = "fast""#, "force = true");
+    configure(&tf, r#"mode = "fast""#, "force = true\npreview = \"full\"");
     let handle = tf.handle();
     spy.at_write(
         1,
@@ -108,6 +112,18 @@ fn a_killed_create_still_knows_the_earlier_value() {
     );
     tf.apply_error();
     assert_eq!(data(&ns)["mode"], "fast");
+    let managers = ns.get("configmap", "shared")["metadata"]["managedFields"].clone();
+    let mut names = managers
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|entry| entry["manager"].as_str());
+    let manager = names
+        .find(|name| name.starts_with("windlass-patch"))
+        .unwrap();
+    let id = format!("v1/ConfigMap/{ns}/shared/{manager}");
+    tf.apply_error().assert_contains(&id);
+    tf.import("windlass_patch.it", id);
     tf.apply();
     tf.destroy();
     assert_eq!(data(&ns)["mode"], "slow");

@@ -66,7 +66,7 @@ pub enum Error {
     },
     #[error(
         "another patch holds fields of {target} under the field manager {manager}, and it has either the same \
-         fields as this one or the same field_manager\n\nImport that patch, or change one of the two."
+         fields as this one or the same field_manager\n\nIf both are meant to exist, give each a field_manager of its own."
     )]
     ManagerInUse {
         target: Box<ObjectRef>,

@@ -9,7 +9,7 @@ use super::entry::{Entry, List};
 use super::listing;
 
 /// Maps each entry that Windlass added to the resources that want it. It changes in the same write
-/// as the entries, so a run that is killed before it saves state loses nothing.
+/// as the entries.
 const OWNERS_ANNOTATION: &str = "windlass.dev/entries";
 
 type Keys = BTreeSet<String>;
@@ -63,23 +63,32 @@ impl AwsAuth {
         entries.map(|(key, _)| key.clone()).collect()
     }
 
-    /// The resource that owns these entries and no others.
-    pub(crate) fn owner_of(&self, keys: &Keys) -> Option<&String> {
-        self.owners_by_key
-            .values()
-            .flatten()
-            .find(|owner| self.owned_by(owner) == *keys)
+    /// Makes `owner` the only owner of imported entries, so that an earlier one can no longer remove them.
+    pub(crate) fn taking(mut self, owner: &str, keys: &Keys) -> Self {
+        self.owners_by_key.extend(
+            keys.iter()
+                .map(|key| (key.clone(), [owner.to_owned()].into())),
+        );
+        self
     }
 
-    /// A name for a new resource that follows from its entries, so that a killed run finds it again.
-    pub(crate) fn new_owner(&self, desired: &[Entry]) -> String {
-        let keys: Keys = desired.iter().map(Entry::key).collect();
-        let mut name = format!("{:.8}", kube_ops::digest(&json!(keys)));
-        // A resource that began with the same entries may have moved on to others.
-        while !self.owned_by(&name).is_subset(&keys) {
-            name.push('+');
-        }
-        name
+    /// The entries of another resource that has just those of `desired` which a resource can own.
+    pub(crate) fn twin_of(&self, owner: &str, desired: &[Entry]) -> Option<Keys> {
+        let keys: Keys = desired
+            .iter()
+            .map(Entry::key)
+            .filter(|key| {
+                self.owners_by_key.contains_key(key) || self.find(key.clone()).next().is_none()
+            })
+            .collect();
+        let mut others = self
+            .owners_by_key
+            .values()
+            .flatten()
+            .filter(|other| *other != owner);
+        others
+            .any(|other| self.owned_by(other) == keys)
+            .then_some(keys)
     }
 
     pub(crate) fn find(&self, key: String) -> impl Iterator<Item = &Entry> {

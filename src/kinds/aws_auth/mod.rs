@@ -104,9 +104,13 @@ impl<P: Principals> Kind for AuthEntries<P> {
             }
         }
         let mut map = AwsAuth::new(live.map(LiveObject::into_json))?;
-        let id = prior.map_or_else(|| map.new_owner(&desired), |prior| prior.outputs.id.clone());
+        let id = prior.map_or_else(String::new, |prior| prior.outputs.id.clone());
         if let Some(prior) = prior {
-            map = map.remembering(&id, &prior.private.keys);
+            map = if context.is_imported() {
+                map.taking(&id, &prior.private.keys)
+            } else {
+                map.remembering(&id, &prior.private.keys)
+            };
         }
         let changes = map
             .changes(&id, &desired)
@@ -125,7 +129,10 @@ impl<P: Principals> Kind for AuthEntries<P> {
             conflict.as_slice(),
         );
         Ok(vec![Preview {
-            subject: format!("{SUBJECT} ({id})"),
+            subject: format!(
+                "{SUBJECT} ({})",
+                desired.first().map_or("no entries", Entry::principal)
+            ),
             predicate: "will change",
             paragraphs,
         }])
@@ -183,9 +190,6 @@ impl<P: Principals> Kind for AuthEntries<P> {
             found.with_context(|| format!("aws-auth has no entry for {principal}\nThe ID lists ARNs and accounts, separated by commas."))
         };
         let found = id.split(',').map(find).collect::<Result<Vec<_>>>()?;
-        let owner = map
-            .owner_of(&found.iter().map(Entry::key).collect())
-            .cloned();
         let keys = found
             .iter()
             .filter(|entry| !entry.admits_nodes())
@@ -197,10 +201,10 @@ impl<P: Principals> Kind for AuthEntries<P> {
                 take_ownership: false,
             },
             outputs: Outputs {
-                id: owner.unwrap_or_else(|| map.new_owner(&found)),
+                id: context.token().unwrap_or_default().to_owned(),
             },
             private: Private { keys },
-            needs_apply: false,
+            needs_apply: true,
             timeout: None,
         })
     }

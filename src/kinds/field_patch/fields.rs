@@ -2,17 +2,21 @@
 
 use anyhow::Result;
 use kube_client::{LiveObject, ObjectRef};
-use kube_ops::patch::{self, FieldPatch};
-use kube_ops::{Condition, Object};
-use protocol::{Model, Partial, Report};
+use kube_ops::patch::{self, FieldPatch, PatchOwner};
+use kube_ops::{Condition, Detail, Object};
+use protocol::{Model, Partial};
 use serde_json::Value;
 
+use crate::lifecycle::Context;
 use crate::validated::FieldManager;
 
 /// The arguments that say which fields of which object a patch holds.
 pub(crate) trait Fields: protocol::Object {
     /// The resource's type.
     const NAME: &'static str;
+
+    /// Whether fields other than passwords can hold a secret. If not, the target's annotation keeps every overwritten value.
+    const MAY_HOLD_SECRETS: bool = true;
 
     /// What the resource reports of its target.
     type Observed: protocol::Object + Default;
@@ -89,18 +93,33 @@ impl PatchOptions {
         }
     }
 
-    pub(super) fn patch(&self, object: Object, report: &Report) -> FieldPatch {
+    pub(super) fn patch<F: Fields>(&self, fields: &F, context: &Context) -> Result<FieldPatch> {
+        let object = fields.object()?;
         object
             .secret_values()
             .into_iter()
-            .for_each(|secret| report.secret(secret));
-        report.object(object.kind(), object.namespace(), object.name());
+            .for_each(|secret| context.secret(secret));
+        context.object(object.kind(), object.namespace(), object.name());
         let manager = self.field_manager.as_ref().map(ToString::to_string);
-        FieldPatch {
+        Ok(FieldPatch {
             object,
             manager,
             force: self.force,
             on_destroy: self.on_destroy(),
-        }
+            owner: owner(context),
+            is_unfinished: false,
+            detail: if F::MAY_HOLD_SECRETS {
+                context.detail()
+            } else {
+                Detail::Full
+            },
+        })
+    }
+}
+
+pub(super) fn owner(context: &Context) -> PatchOwner {
+    PatchOwner {
+        token: context.token().unwrap_or_default().to_owned(),
+        is_imported: context.is_imported(),
     }
 }

@@ -124,13 +124,21 @@ impl<F: Fields> Kind for Patch<F> {
         let Some(live) = read(context, &target).await? else {
             return Ok(Presence::Gone);
         };
-        *state.drift = state
-            .private
-            .patch
-            .drift(&live)
-            .iter()
-            .map(|path| format!("{target}: {path}"))
-            .collect();
+        let (desired, stored) = (
+            self.options.patch(&self.fields, context)?,
+            &state.private.patch,
+        );
+        *state.drift = if stored.is_taken(&live, &desired.owner) {
+            vec![format!(
+                "{target}: the patch now belongs to another resource"
+            )]
+        } else {
+            stored
+                .drift(&desired, &live)
+                .iter()
+                .map(|path| format!("{target}: {path}"))
+                .collect()
+        };
         state.outputs.observed = F::observe(&live)?;
         Ok(Presence::Present)
     }
@@ -156,7 +164,7 @@ impl<F: Fields> Kind for Patch<F> {
                 patch,
                 target: None,
             },
-            needs_apply: false,
+            needs_apply: true,
             timeout: None,
         })
     }

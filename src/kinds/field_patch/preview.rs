@@ -17,7 +17,7 @@ pub(super) async fn preview<F: Fields>(
     prior: Option<Prior<'_, Patch<F>>>,
 ) -> Result<Preview> {
     let Patch { fields, options } = arguments;
-    let desired = options.patch(fields.object()?, context);
+    let desired = options.patch(fields, context)?;
     let target = desired.object.reference();
     let (subject, mut paragraphs) = (subject(&target), Vec::new());
     let (mut before, mut after) = (target.skeleton(), desired.object.value().clone());

@@ -84,6 +84,7 @@ pub(crate) struct Live {
 
 impl Fields for CertificateFields {
     const NAME: &'static str = "windlass_certificate_patch";
+    const MAY_HOLD_SECRETS: bool = false;
 
     type Observed = Observed;
 

@@ -1,6 +1,6 @@
 //! Chooses and changes the field manager under which a patch holds its fields.
 
-use kube_client::{LiveObject, ObjectRef, Session, WriteOptions, json::entries};
+use kube_client::{LiveObject, Session, WriteOptions, json::entries};
 use serde_json::Value;
 
 use super::{FieldPatch, PatchState, journal, qualified, state::held_in};
@@ -13,9 +13,13 @@ use crate::{
 /// The manager for a new patch. `body` is what it applies.
 ///
 /// A patch that an unfinished create left is resumed, if it shares a field with ours or has the name that we ask for.
-/// A finished one with the same fields or that name is refused, since it may well be in another state.
+/// A finished one with that name, or with no chosen name and the same fields, is refused, since it may well be in another state.
 pub(super) fn choose(patch: &FieldPatch, body: &Value, live: &LiveObject) -> Result<String> {
     let named = patch.manager.as_deref().map(qualified);
+    let derived = qualified(&format!(
+        "{:.8}",
+        digest(&field_names(patch.object.value()))
+    ));
     for other in Manager::all(live).filter(|manager| manager.is_patch() && manager.applied) {
         let (journal, held) = (journal::read(live, other.name), held_in(live, other.name));
         let is_ours = |(path, _): &(ManagedPath, Value)| path.get(body).is_some();
@@ -28,36 +32,23 @@ pub(super) fn choose(patch: &FieldPatch, body: &Value, live: &LiveObject) -> Res
         {
             return Ok(other.name.to_owned());
         }
-        if has_our_name || overlaps && held.iter().all(is_ours) && covers(&held, body) {
+        // Patches of different containers have the same field names, and so the same derived name.
+        let is_twin = named.is_none()
+            && other.name.starts_with(&derived)
+            && overlaps
+            && held.iter().all(is_ours);
+        if has_our_name || is_twin {
             return Err(Error::ManagerInUse {
                 target: live.reference().clone().into(),
                 manager: other.name.to_owned(),
             });
         }
     }
-    let derived = format!("{:.8}", digest(&field_names(patch.object.value())));
-    let mut candidates = std::iter::once(qualified(&derived))
-        .chain((2..=u32::MAX).map(|count| qualified(&format!("{derived}-{count}"))));
+    let mut candidates = std::iter::once(derived.clone())
+        .chain((2..=u32::MAX).map(|count| format!("{derived}-{count}")));
     Ok(named
         .or_else(|| candidates.find(|name| Manager::applier(live, name).is_none()))
         .unwrap_or_default())
-}
-
-/// Whether `body` has no field beyond those that are `held`.
-fn covers(held: &[(ManagedPath, Value)], body: &Value) -> bool {
-    let mut covered = ObjectRef::of(body).skeleton();
-    for (path, _) in held {
-        path.set(&mut covered, path.get(body).cloned().unwrap_or_default());
-    }
-    leaf_count(&covered) >= leaf_count(body)
-}
-
-fn leaf_count(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => items.iter().map(leaf_count).sum(),
-        Value::Object(fields) => fields.values().map(leaf_count).sum(),
-        _ => usize::from(!value.is_null()),
-    }
 }
 
 /// The names of all the fields in `value`, with none of their values, which may be secret.
