@@ -75,6 +75,14 @@ impl Block {
         self
     }
 
+    /// Leaves only the ConfigMap and these objects.
+    pub(crate) fn with_only(self, objects: impl IntoIterator<Item = Value>) -> Self {
+        Self {
+            objects: objects.into_iter().collect(),
+            ..self
+        }
+    }
+
     /// Takes `$value` from an expression.
     pub(crate) fn value_from(self, expression: &str) -> Self {
         Self {
@@ -96,6 +104,15 @@ impl Block {
             unknown: Some(revision),
             ..self
         }
+    }
+
+    /// The block, and an `import` block for it.
+    pub(crate) fn importing(&self, id: &str) -> String {
+        format!(
+            "{self}import {{\nto = {}\nid = {}\n}}\n",
+            self.address(),
+            json!(id)
+        )
     }
 
     fn fill_in(&self, expression: &str) -> String {

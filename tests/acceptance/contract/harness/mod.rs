@@ -4,10 +4,12 @@ mod block;
 pub(super) mod objects;
 mod site;
 mod trial;
+mod webhook;
 
 pub(super) use block::Block;
 pub(super) use site::{Setting, Site};
 pub(super) use trial::Trial;
+pub(super) use webhook::Webhook;
 
 /// Makes a test of each rule for each row.
 ///

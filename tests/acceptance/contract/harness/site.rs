@@ -5,7 +5,7 @@ use std::ops::Deref;
 use serde_json::{Value, json};
 use testbed::{Access, Namespace, wait_until};
 
-use super::Block;
+use super::{Block, objects};
 use crate::contract::rows::{Field, Row};
 
 /// The values that a row's field takes in the course of a test.
@@ -44,10 +44,12 @@ impl Site {
         self.namespace.name()
     }
 
+    pub(crate) fn fill_in(&self, template: &str) -> String {
+        template.replace("$name", self.name())
+    }
+
     pub(crate) fn create_namespace(&self) {
-        self.apply(
-            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name()}}),
-        );
+        self.apply(objects::namespace(self.name()));
     }
 
     /// Digits, which fit in a name and in a quantity alike. No other site has the same.
@@ -128,6 +130,14 @@ impl Site {
         });
     }
 
+    /// The UID of an object that exists and is not being deleted.
+    pub(crate) fn uid(&self, kind: &str, name: &str) -> Option<Value> {
+        let metadata = self.find(kind, name)?["metadata"].take();
+        metadata["deletionTimestamp"]
+            .is_null()
+            .then(|| metadata["uid"].clone())
+    }
+
     /// Deletes the objects at these paths, and waits until they are gone.
     pub(crate) fn delete_by_hand(&self, paths: &[String]) {
         for path in paths {
@@ -143,7 +153,7 @@ impl Site {
     }
 
     fn path_of(&self, field: &Field) -> String {
-        field.object.replace("$name", self.name())
+        self.fill_in(field.object)
     }
 }
 

@@ -1,22 +1,28 @@
 //! One rule tried on one resource type.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::env;
 use std::fmt::Display;
-use std::sync::{MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard, PoisonError};
 
-use serde_json::Value;
-use testbed::{Chart, Cli, Fault, Output, Request, Spy, Workspace, text};
+use serde_json::{Value, json};
+use testbed::{
+    Access, Chart, Cli, Fault, Moment, Output, Request, Running, Spy, Workspace, text, wait_until,
+};
 
 use super::{Block, Setting, Site};
 use crate::connected;
 use crate::contract::rows::{ROWS, Row};
 
+const HEARTBEAT: &str = "windlass.dev/heartbeat";
+
 /// A workspace whose provider reaches the shared cluster through a spy.
 pub(crate) struct Trial {
     pub(crate) row: &'static Row,
-    pub(crate) site: Site,
+    pub(crate) site: Arc<Site>,
     pub(crate) spy: Spy,
     pub(crate) tf: Workspace,
+    pub(crate) cli: Cli,
     _exclusive: Option<MutexGuard<'static, ()>>,
 }
 
@@ -27,20 +33,20 @@ impl Trial {
             .iter()
             .position(|other| other.resource_type == row.resource_type)
             .unwrap();
-        let cli = Cli::BOTH[(position + turn) % 2];
+        let cli = chosen_cli().unwrap_or(Cli::BOTH[(position + turn) % 2]);
         println!("Trying {} with {cli}.", row.resource_type);
         let exclusive = row
             .exclusive
             .map(|lock| lock.lock().unwrap_or_else(PoisonError::into_inner));
-        let site = Site::new(row);
+        let site = Arc::new(Site::new(row));
         let spy = Spy::on(&site);
-        let tf = connected(cli, &spy.access());
-        tf.chart(&chart());
+        let tf = workspace(cli, &spy.access());
         Self {
             row,
             site,
             spy,
             tf,
+            cli,
             _exclusive: exclusive,
         }
     }
@@ -61,6 +67,51 @@ impl Trial {
     #[track_caller]
     pub(crate) fn apply(&self, configuration: impl Display) -> Output {
         self.configure(configuration).apply()
+    }
+
+    /// Another workspace, with a state of its own, behind the same spy.
+    pub(crate) fn second_state(&self, configuration: impl Display) -> Workspace {
+        let tf = workspace(self.cli, &self.spy.access());
+        tf.write(configuration.to_string());
+        tf
+    }
+
+    /// Starts an apply, and kills the provider after the first write that makes `is_due` true.
+    #[track_caller]
+    pub(crate) fn apply_and_kill(
+        &self,
+        block: Block,
+        is_due: impl Fn(&Site) -> bool + Send + Sync + 'static,
+    ) {
+        let (site, handle) = (self.site.clone(), self.tf.handle());
+        let kill = move || {
+            if is_due(&site) {
+                handle.kill_provider();
+            }
+        };
+        self.spy
+            .always(Request::is_write, Fault::call(Moment::After, kill));
+        self.configure(block).apply_error();
+        self.spy.heal();
+
+        // A release's lock outlives its holder by 30 seconds, which the test need not sit through.
+        let expired = json!({"metadata": {"annotations": {HEARTBEAT: "2020-01-01T00:00:00Z"}}});
+        for (path, object) in self.written() {
+            if object["metadata"]["annotations"][HEARTBEAT].is_string() {
+                self.site.request("PATCH", &path, Some(expired.clone()));
+            }
+        }
+    }
+
+    /// Waits until a create has written the row's field and has begun to watch.
+    #[track_caller]
+    pub(crate) fn wait_for_watch(&self, create: &mut Running) {
+        let is_watching = || {
+            self.site.setting() == Some(Setting::First)
+                && self.spy.requests().iter().any(Request::is_watch)
+        };
+        wait_until("a watch", || is_watching() || !create.is_running());
+        assert!(create.is_running(), "the create did not wait");
     }
 
     #[track_caller]
@@ -129,6 +180,19 @@ impl Trial {
             );
         }
     }
+}
+
+/// The one CLI that `WINDLASS_CONTRACT_CLI` asks for.
+fn chosen_cli() -> Option<Cli> {
+    let name = env::var("WINDLASS_CONTRACT_CLI").ok()?;
+    let cli = Cli::BOTH.into_iter().find(|cli| cli.to_string() == name);
+    Some(cli.expect("WINDLASS_CONTRACT_CLI is tofu or terraform"))
+}
+
+fn workspace(cli: Cli, cluster: &Access) -> Workspace {
+    let tf = connected(cli, cluster);
+    tf.chart(&chart());
+    tf
 }
 
 /// The path of the object that a write is about.

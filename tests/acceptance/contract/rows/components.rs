@@ -4,8 +4,8 @@ use serde_json::json;
 use testbed::image;
 
 use super::{
-    FIXED_OBJECTS, Field, NO_PODS, NO_RELEASE, NO_SECRET, NO_WRITE_ONLY, Readiness, Row, Secret,
-    WHEN_PODS_RUN,
+    FIXED_OBJECTS, Field, NO_DATA, NO_PODS, NO_RELEASE, NO_SECRET, NO_WRITE_ONLY, RESTORES_NOTHING,
+    Readiness, Row, Secret, WHEN_PODS_RUN,
 };
 use crate::contract::harness::Site;
 use crate::crds;
@@ -49,7 +49,12 @@ pub(crate) const CONTROLLER_RESOURCE: Row = Row {
             );
         },
     }),
-    crash: NO_PODS,
+    pods: NO_PODS,
+    restores: RESTORES_NOTHING,
+    data: NO_DATA,
+    replaced_by_name: Ok(()),
+    import_id: Ok("$name/cnrm-controller-manager"),
+    takeover: Ok("take_ownership"),
     secret: NO_SECRET,
     write_only: NO_WRITE_ONLY,
 };
@@ -70,13 +75,18 @@ pub(crate) const CHALL_MANAGER: Row = Row {
         object: "/apis/apps/v1/namespaces/$name/deployments/cm-$name",
         pointer: "/spec/template/spec/containers/0/env",
     },
-    field_name: "env[name=MESSAGE]",
+    field_name: "spec.template.spec.containers[name=chall-manager].env[name=MESSAGE].value",
     plan_when_gone: "1 to add",
     owns_objects: Ok(()),
     any_objects: FIXED_OBJECTS,
     release: NO_RELEASE,
     readiness: Ok(WHEN_PODS_RUN),
-    crash: Ok(|block| block.with("registry", json!(image::CRASHING))),
+    pods: Ok(|block| block.with("registry", json!(image::CRASHING))),
+    restores: RESTORES_NOTHING,
+    data: Ok("PersistentVolumeClaim $name/cm-$name-data"),
+    replaced_by_name: Ok(()),
+    import_id: Ok("$name/$name"),
+    takeover: Ok("take_ownership"),
     secret: Ok(Secret {
         arguments: &[("secret_envs", "{ TOKEN = var.password }")],
         field: Field {
@@ -109,7 +119,12 @@ pub(crate) const PROJECT: Row = Row {
     any_objects: FIXED_OBJECTS,
     release: NO_RELEASE,
     readiness: Err("its objects are ready once they exist"),
-    crash: NO_PODS,
+    pods: NO_PODS,
+    restores: RESTORES_NOTHING,
+    data: Ok("Namespace $name"),
+    replaced_by_name: Ok(()),
+    import_id: Ok("$name"),
+    takeover: Ok("take_ownership"),
     secret: NO_SECRET,
     write_only: NO_WRITE_ONLY,
 };

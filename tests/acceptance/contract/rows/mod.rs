@@ -75,8 +75,18 @@ pub(crate) struct Row {
     /// The name of the Helm release that has the field.
     pub(crate) release: Applies<&'static str>,
     pub(crate) readiness: Applies<Readiness>,
-    /// Makes a container crash.
-    pub(crate) crash: Applies<fn(Block) -> Block>,
+    /// If it runs a Deployment, a change that makes a container crash.
+    pub(crate) pods: Applies<fn(Block) -> Block>,
+    /// Whether it overwrites a value of the object's owner, and restores it.
+    pub(crate) restores: Applies,
+    /// An object of its own that holds data. [`Row::any_objects`] are given the claim `data`.
+    pub(crate) data: Applies<&'static str>,
+    /// Whether another `$name` replaces the resource.
+    pub(crate) replaced_by_name: Applies,
+    /// Here `$manager` is the output `field_manager`.
+    pub(crate) import_id: Applies<&'static str>,
+    /// The argument that lets a create take what belongs to another resource.
+    pub(crate) takeover: Applies<&'static str>,
     pub(crate) secret: Applies<Secret>,
     pub(crate) write_only: Applies<Secret>,
 }
@@ -129,6 +139,9 @@ const PASSWORD_IN_SECRET: Field = Field {
 const FIXED_OBJECTS: Applies = Err("it does not take objects of the user's choice");
 const NO_RELEASE: Applies<&str> = Err("it makes no Helm release");
 const NO_PODS: Applies<fn(Block) -> Block> = Err("it runs no pods");
+const RESTORES_NOTHING: Applies = Err("it overwrites nothing that it would restore");
+const NO_DATA: Applies<&str> = Err("it has no object that holds data");
+const MOVES_IN_PLACE: Applies = Err("no change of its arguments replaces it");
 const NO_SECRET: Applies<Secret> = Err("none of its arguments is secret");
 const NO_WRITE_ONLY: Applies<Secret> = Err("it has no write-only argument");
 

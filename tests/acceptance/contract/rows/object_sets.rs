@@ -2,7 +2,10 @@
 
 use testbed::image;
 
-use super::{Field, NO_RELEASE, NO_WRITE_ONLY, PASSWORD_IN_SECRET, Row, Secret, WHEN_PODS_RUN};
+use super::{
+    Field, MOVES_IN_PLACE, NO_RELEASE, NO_WRITE_ONLY, PASSWORD_IN_SECRET, RESTORES_NOTHING, Row,
+    Secret, WHEN_PODS_RUN,
+};
 use crate::contract::harness::{Block, Site, objects};
 
 const MESSAGE: Field = Field {
@@ -29,7 +32,12 @@ pub(crate) const HELM_RELEASE: Row = Row {
     any_objects: Ok(()),
     release: Ok("web"),
     readiness: Ok(WHEN_PODS_RUN),
-    crash: Ok(add_crashing_deployment),
+    pods: Ok(add_crashing_deployment),
+    restores: RESTORES_NOTHING,
+    data: Ok("PersistentVolumeClaim $name/data"),
+    replaced_by_name: Ok(()),
+    import_id: Ok("$name/web"),
+    takeover: Ok("upgrade_install"),
     secret: Ok(Secret {
         arguments: &[("set_sensitive", "{ password = var.password }")],
         field: PASSWORD_IN_SECRET,
@@ -69,7 +77,12 @@ pub(crate) const MANIFEST: Row = Row {
     any_objects: Ok(()),
     release: NO_RELEASE,
     readiness: Ok(WHEN_PODS_RUN),
-    crash: Ok(add_crashing_deployment),
+    pods: Ok(add_crashing_deployment),
+    restores: RESTORES_NOTHING,
+    data: Ok("PersistentVolumeClaim $name/data"),
+    replaced_by_name: MOVES_IN_PLACE,
+    import_id: Ok("v1/ConfigMap/$name/web,apps/v1/Deployment/$name/web"),
+    takeover: Ok("take_ownership"),
     secret: Ok(Secret {
         arguments: &[("yaml", SECRET_YAML)],
         field: PASSWORD_IN_SECRET,
@@ -111,7 +124,12 @@ pub(crate) const CLUSTER_ADDONS: Row = Row {
     any_objects: Ok(()),
     release: Ok("web"),
     readiness: Ok(WHEN_PODS_RUN),
-    crash: Ok(add_crashing_deployment),
+    pods: Ok(add_crashing_deployment),
+    restores: RESTORES_NOTHING,
+    data: Ok("PersistentVolumeClaim $name/data"),
+    replaced_by_name: MOVES_IN_PLACE,
+    import_id: Err("it has no import, and takes releases over with upgrade_install"),
+    takeover: Ok("upgrade_install"),
     secret: Ok(Secret {
         arguments: &[
             ("addons", r#"{ only = ["dashboard"] }"#),

@@ -6,12 +6,14 @@ use serde_json::json;
 use testbed::Cluster;
 
 use super::{
-    Applies, FIXED_OBJECTS, Field, NO_PODS, NO_RELEASE, NO_SECRET, NO_WRITE_ONLY,
-    PASSWORD_IN_SECRET, Readiness, Row, Secret,
+    Applies, FIXED_OBJECTS, Field, MOVES_IN_PLACE, NO_DATA, NO_PODS, NO_RELEASE, NO_SECRET,
+    NO_WRITE_ONLY, PASSWORD_IN_SECRET, RESTORES_NOTHING, Readiness, Row, Secret,
 };
 use crate::contract::harness::{Setting, Site};
 use crate::crds;
 
+const NO_TAKEOVER: Applies<&str> =
+    Err("a patch takes fields from other managers, and never takes over a patch");
 const SHARES_AN_OBJECT: Applies = Err("it holds part of someone else's object");
 
 pub(crate) const PATCH: Row = Row {
@@ -46,7 +48,12 @@ pub(crate) const PATCH: Row = Row {
     any_objects: FIXED_OBJECTS,
     release: NO_RELEASE,
     readiness: Err("it does not wait for its target to be ready"),
-    crash: NO_PODS,
+    pods: NO_PODS,
+    restores: Ok(()),
+    data: NO_DATA,
+    replaced_by_name: MOVES_IN_PLACE,
+    import_id: Ok("v1/ConfigMap/$name/web/$manager"),
+    takeover: NO_TAKEOVER,
     secret: Ok(Secret {
         arguments: &[
             ("object", "null"),
@@ -100,7 +107,12 @@ pub(crate) const CERTIFICATE_PATCH: Row = Row {
             site.patch_status("certificate", "web", json!({"conditions": [ready]}));
         },
     }),
-    crash: NO_PODS,
+    pods: NO_PODS,
+    restores: Ok(()),
+    data: NO_DATA,
+    replaced_by_name: Ok(()),
+    import_id: Ok("$name/web/$manager"),
+    takeover: NO_TAKEOVER,
     secret: Ok(Secret {
         arguments: &[(
             "spec",
@@ -135,7 +147,12 @@ pub(crate) const CLUSTER_AUTH: Row = Row {
     any_objects: FIXED_OBJECTS,
     release: NO_RELEASE,
     readiness: Err("an entry has no readiness"),
-    crash: NO_PODS,
+    pods: NO_PODS,
+    restores: RESTORES_NOTHING,
+    data: NO_DATA,
+    replaced_by_name: MOVES_IN_PLACE,
+    import_id: Ok("arn:aws:iam::111122223333:role/$name"),
+    takeover: Ok("take_ownership"),
     secret: NO_SECRET,
     write_only: NO_WRITE_ONLY,
 };

@@ -4,9 +4,15 @@ use serde_json::{Value, json};
 use testbed::wait_until;
 
 use crate::contract::harness::Setting::{First, Second};
+use crate::contract::harness::objects::{claim, group, widget, widget_definition};
 use crate::contract::harness::{Trial, for_every_resource};
 
-for_every_resource!(a_destroy_leaves_the_cluster_as_it_was, a_destroy_waits_for_a_finalizer if owns_objects);
+for_every_resource!(
+    a_destroy_leaves_the_cluster_as_it_was,
+    a_destroy_waits_for_a_finalizer if owns_objects,
+    the_plan_names_the_data_that_a_destroy_deletes(data),
+    a_controller_outlives_the_objects_that_need_it if any_objects,
+);
 
 fn a_destroy_leaves_the_cluster_as_it_was(trial: &Trial) {
     let shared = || trial.site.object().map(without_versions);
@@ -30,6 +36,12 @@ fn a_destroy_leaves_the_cluster_as_it_was(trial: &Trial) {
         .into_iter()
         .filter(|write| write.method == "DELETE")
         .collect();
+    for deletion in &deletions {
+        assert!(
+            deletion.json()["preconditions"]["uid"].is_string(),
+            "{deletion} is not guarded"
+        );
+    }
     let last_workload = deletions
         .iter()
         .rposition(|write| write.path.starts_with("/apis/apps/"));
@@ -62,6 +74,34 @@ fn a_destroy_waits_for_a_finalizer(trial: &Trial) {
         .edit(|object| object["metadata"]["finalizers"] = json!([]));
     running.wait().assert_success();
     assert_eq!(trial.site.object(), None);
+}
+
+fn the_plan_names_the_data_that_a_destroy_deletes(trial: &Trial, data: &str) {
+    trial.apply(trial.block(First).with_only([claim("data")]));
+    let plan = trial.tf.run(&["plan", "-destroy"]).assert_success().text();
+    let (_, warnings) = plan.split_once("Warning:").expect(&plan);
+    assert!(warnings.contains(&trial.site.fill_in(data)), "{warnings}");
+}
+
+fn a_controller_outlives_the_objects_that_need_it(trial: &Trial) {
+    let (site, group) = (&trial.site, group(&trial.site, "a"));
+    let widgets = format!("widgets.{group}");
+    trial.apply(trial.block(First).with_objects([widget_definition(&group)]));
+    let mut theirs = widget(&group, "v1");
+    theirs["metadata"]["finalizers"] = json!(["example.com/controller"]);
+    site.apply(theirs);
+
+    let running = trial.tf.start_destroy();
+    site.wait_for(&widgets, "web", |widget| {
+        widget["metadata"]["deletionTimestamp"].is_string()
+    });
+    assert!(
+        site.uid("deployment", "web").is_some(),
+        "the controller went first"
+    );
+    site.patch(&widgets, "web", json!({"metadata": {"finalizers": null}}));
+    running.wait().assert_success();
+    assert!(!site.exists("deployment", "web") && !site.exists("crd", &widgets));
 }
 
 /// An object without the metadata that any write changes.

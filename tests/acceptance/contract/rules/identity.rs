@@ -1,15 +1,15 @@
 //! Group, kind, namespace and name say whether two objects are the same. The version does not.
 
-use serde_json::json;
-
 use crate::contract::harness::Setting::{First, Second};
-use crate::contract::harness::objects::{annotated, group, widget, widget_definition};
+use crate::contract::harness::objects::{
+    annotated, group, in_namespace, widget, widget_definition,
+};
 use crate::contract::harness::{Site, Trial, for_every_resource};
 
 for_every_resource!(
     a_namesake_elsewhere_is_another_object,
     groups_and_namespaces_differ_and_versions_do_not if any_objects,
-    the_keep_policy_keeps_no_namesake if release,
+    the_keep_policy_keeps_no_namesake if any_objects,
 );
 
 fn a_namesake_elsewhere_is_another_object(trial: &Trial) {
@@ -31,8 +31,7 @@ fn a_namesake_elsewhere_is_another_object(trial: &Trial) {
 fn groups_and_namespaces_differ_and_versions_do_not(trial: &Trial) {
     let (site, elsewhere) = (&trial.site, Site::new(trial.row));
     let [ours, theirs] = define_two_groups(site);
-    let mut namesake = widget(&ours, "v1");
-    namesake["metadata"]["namespace"] = json!(elsewhere.name());
+    let namesake = in_namespace(widget(&ours, "v1"), elsewhere.name());
     trial.apply(trial.block(First).with_objects([
         widget(&ours, "v1"),
         widget(&theirs, "v1"),
@@ -50,8 +49,7 @@ fn groups_and_namespaces_differ_and_versions_do_not(trial: &Trial) {
 fn the_keep_policy_keeps_no_namesake(trial: &Trial) {
     let (site, elsewhere) = (&trial.site, Site::new(trial.row));
     let [other, kept] = define_two_groups(site);
-    let mut namesake = widget(&kept, "v1");
-    namesake["metadata"]["namespace"] = json!(elsewhere.name());
+    let namesake = in_namespace(widget(&kept, "v1"), elsewhere.name());
     let keepsake = annotated(widget(&kept, "v1"), "helm.sh/resource-policy", "keep");
     trial.apply(
         trial

@@ -1,12 +1,14 @@
 //! A plan never changes the cluster, and never needs what the same apply creates.
 
 use crate::contract::harness::Setting::{ByHand, First, Second};
-use crate::contract::harness::{Trial, for_every_resource};
+use crate::contract::harness::{Site, Trial, for_every_resource};
 
 for_every_resource!(
     a_plan_writes_nothing,
     any_argument_may_be_unknown,
-    the_cluster_may_be_unknown
+    the_cluster_may_be_unknown,
+    an_unknown_argument_plans_no_replacement,
+    a_replacement_that_was_unknown_waits_for_the_next_plan if replaced_by_name,
 );
 
 fn a_plan_writes_nothing(trial: &Trial) {
@@ -57,4 +59,27 @@ fn the_cluster_may_be_unknown(trial: &Trial) {
     assert!(trial.spy.requests().is_empty());
     plan.apply();
     trial.site.assert_has(First);
+}
+
+fn an_unknown_argument_plans_no_replacement(trial: &Trial) {
+    trial.apply(trial.block(First).unknown(1));
+    let made = trial.uids();
+
+    trial
+        .apply(trial.block(First).unknown(2))
+        .assert_contains("0 to add, 2 to change, 0 to destroy");
+    trial.assert_survived(&made);
+    trial.site.assert_has(First);
+}
+
+fn a_replacement_that_was_unknown_waits_for_the_next_plan(trial: &Trial) {
+    trial.apply(trial.block(First).unknown(1));
+
+    let elsewhere = Site::new(trial.row);
+    trial.configure(elsewhere.block(First).unknown(2));
+    let failure = trial.without_writes(|| trial.tf.apply_error());
+    failure
+        .assert_contains("next plan")
+        .assert_lacks("bug in the provider");
+    trial.tf.plan().assert_contains("must be replaced");
 }

@@ -1,6 +1,8 @@
 //! An apply watches until its objects are ready, and says what is wrong if they are not.
 
-use testbed::{Request, image, wait_until};
+use std::sync::{Arc, OnceLock};
+
+use testbed::{Fault, Moment, Request, image};
 
 use crate::contract::harness::Setting::First;
 use crate::contract::harness::{Block, Trial, for_every_resource};
@@ -8,7 +10,8 @@ use crate::contract::rows::Readiness;
 
 for_every_resource!(
     an_apply_watches_until_it_is_ready(readiness),
-    an_error_names_the_container_at_fault(crash)
+    an_error_names_the_container_at_fault(pods),
+    a_silent_watch_does_not_fail_what_is_ready(readiness),
 );
 
 fn an_apply_watches_until_it_is_ready(trial: &Trial, readiness: Readiness) {
@@ -16,11 +19,7 @@ fn an_apply_watches_until_it_is_ready(trial: &Trial, readiness: Readiness) {
     let mut running = trial
         .configure(trial.block(First).with("wait", true))
         .start_apply();
-    let is_watching = || {
-        trial.site.setting() == Some(First) && trial.spy.requests().iter().any(Request::is_watch)
-    };
-    wait_until("a watch", || is_watching() || !running.is_running());
-    assert!(running.is_running(), "it did not wait: {}", running.wait());
+    trial.wait_for_watch(&mut running);
 
     (readiness.grant)(&trial.site);
     running.wait().assert_success();
@@ -55,4 +54,23 @@ fn an_error_names_the_container_at_fault(trial: &Trial, crash: fn(Block) -> Bloc
         .assert_contains("Event BackOff")
         .assert_contains(image::CRASH_LOG);
     trial.assert_in_state(false);
+}
+
+fn a_silent_watch_does_not_fail_what_is_ready(trial: &Trial, readiness: Readiness) {
+    let ended = Arc::new(OnceLock::new());
+    let hold = ended.clone();
+    trial.spy.always(
+        Request::is_watch,
+        Fault::call(Moment::Before, move || *hold.wait()),
+    );
+    (readiness.delay)(&trial.site);
+    let mut running = trial
+        .configure(trial.block(First).with("wait", true).with("timeout", 10))
+        .start_apply();
+    trial.wait_for_watch(&mut running);
+
+    (readiness.grant)(&trial.site);
+    let output = running.wait();
+    ended.get_or_init(|| ());
+    output.assert_success();
 }
