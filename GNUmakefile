@@ -23,6 +23,12 @@ test: export RUST_TEST_THREADS ?= 4
 test: tools registry ## Run the unit and acceptance tests
 	cargo test --locked --workspace --no-fail-fast
 
+.PHONY: test-oldest
+test-oldest: export RUST_TEST_THREADS ?= 4
+test-oldest: .tools/env/installed .tools/oldest/installed ## Run the contract suite on the versions in environments/oldest.txt
+	WINDLASS_TEST_TOOLS=.tools/oldest WINDLASS_CONTRACT_CLI=terraform \
+		cargo test --locked --workspace --test acceptance contract:: -- --show-output
+
 REAL_NODE := $(abspath $(TARGET))/debug/real-node
 CONTAINER_TESTS := cargo test --locked --workspace --test containers
 

@@ -30,8 +30,9 @@ pub enum Program {
 }
 
 impl Program {
+    /// The program in the prefix that `WINDLASS_TEST_TOOLS` names, if it is there, or else the pinned one.
     pub fn path(self) -> PathBuf {
-        let path = tools().join(match self {
+        let pinned = match self {
             Self::Tofu => "env/bin/tofu",
             Self::Terraform => "env/bin/terraform",
             Self::Helm => "env/bin/helm",
@@ -41,7 +42,12 @@ impl Program {
             Self::Etcdctl => "env/bin/etcdctl",
             Self::ApiServer => "env/bin/kube-apiserver",
             Self::ControllerManager => "env/bin/kube-controller-manager",
-        });
+        };
+        let chosen = env::var_os("WINDLASS_TEST_TOOLS")
+            .zip(pinned.strip_prefix("env/"))
+            .map(|(prefix, program)| repository_root().join(prefix).join(program))
+            .filter(|path| path.exists());
+        let path = chosen.unwrap_or_else(|| tools().join(pinned));
         assert!(
             path.exists(),
             "{} is missing: run `make tools`",
