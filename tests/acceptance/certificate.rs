@@ -126,6 +126,9 @@ fn import_recovers_the_fields_of_a_manager() {
         r#"spec = { renew_before = "240h", subject = { countries = ["FR"] } }"#,
     );
     tf.import(ADDRESS, format!("{ns}/web/pulumi-kubernetes-1a2b"));
+    let imported = spec(&ns);
+    tf.apply();
+    assert_eq!(spec(&ns), imported);
     tf.assert_empty_plan();
     configure(&tf, r#"spec = { renew_before = "120h" }"#);
     tf.apply();

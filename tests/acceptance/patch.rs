@@ -5,6 +5,9 @@ use testbed::{Chart, Cli, Fault, Moment, Namespace, Spy, Workspace};
 
 use crate::{offline, terraform, tofu};
 
+/// The annotation keeps the earlier values of a ConfigMap only if the preview may show them.
+const FORCED_AND_SHOWN: &str = "force = true\npreview = \"full\"";
+
 fn shared_map(ns: &Namespace, data: &Value) {
     let metadata = json!({ "name": "shared" });
     ns.apply_as(
@@ -42,7 +45,7 @@ fn a_patch_holds_its_fields_and_gives_them_back() {
         .assert_contains("data.mode")
         .assert_contains("force = true");
 
-    configure(&tf, r#"mode = "fast", added = "a""#, "force = true");
+    configure(&tf, r#"mode = "fast", added = "a""#, FORCED_AND_SHOWN);
     tf.apply();
     tf.assert_empty_plan();
     assert_eq!(
@@ -55,7 +58,7 @@ fn a_patch_holds_its_fields_and_gives_them_back() {
         "shared",
         json!({ "data": { "added": null, "theirs": "2" } }),
     );
-    configure(&tf, r#"mode = "faster", added = "a""#, "force = true");
+    configure(&tf, r#"mode = "faster", added = "a""#, FORCED_AND_SHOWN);
     let plan = tf.plan();
     plan.assert_contains("data.added")
         .assert_lacks("data.theirs");
@@ -84,11 +87,7 @@ fn the_last_patch_that_shares_a_field_restores_it() {
     let ns = Namespace::new("patch-twins");
     shared_map(&ns, &json!({ "mode": "slow" }));
     let (first, second) = (tofu(&ns), tofu(&ns));
-    configure(
-        &first,
-        r#"mode = "fast""#,
-        "force = true\npreview = \"full\"",
-    );
+    configure(&first, r#"mode = "fast""#, FORCED_AND_SHOWN);
     configure(&second, r#"mode = "fast", added = "a""#, "");
     first.apply();
     second.apply();
@@ -104,7 +103,7 @@ fn a_create_that_was_killed_after_its_write_is_imported_with_the_earlier_value()
     shared_map(&ns, &json!({ "mode": "slow" }));
     let spy = Spy::on(&ns);
     let tf = terraform(&spy.access());
-    configure(&tf, r#"mode = "fast""#, "force = true\npreview = \"full\"");
+    configure(&tf, r#"mode = "fast""#, FORCED_AND_SHOWN);
     let handle = tf.handle();
     spy.at_write(
         1,

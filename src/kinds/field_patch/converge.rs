@@ -35,7 +35,7 @@ pub(super) async fn converge<F: Fields>(
     let (session, subject) = (context.session()?, subject(&target));
     let failure = |error: Error| match &error {
         Error::ManagerInUse { manager, .. } => {
-            let advice = context.advice_on_taken(Some(&F::id(&target, manager)));
+            let advice = context.advice_on_taken(Some(&F::import_id(&target, manager)));
             explain(&subject, error.summary(), &error, [advice])
         }
         _ => context.failure(&subject, error),

@@ -26,6 +26,10 @@ pub(crate) trait Fields: protocol::Object {
 
     fn id(target: &ObjectRef, manager: &str) -> String;
 
+    fn import_id(target: &ObjectRef, manager: &str) -> String {
+        Self::id(target, manager)
+    }
+
     /// The target and the manager that an import names.
     fn parse_id(id: &str) -> Result<(ObjectRef, &str)>;
 

@@ -107,6 +107,10 @@ impl Fields for CertificateFields {
         )
     }
 
+    fn import_id(target: &ObjectRef, manager: &str) -> String {
+        format!("{}/{manager}", Self::id(target, manager))
+    }
+
     fn parse_id(id: &str) -> Result<(ObjectRef, &str)> {
         let [namespace, name, manager] = id.splitn(3, '/').collect::<Vec<_>>()[..] else {
             bail!(

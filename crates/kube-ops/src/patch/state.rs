@@ -168,7 +168,7 @@ impl PatchState {
         }
     }
 
-    /// Notes what the fields of `after` were in `live`, where letting go alone would not bring that back.
+    /// Notes what the fields of `after` were in `live`.
     pub(super) fn note_overwritten(&mut self, live: &LiveObject, after: &LiveObject) {
         let was_taken = |path: &ManagedPath| {
             let was_held = self.holds(live, path) || self.held.iter().any(|(held, _)| held == path);
@@ -185,7 +185,8 @@ impl PatchState {
                 continue;
             };
             let owners = self.other_holders(live, &path);
-            if *value != new || owners.is_empty() {
+            // A field that we only share is noted too, since our own sets stop applying what a patch holds.
+            if *value != new || owners.is_empty() || !owners.iter().all(Manager::is_patch) {
                 // Another patch may be gone by then, and takes its fields back by itself if it is not.
                 let owners = owners
                     .iter()
@@ -219,7 +220,8 @@ impl PatchState {
             .flat_map(|field| &field.owners);
         let owners: Vec<_> = owners.map(|entry| Manager::of(entry).name).collect();
         let is_owner = |manager: &Manager| {
-            !manager.is_patch() && (!manager.is_named("kubectl*") || owners.contains(&manager.name))
+            let is_a_tool = !manager.is_patch() && !manager.is_named("kubectl*");
+            owners.contains(&manager.name) || is_a_tool && (manager.applied || owners.is_empty())
         };
         self.other_holders(live, path).iter().any(is_owner)
     }

@@ -11,12 +11,13 @@ for_every_resource!(
 );
 
 fn an_import_takes_it_from_its_old_owner(trial: &Trial, id: &str) {
-    trial.apply(trial.block(First));
+    // An imported patch can restore only the values that its annotation was allowed to keep.
+    trial.apply(trial.block(First).with("preview", "\"full\""));
     let manager = trial.tf.attributes(&trial.address())["field_manager"].take();
     let id = trial.site.fill_in(id).replace("$manager", text(&manager));
     let made = trial.uids();
 
-    let new_owner = trial.second_state(trial.block(First));
+    let new_owner = trial.second_state(trial.block(First).with("preview", "\"full\""));
     new_owner.import(&trial.address(), id);
     new_owner.apply();
     trial.tf.destroy();

@@ -92,6 +92,11 @@ fn an_import_stores_no_write_only_value(trial: &Trial, secret: Secret) {
 }
 
 fn an_annotation_holds_only_what_a_preview_shows(trial: &Trial) {
+    if trial.address().starts_with("windlass_certificate_patch.") {
+        return trial
+            .row
+            .pass_over("a Certificate's only secrets are its keystore passwords");
+    }
     let original = trial.site.spell(Original);
     let is_shown = trial.apply(trial.block(First)).contains(&original);
     let annotations = trial.site.object().unwrap()["metadata"]["annotations"].to_string();
