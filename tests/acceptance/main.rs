@@ -1,6 +1,7 @@
 //! User stories, told with the real `tofu` and `terraform` against a real API server.
 #![cfg(test)]
 
+mod capabilities;
 mod certificate;
 mod chall_manager;
 mod cluster_addons;
@@ -15,6 +16,7 @@ mod object;
 mod patch;
 mod process;
 mod project;
+mod proxies;
 mod settings;
 mod stored_state;
 

@@ -47,6 +47,8 @@ pub struct KubeVersion {
     pub version: String,
     pub major: String,
     pub minor: String,
+    /// Helm prints a cluster's version whole, but one that the user gave without its vendor's suffix.
+    pub is_from_cluster: bool,
 }
 
 impl KubeVersion {
@@ -66,6 +68,7 @@ impl Default for KubeVersion {
             version: "v1.36.0".to_owned(),
             major: "1".to_owned(),
             minor: "36".to_owned(),
+            is_from_cluster: false,
         }
     }
 }

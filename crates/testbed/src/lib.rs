@@ -33,7 +33,7 @@ pub use api::{items, text};
 pub use chart::Chart;
 pub use cluster::Cluster;
 pub use namespace::Namespace;
-pub use network::{Identity, Relay, Server, free_port};
+pub use network::{Identity, Proxy, Relay, Server, free_port};
 pub use node::image;
 pub use repository::Repository;
 pub use spy::{Fault, Moment, Request, Spy};

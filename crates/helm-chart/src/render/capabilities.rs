@@ -18,7 +18,13 @@ static KUBE_VERSION: Type = Type {
     element: Element::Other,
     methods: &[
         Function::new("String", &[], |args| {
-            Ok(field(&args[0], "normalizedVersion"))
+            let is_whole = field(&args[0], "normalizedVersion").as_bytes().is_empty();
+            let name = if is_whole {
+                "Version"
+            } else {
+                "normalizedVersion"
+            };
+            Ok(field(&args[0], name))
         })
         .pointer_receiver(),
         Function::new("GitVersion", &[], |args| Ok(field(&args[0], "Version"))).pointer_receiver(),
@@ -59,9 +65,14 @@ impl Capabilities {
 
     fn kube_version(&self) -> Value {
         let version = self.relay.kube_version();
+        let normalized = if version.is_from_cluster {
+            ""
+        } else {
+            version.normalized()
+        };
         let fields = vec![
             ("Version", version.version.as_str().into()),
-            ("normalizedVersion", version.normalized().into()),
+            ("normalizedVersion", normalized.into()),
             ("Major", version.major.as_str().into()),
             ("Minor", version.minor.as_str().into()),
         ];

@@ -82,6 +82,7 @@ impl helm_chart::Cluster for ClusterView {
             version: version.git_version,
             major: version.major,
             minor: version.minor,
+            is_from_cluster: true,
         })
     }
 

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use go_net::SystemRoots;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, StatusCode, redirect};
 use url::Url;
 
 use super::failure::Failure;
-use super::proxy::Proxy;
-use super::tls::{SystemRoots, Tls};
+use super::tls::Tls;
 use crate::access::{Access, Site, remove_login, shown};
 use crate::background::in_background;
 use crate::memo::Memo;
@@ -29,7 +29,7 @@ const MAX_ERROR_BODY_BYTES: u64 = 64 << 10;
 
 #[derive(Default)]
 pub(crate) struct Http {
-    clients: Memo<(Tls, Option<Proxy>), Client>,
+    clients: Memo<(Tls, Option<Url>), Client>,
     system_roots: SystemRoots,
 }
 
@@ -165,7 +165,11 @@ impl Http {
         let access = request.access;
         let identified = access.is_home(hop) || (access.trusts(hop) && request.reaches(hop));
         let tls = Tls::new(&access.tls, identified);
-        let proxy = Proxy::for_url(environment, hop);
+        let (host, port) = (
+            hop.host_str().unwrap_or_default(),
+            hop.port_or_known_default().unwrap_or_default(),
+        );
+        let proxy = go_net::proxy_for(hop.scheme(), host, port, |name| environment.text(name));
         let (key, system_roots) = ((tls.clone(), proxy.clone()), self.system_roots.clone());
         let build = in_background(move || {
             let mut builder = Client::builder()
@@ -177,7 +181,7 @@ impl Http {
                 .no_gzip()
                 .no_proxy();
             if let Some(proxy) = proxy {
-                builder = builder.proxy(proxy.settings()?);
+                builder = builder.proxy(reqwest::Proxy::all(proxy).map_err(|_| Error::invalid("repository", "HTTPS_PROXY or HTTP_PROXY is not a URL such as http://proxy.example.com:3128."))?);
             }
             builder
                 .build()

@@ -3,7 +3,6 @@
 mod failure;
 mod http;
 mod plugin;
-mod proxy;
 mod tls;
 
 use reqwest::StatusCode;

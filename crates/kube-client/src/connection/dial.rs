@@ -5,20 +5,17 @@ use std::{sync::Arc, time::Duration};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::Uri;
 use hyper_rustls::HttpsConnector;
-use hyper_util::{
-    client::legacy::connect::{
-        HttpConnector,
-        proxy::{SocksV5, Tunnel},
-    },
-    rt::TokioIo,
-};
-use kube::{Config, client::ConfigExt, config::AuthInfo};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
+use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
-use rustls::{ClientConfig, pki_types::ServerName};
+use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsConnector;
 use tower::{BoxError, ServiceExt};
+use url::{Position, Url};
 
+use super::config::{Config, port_of};
 use super::credentials::Credential;
 use crate::{Error, Result, error::with_causes};
 
@@ -33,18 +30,20 @@ pub(super) struct Dialed {
 }
 
 pub(super) async fn dial(config: &Config, credential: &Credential) -> Result<Dialed> {
-    let tls = (config.cluster_url.scheme_str() != Some("http"))
-        .then(|| tls_for(config, credential))
-        .transpose()?;
+    let name = &config.server_name;
+    let name = ServerName::try_from(name.clone())
+        .map_err(|_| Error::Settings(format!("{name:?} is not a host name")))?;
     let connect = async {
         let stream = route(config).await?;
-        let Some((connector, name)) = tls else {
+        if config.url.scheme_str() == Some("http") {
             return Ok(Dialed {
                 stream,
                 speaks_http2: false,
             });
-        };
-        let stream = connector.connect(name, stream).await?;
+        }
+        let identity = credential.identity.clone().or(config.identity.clone());
+        let tls = TlsConnector::from(Arc::new(config.trust.clone().client_config(identity)?));
+        let stream = tls.connect(name, stream).await?;
         let speaks_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
         Ok::<_, BoxError>(Dialed {
             stream: Box::new(stream),
@@ -57,12 +56,15 @@ pub(super) async fn dial(config: &Config, credential: &Credential) -> Result<Dia
         .map_err(|error| failure(config, &*error))
 }
 
-/// Tells a TLS failure, which trying again will not cure, from the network's.
+/// Tells a TLS failure, which a retry will not cure, from a failure of the network.
 pub(super) fn failure(config: &Config, error: &(dyn std::error::Error + 'static)) -> Error {
     let is_tls = std::iter::successors(Some(error), |error| error.source())
         .filter_map(|error| error.downcast_ref::<std::io::Error>()?.get_ref())
         .any(<dyn std::error::Error + Send + Sync>::is::<rustls::Error>);
-    let (server, cause) = (server_of(config), with_causes(error));
+    let (server, mut cause) = (config.server(), with_causes(error));
+    if let Some(proxy) = &config.proxy {
+        cause = format!("{cause} (through the proxy {})", address_of(proxy));
+    }
     if is_tls {
         Error::Tls { server, cause }
     } else {
@@ -70,101 +72,50 @@ pub(super) fn failure(config: &Config, error: &(dyn std::error::Error + 'static)
     }
 }
 
-/// The server's URL without a final slash or any password in it.
-pub(super) fn server_of(config: &Config) -> String {
-    let url = &config.cluster_url;
-    let authority = url
-        .authority()
-        .and_then(|authority| authority.as_str().rsplit('@').next());
-    let path = url.path().trim_end_matches('/');
-    format!(
-        "{}://{}{path}",
-        url.scheme_str().unwrap_or("https"),
-        authority.unwrap_or_default()
-    )
-}
-
-pub(super) fn host_of(url: &Uri) -> &str {
-    url.host().unwrap_or_default().trim_matches(['[', ']'])
-}
-
 async fn route(config: &Config) -> Result<Box<dyn Duplex>, BoxError> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    let url = &config.cluster_url;
-    let Some(proxy) = config.proxy_url.clone() else {
+    let url = &config.url;
+    let Some(proxy) = &config.proxy else {
         return Ok(Box::new(tcp.oneshot(url.clone()).await?.into_inner()));
     };
-    let port = url
-        .port_u16()
-        .unwrap_or(if url.scheme_str() == Some("http") {
-            80
-        } else {
-            443
-        });
-    let target: Uri = format!("https://{}:{port}", url.host().unwrap_or_default()).parse()?;
-    let login = login_of(&proxy);
-    if matches!(proxy.scheme_str(), Some("socks5" | "socks5h")) {
-        let mut socks = SocksV5::new(proxy, tcp);
+    let target: Uri = format!(
+        "https://{}:{}",
+        url.host().unwrap_or_default(),
+        port_of(url)
+    )
+    .parse()?;
+    let (address, login) = (address_of(proxy).parse()?, login_of(proxy));
+    if proxy.scheme() == "socks5h" {
+        let mut socks = SocksV5::new(address, tcp);
         if let Some((user, password)) = login {
             socks = socks.with_auth(user, password);
         }
         return Ok(Box::new(socks.oneshot(target).await?.into_inner()));
     }
     // As with kubectl, an HTTPS proxy is checked against the cluster's authorities.
-    let mut trust = Config::new(proxy.clone());
-    (trust.root_cert, trust.accept_invalid_certs) =
-        (config.root_cert.clone(), config.accept_invalid_certs);
-    let mut tunnel = Tunnel::new(proxy, HttpsConnector::from((tcp, client_config(&trust)?)));
+    let mut tls = config.trust.clone().client_config(None)?;
+    tls.alpn_protocols.clear();
+    let mut tunnel = Tunnel::new(address, HttpsConnector::from((tcp, tls)));
     if let Some((user, password)) = login {
-        tunnel = tunnel.with_auth(
-            format!(
-                "Basic {}",
-                BASE64_STANDARD.encode(format!("{user}:{password}"))
-            )
-            .parse()?,
-        );
+        let login = BASE64_STANDARD.encode(format!("{user}:{password}"));
+        tunnel = tunnel.with_auth(format!("Basic {login}").parse()?);
     }
     Ok(Box::new(TokioIo::new(tunnel.oneshot(target).await?)))
 }
 
-fn login_of(proxy: &Uri) -> Option<(String, String)> {
-    let (login, _) = proxy.authority()?.as_str().rsplit_once('@')?;
-    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+/// The proxy's URL without its login.
+fn address_of(proxy: &Url) -> String {
+    format!(
+        "{}://{}",
+        proxy.scheme(),
+        &proxy[Position::BeforeHost..Position::AfterPort]
+    )
+}
+
+fn login_of(proxy: &Url) -> Option<(String, String)> {
     let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    Some((decode(user), decode(password)))
-}
-
-fn tls_for(
-    config: &Config,
-    credential: &Credential,
-) -> Result<(TlsConnector, ServerName<'static>)> {
-    let mut config = config.clone();
-    // Left in, the command would be run once more, and on this thread.
-    (config.auth_info.exec, config.auth_info.auth_provider) = (None, None);
-    if let Some((certificate, key)) = &credential.identity {
-        config.auth_info = AuthInfo {
-            client_certificate_data: Some(BASE64_STANDARD.encode(certificate)),
-            client_key_data: Some(BASE64_STANDARD.encode(key).into()),
-            ..AuthInfo::default()
-        };
-    }
-    let mut tls = client_config(&config)?;
-    tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-    let name = config
-        .tls_server_name
-        .as_deref()
-        .unwrap_or_else(|| host_of(&config.cluster_url));
-    let name = ServerName::try_from(name.to_owned())
-        .map_err(|_| Error::Settings(format!("{name:?} is not a host name")))?;
-    Ok((Arc::new(tls).into(), name))
-}
-
-fn client_config(config: &Config) -> Result<ClientConfig> {
-    // This fails only if a provider is installed already, which serves as well.
-    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    config
-        .rustls_client_config()
-        .map_err(|error| Error::Settings(with_causes(&error)))
+    let (user, password) = (proxy.username(), proxy.password().unwrap_or_default());
+    (!user.is_empty()).then(|| (decode(user), decode(password)))
 }

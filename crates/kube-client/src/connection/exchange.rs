@@ -32,6 +32,8 @@ pub(crate) struct Purpose {
     /// It follows "cannot" in an error.
     pub(crate) action: String,
     pub(crate) traffic: Traffic,
+    /// It bounds the wait for a credential.
+    pub(crate) deadline: Option<Instant>,
     /// The `Warning` headers of the response to a write are added to these.
     pub(crate) warnings: Warnings,
 }
@@ -57,7 +59,7 @@ impl Connection {
         self.connect_ahead();
         let purpose: Purpose = request.extensions_mut().remove().unwrap_or_default();
         let stream = self.streams.acquire(purpose.traffic).await;
-        let credential = self.credentials.current().await?;
+        let credential = self.credentials.current(purpose.deadline).await?;
         let (method, path) = (request.method().clone(), request.uri().to_string());
         let url = format!("{}{path}", self.server).parse();
         *request.uri_mut() = url.map_err(|error| Error::Settings(format!("{error}")))?;
@@ -78,7 +80,7 @@ impl Connection {
             lock(&purpose.warnings).extend(warnings(&head.headers));
         }
         if code == 401 {
-            self.credentials.discard(&credential).await;
+            credential.mark_refused();
             let (server, remedy) = (self.server.clone(), self.credentials.remedy());
             return Err(Error::Unauthorized { server, remedy }.into());
         }

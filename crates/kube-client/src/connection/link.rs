@@ -11,10 +11,11 @@ use hyper::{
     client::conn::{http1, http2},
 };
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use kube::{Config, client::Body};
+use kube::client::Body;
 use tokio::{sync::Mutex, time::Instant};
 
 use super::{
+    config::Config,
     credentials::Credential,
     dial::{Dialed, dial, failure},
 };

@@ -1,23 +1,24 @@
 //! The connection to one API server, which is the service under `kube::Client`.
 
+mod config;
 mod credentials;
 mod dial;
 mod exchange;
-mod kubeconfig;
 mod link;
-mod settings;
 mod streams;
 
 use std::sync::{Arc, Mutex, Once, atomic::AtomicBool};
 
 use jiff::Timestamp;
-use kube::{Client, Config, client::ConfigExt};
+use kube::{Client, client::ConfigExt};
 use tokio::time::Instant;
 use tower::{Layer, service_fn};
 
+use config::Config;
+pub(crate) use config::Environment;
+pub use config::{Exec, Settings};
 use credentials::Credentials;
 pub(crate) use exchange::{Failure, Purpose, Warnings};
-pub use settings::{Exec, Settings};
 use streams::Streams;
 pub(crate) use streams::Traffic;
 
@@ -37,22 +38,23 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub(crate) fn new(settings: &Settings) -> Result<Self> {
-        let config = settings.resolve()?;
-        Ok(Self {
-            server: dial::server_of(&config),
-            credentials: Credentials::new(config.auth_info.clone()),
+    pub(crate) fn new(config: Config) -> Self {
+        Self {
+            server: config.server(),
+            credentials: Credentials::new(&config),
             has_accepted: false.into(),
             date: None.into(),
             streams: Streams::new(),
             connecting: Once::new(),
             config,
-        })
+        }
     }
 
     /// A client whose requests go through this connection. It needs a running Tokio runtime.
     pub(crate) fn client(self: Arc<Self>) -> Result<Client> {
-        let impersonation = self.config.extra_headers_layer();
+        let mut config = kube::Config::new(self.config.url.clone());
+        config.auth_info = self.config.user.clone();
+        let impersonation = config.extra_headers_layer();
         let impersonation = impersonation
             .map_err(|error| Error::Settings(format!("the user to impersonate: {error}")))?;
         let service = service_fn(move |request| self.clone().exchange(request));

@@ -21,6 +21,8 @@ pub(super) struct Catalog {
     /// Each group's preferred version comes first.
     pub(super) resources: Vec<Resource>,
     pub(super) api_versions: BTreeSet<String>,
+    /// Each `group/version/Kind`. As in Helm, the kind of a subresource counts under its parent's API version.
+    pub(super) kinds: BTreeSet<String>,
     /// The API versions whose own server does not answer, so that their kinds are unknown.
     pub(super) unavailable: BTreeSet<String>,
 }
@@ -44,11 +46,11 @@ impl Catalog {
             .map(text)
             .collect();
         let once = Requester::new(requester.server.clone(), requester.cancel.clone());
-        let answers = join_all(listed.iter().map(|version| resources_of(&once, version))).await;
+        let answers = join_all(listed.iter().map(|version| list_resources(&once, version))).await;
         for (api_version, answer) in listed.into_iter().zip(answers) {
             catalog.api_versions.insert(api_version.to_owned());
             match answer {
-                Ok(resources) => catalog.resources.extend(resources),
+                Ok(resources) => resources.into_iter().for_each(|found| catalog.add(found)),
                 Err(Error::Refused { .. } | Error::NotKubernetes { .. }) => {
                     catalog.unavailable.insert(api_version.to_owned());
                 }
@@ -64,20 +66,42 @@ impl Catalog {
                 "" => text(&version["version"]).to_owned(),
                 group => format!("{group}/{}", text(&version["version"])),
             };
-            for resource in items(&version["resources"]) {
-                self.resources.push(Resource {
-                    api_version: api_version.clone(),
-                    kind: text(&resource["responseKind"]["kind"]).to_owned(),
-                    plural: text(&resource["resource"]).to_owned(),
-                    namespaced: resource["scope"] == "Namespaced",
-                });
-            }
             if version["freshness"] == "Stale" {
-                self.unavailable.insert(api_version.clone());
+                self.unavailable.insert(api_version);
+                continue;
+            }
+            for resource in items(&version["resources"]) {
+                let found = |entry: &Value, plural: String| Resource {
+                    api_version: api_version.clone(),
+                    kind: text(&entry["responseKind"]["kind"]).to_owned(),
+                    plural,
+                    namespaced: resource["scope"] == "Namespaced",
+                };
+                let plural = text(&resource["resource"]);
+                self.add(found(resource, plural.to_owned()));
+                for entry in items(&resource["subresources"]) {
+                    self.add(found(
+                        entry,
+                        format!("{plural}/{}", text(&entry["subresource"])),
+                    ));
+                }
             }
             self.api_versions.insert(api_version);
         }
     }
+
+    fn add(&mut self, resource: Resource) {
+        if !resource.kind.is_empty() {
+            self.kinds
+                .insert(format!("{}/{}", resource.api_version, resource.kind));
+            self.resources
+                .extend((!is_subresource(&resource)).then_some(resource));
+        }
+    }
+}
+
+fn is_subresource(resource: &Resource) -> bool {
+    resource.plural.contains('/')
 }
 
 async fn index(requester: &Requester, path: &str) -> Result<Value> {
@@ -90,11 +114,17 @@ async fn index(requester: &Requester, path: &str) -> Result<Value> {
     }
 }
 
-/// The kinds of one API version, without subresources.
+/// The resources of one API version, without subresources.
 pub(super) async fn resources_of(
     requester: &Requester,
     api_version: &str,
 ) -> Result<Vec<Resource>> {
+    let mut resources = list_resources(requester, api_version).await?;
+    resources.retain(|resource| !is_subresource(resource));
+    Ok(resources)
+}
+
+async fn list_resources(requester: &Requester, api_version: &str) -> Result<Vec<Resource>> {
     let action = format!("list the kinds of {api_version}");
     let list = get(requester, &action, JSON, &path_of(api_version)).await?;
     let resources = items(&list["resources"]).iter().map(|resource| Resource {
@@ -103,9 +133,7 @@ pub(super) async fn resources_of(
         plural: text(&resource["name"]).to_owned(),
         namespaced: resource["namespaced"] == true,
     });
-    Ok(resources
-        .filter(|resource| !resource.plural.contains('/'))
-        .collect())
+    Ok(resources.collect())
 }
 
 pub(super) async fn get(

@@ -46,12 +46,12 @@ impl Discovery<'_> {
         self.shared(&self.cache.version, freshness, fetch).await
     }
 
-    /// Every `group/version` and `group/version/Kind` that the cluster serves.
+    /// Every `group/version` and `group/version/Kind` that the cluster serves, as in Helm's `.Capabilities`.
     pub async fn api_versions(self, freshness: Freshness) -> Result<BTreeSet<String>> {
         let catalog = self.catalog(freshness).await?;
         let applied = lock(&self.cache.applied_crds);
-        let mut names = catalog.api_versions.clone();
-        for resource in catalog.resources.iter().chain(applied.values().flatten()) {
+        let mut names = &catalog.api_versions | &catalog.kinds;
+        for resource in applied.values().flatten() {
             names.insert(format!("{}/{}", resource.api_version, resource.kind));
             names.insert(resource.api_version.clone());
         }
@@ -74,7 +74,7 @@ impl Discovery<'_> {
     /// Whether any version of an API group is served.
     pub async fn serves_group(self, group: &str) -> Result<bool> {
         let catalog = self.catalog(Freshness::Cached).await?;
-        let mut versions = catalog.api_versions.iter();
+        let mut versions = catalog.api_versions.union(&catalog.unavailable);
         Ok(versions.any(|version| group_of(version) == group))
     }
 

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use retry::delays;
 
-use crate::connection::{Connection, Settings, Traffic, Warnings};
+use crate::connection::{Connection, Environment, Settings, Traffic, Warnings};
 use crate::{Error, Result, Status, sync::get_or_try_init};
 
 pub(crate) type HttpRequest = http::Request<Vec<u8>>;
@@ -67,7 +67,10 @@ impl Server {
 
     /// A failure is not remembered, since the same run may yet write the kubeconfig.
     pub(crate) fn connection(&self) -> Result<&Arc<Connection>> {
-        let connect = || Connection::new(&self.settings).map(Arc::new);
+        let connect = || {
+            let config = self.settings.resolve(&Environment::default())?;
+            Ok(Arc::new(Connection::new(config)))
+        };
         get_or_try_init(&self.connection, connect)
     }
 }

@@ -43,6 +43,7 @@ impl Requester {
             http.extensions_mut().insert(Purpose {
                 action: request.action.clone(),
                 traffic,
+                deadline: Some(self.deadline),
                 warnings: self.warnings.clone(),
             });
             attempt(client.clone(), http).map_err(|error| match &error {

@@ -1,16 +1,25 @@
 //! Keeps up with objects through a list and a watch.
+//!
+//! A proxy may hold a watch's events back without closing it. So the objects are also read again whenever the watch
+//! has been silent for a while, and once more at the deadline.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, mem::replace, time::Duration};
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use futures::{Stream, StreamExt, stream};
 use kube::api::WatchEvent;
-use tokio::time::timeout;
+use tokio::time::{timeout, timeout_at};
 
 use super::{Backoff, Query, Session, get::live_object};
 use crate::{Error, LiveObject, ObjectKey, ObjectRef, Resource, Result, request::Events};
 
-/// The first read may take this long even if the deadline has passed.
-const FIRST_READ: Duration = Duration::from_secs(10);
+/// The read at the deadline may take this long.
+const LAST_READ: Duration = Duration::from_secs(10);
+/// How long a watch may be silent. The time grows while the reads show that nothing was missed.
+const SILENCES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_secs(3))
+    .with_max_delay(Duration::from_secs(15))
+    .without_max_times();
 
 impl Session {
     /// Everything that `query` selects, now and after each change, until the deadline.
@@ -58,6 +67,7 @@ struct Watcher {
     query: Query,
     objects: BTreeMap<ObjectKey, LiveObject>,
     has_read: bool,
+    has_timed_out: bool,
     /// The version at which a watch would resume. Without one, the objects must be read again.
     resource_version: Option<String>,
     watch: Option<(Resource, Events)>,
@@ -71,6 +81,7 @@ impl Watcher {
             query,
             objects: BTreeMap::new(),
             has_read: false,
+            has_timed_out: false,
             resource_version: None,
             watch: None,
             backoff: Backoff::default(),
@@ -80,24 +91,50 @@ impl Watcher {
     fn into_stream(self) -> stream::BoxStream<'static, Result<Vec<LiveObject>>> {
         let states = stream::try_unfold(self, |mut watcher| async move {
             let session = watcher.session.clone();
-            let least = if watcher.has_read {
-                Duration::ZERO
-            } else {
-                FIRST_READ
-            };
-            let change = timeout(session.remaining().max(least), watcher.next_change());
-            let changed = session.unless_cancelled(change).await?;
-            changed.map_err(|_| watcher.timed_out())??;
+            session.unless_cancelled(watcher.next_state()).await??;
             Ok(Some((watcher.objects.values().cloned().collect(), watcher)))
         });
         states.boxed()
     }
 
+    async fn next_state(&mut self) -> Result<()> {
+        if self.has_timed_out {
+            return Err(self.timed_out());
+        }
+        if !self.session.remaining().is_zero() {
+            match timeout_at(self.session.deadline(), self.next_change()).await {
+                Ok(Err(Error::TimedOut(_))) | Err(_) => {}
+                Ok(result) => return result,
+            }
+        }
+        self.has_timed_out = true;
+        match timeout(LAST_READ, self.read()).await {
+            Ok(Ok(true)) => Ok(()),
+            Ok(Err(error)) if !self.has_read => Err(error),
+            _ => Err(self.timed_out()),
+        }
+    }
+
     async fn next_change(&mut self) -> Result<()> {
-        loop {
-            let Some(version) = self.resource_version.clone() else {
-                return self.read().await;
-            };
+        for silence in SILENCES.build() {
+            if let Ok(has_event) = timeout(silence, self.next_event()).await
+                && has_event?
+            {
+                break;
+            }
+            if self.has_read {
+                self.pause().await?;
+            }
+            if self.read().await? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies the next event. Returns false if the watch cannot go on without a new read.
+    async fn next_event(&mut self) -> Result<bool> {
+        while let Some(version) = self.resource_version.clone() {
             let Some((resource, events)) = &mut self.watch else {
                 self.open(&version).await?;
                 continue;
@@ -113,10 +150,7 @@ impl Watcher {
                 Some(
                     Ok(WatchEvent::Error(_))
                     | Err(kube::Error::Api(_) | kube::Error::SerdeError(_)),
-                ) => {
-                    (self.resource_version, self.watch) = (None, None);
-                    continue;
-                }
+                ) => break,
                 Some(Err(_)) | None => {
                     self.watch = None;
                     self.pause().await?;
@@ -132,38 +166,37 @@ impl Watcher {
             } else {
                 self.objects.remove(&live.reference().key());
             }
-            return Ok(());
+            return Ok(true);
         }
+        Ok(false)
     }
 
-    /// Reads the objects again. For a user who may not list or watch, repeating this amounts to polling.
-    async fn read(&mut self) -> Result<()> {
-        if self.has_read {
-            self.pause().await?;
-        }
+    /// Reads the objects, and says whether they have changed. For a user who may not watch, this amounts to polling.
+    async fn read(&mut self) -> Result<bool> {
+        (self.resource_version, self.watch) = (None, None);
         match (
             self.session.list_pages(&self.query).await,
             self.query.object(),
         ) {
             (Ok(page), _) => {
                 self.resource_version = Some(page.resource_version);
-                self.replace_objects(page.objects);
+                Ok(self.replace_objects(page.objects))
             }
             (Err(error), Some(object)) if error.is_forbidden() || error.is_unknown_kind() => {
                 let live = self.session.get_as(self.query.form, &object).await?;
-                self.replace_objects(live);
+                Ok(self.replace_objects(live))
             }
-            (Err(error), _) => return Err(error),
+            (Err(error), _) => Err(error),
         }
-        Ok(())
     }
 
-    fn replace_objects(&mut self, objects: impl IntoIterator<Item = LiveObject>) {
-        self.objects = objects
+    /// Says whether the objects differ from those before. The first ones always do.
+    fn replace_objects(&mut self, objects: impl IntoIterator<Item = LiveObject>) -> bool {
+        let keyed = objects
             .into_iter()
-            .map(|live| (live.reference().key(), live))
-            .collect();
-        self.has_read = true;
+            .map(|live| (live.reference().key(), live));
+        let before = replace(&mut self.objects, keyed.collect());
+        !replace(&mut self.has_read, true) || before != self.objects
     }
 
     async fn open(&mut self, version: &str) -> Result<()> {

@@ -4,4 +4,9 @@
 
 mod connection;
 mod fixture;
+mod kubeconfig;
+mod kubectl;
+mod logins;
 mod objects;
+mod tls;
+mod watches;

@@ -2,6 +2,7 @@
 
 mod identity;
 mod listener;
+mod proxy;
 mod relay;
 mod server;
 
@@ -16,6 +17,7 @@ pub(crate) use identity::{Authority, server_config};
 pub(crate) use listener::Connections;
 use listener::Listener;
 pub use listener::free_port;
+pub use proxy::Proxy;
 pub use relay::Relay;
 pub use server::Server;
 

@@ -25,6 +25,8 @@ pub enum Fault {
     Status(u16),
     /// Answers with an HTML page of this code, as a proxy would.
     ProxyPage(u16),
+    /// Answers 200 with this JSON, in the server's place.
+    Answer(serde_json::Value),
     /// See [`Fault::call`] and [`Fault::call_and_cut`].
     Call {
         moment: Moment,
@@ -57,6 +59,7 @@ impl Fault {
         let status = |code| StatusCode::from_u16(code).expect("an HTTP status");
         match *self {
             Self::Status(code) => Some(kubernetes_status(status(code))),
+            Self::Answer(ref body) => Some(axum::Json(body).into_response()),
             Self::ProxyPage(code) => {
                 let page = Html(format!("<html><h1>{}</h1></html>", status(code)));
                 Some((status(code), page).into_response())
