@@ -73,6 +73,10 @@ impl Context {
         self.is_imported
     }
 
+    pub(crate) fn is_create(&self) -> bool {
+        self.operation == Operation::Create
+    }
+
     pub(crate) fn timeout(&self) -> Duration {
         Duration::from_secs(self.common.timeout)
     }
@@ -97,7 +101,7 @@ impl Context {
     pub(crate) fn session_with(&self, cluster: &Cluster) -> Session {
         let session = cluster.session(self.cancel().clone(), self.timeout());
         // The same apply may have only just started the cluster.
-        if self.operation == Operation::Create {
+        if self.is_create() {
             session.first_contact()
         } else {
             session

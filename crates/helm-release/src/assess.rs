@@ -40,7 +40,9 @@ impl<'a> Assessment<'a> {
             Some(last) => State::classify(Facts {
                 token: token_owner(cx, &history.records),
                 is_create: cx.is_create,
-                may_take_over: cx.options.is_imported || cx.options.upgrade_install,
+                // Without a token, the caller could not tell the present owner that it has lost the release.
+                may_take_over: cx.options.token.is_some()
+                    && (cx.options.is_imported || cx.options.upgrade_install),
                 is_unfinished_create: history.is_unfinished_create(),
                 serving: history.serving().is_some(),
                 upgrade_reason: desired.upgrade_reason(last, cx.last_applied)?,

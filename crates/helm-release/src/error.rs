@@ -21,8 +21,8 @@ pub enum Error {
     Object { path: String, problem: String },
 
     #[error(
-        "Revision {revision} of {id} ({chart}, {status}) exists already. To manage that release, import it with the \
-         ID \"{id}\" or set upgrade_install = true. Otherwise choose another name."
+        "Revision {revision} of {id} ({chart}, {status}) exists already. Set upgrade_install = true to take that \
+         release over, or choose another name. A resource of a single release can also import it by the ID \"{id}\"."
     )]
     Taken {
         id: String,
@@ -33,7 +33,8 @@ pub enum Error {
 
     #[error(
         "Another resource has taken the release over, by an import or with upgrade_install. Remove this resource from \
-         the configuration, which leaves the release as it is. To take the release back, set upgrade_install = true."
+         the configuration, which leaves the release as it is. To take the release back, replace this resource with \
+         upgrade_install = true."
     )]
     TakenOver,
 

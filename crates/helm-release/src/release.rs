@@ -78,6 +78,13 @@ impl Release {
         with_warnings(result, cx.into_warnings())
     }
 
+    /// Starts a create of several releases, which must not take any while another create is at work on one of them.
+    pub async fn check_vacant(&self, options: &Options, call: &Call) -> Result<(), Error> {
+        let mut cx = self.context(None, options, call);
+        cx.base_session = cx.base_session.first_contact();
+        Box::pin(action::check_vacant(&cx)).await
+    }
+
     /// Ends a create with [`Options::unfinished`], and returns what to store. It fails if another create got there first.
     pub async fn finish(
         &self,

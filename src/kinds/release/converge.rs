@@ -9,7 +9,7 @@ use protocol::Diagnostic;
 
 use super::installed::{Installed, ReleaseState};
 use super::resolve::{Resolved, ResolvedRelease};
-use super::schedule::in_order;
+use super::schedule::{at_once, in_order};
 use super::{ReleaseSet, Releases, attribute_to};
 use crate::lifecycle::{Action, Context, StateMut};
 
@@ -32,6 +32,8 @@ pub(super) async fn converge<R: ReleaseSet>(
         let (set, obsolete) = (&previous.set, resolved.obsolete.keys().copied().collect());
         // An old release goes first, since it owns cluster-wide objects that a renamed one needs.
         result = uninstall(arguments, context, set, obsolete, &mut installed).await;
+    } else if R::MEMBER.is_some() {
+        check_vacant::<R>(resolved).await?;
     }
     if result.is_ok() {
         result = apply(
@@ -42,6 +44,9 @@ pub(super) async fn converge<R: ReleaseSet>(
             state.outputs,
         )
         .await;
+    }
+    if result.is_ok() {
+        result = finish::<R>(resolved, &mut installed).await;
     }
     if let Some(member) =
         R::MEMBER.filter(|_| result.is_err() && previous.is_none() && !installed.is_empty())
@@ -106,6 +111,45 @@ async fn apply<R: ReleaseSet>(
         outcomes.push((key, outcome));
     }
     conclude::<R>(context, "applied", outcomes)
+}
+
+/// A create of several releases writes none of them if it would be refused one.
+async fn check_vacant<R: ReleaseSet>(resolved: &Resolved<R::Key>) -> Result<()> {
+    let checks = resolved.releases.iter().map(|(key, release)| {
+        let release = Arc::clone(release);
+        (*key, async move { release.engine.check_vacant().await })
+    });
+    for (key, checked) in at_once(checks.collect()).await {
+        checked.map_err(|error| attribute_to::<R>(key, error))?;
+    }
+    Ok(())
+}
+
+/// Ends the create of several releases, after which no other create resumes them.
+async fn finish<R: ReleaseSet>(
+    resolved: &Resolved<R::Key>,
+    installed: &mut BTreeMap<R::Key, Installed>,
+) -> Result<()> {
+    let mut tasks = BTreeMap::new();
+    for (key, release) in &resolved.releases {
+        if let Some(current) = installed
+            .get(key)
+            .filter(|_| release.engine.options.unfinished)
+        {
+            let (release, last_applied) = (Arc::clone(release), current.state.last_applied.clone());
+            tasks.insert(
+                *key,
+                async move { release.engine.finish(&last_applied).await },
+            );
+        }
+    }
+    for (key, finished) in at_once(tasks).await {
+        let last_applied = finished.map_err(|error| attribute_to::<R>(key, error))?;
+        installed
+            .entry(key)
+            .and_modify(|current| current.state.last_applied = last_applied);
+    }
+    Ok(())
 }
 
 async fn apply_release(release: Arc<ResolvedRelease>) -> Result<Option<Observation>, Failure> {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use helm_release::{LastApplied, Observation, Options, Release};
+use helm_release::{Error, LastApplied, Observation, Options, Release};
+use kube_client::ObjectRef;
 use protocol::Report;
 
 use super::{ReleaseId, ReleaseSet, Releases};
@@ -35,6 +36,8 @@ impl<R: ReleaseSet> Releases<R> {
             allow_delete: rules.allow_delete,
             token: context.token().map(str::to_owned),
             is_imported: context.is_imported(),
+            // Until the last of several releases is deployed, another create has to be able to resume them all.
+            unfinished: R::MEMBER.is_some() && context.is_create(),
             known_marks: vec![marks::WINDLASS],
             ..Options::default()
         };
@@ -69,6 +72,26 @@ impl Engine {
         Ok(())
     }
 
+    pub(super) async fn check_vacant(&self) -> Result<()> {
+        let (release, call) = (self.release()?, self.call());
+        let checked = release.check_vacant(&self.options, &call).await;
+        checked.map_err(|error| self.failure(&error))
+    }
+
+    pub(super) async fn finish(&self, last_applied: &LastApplied) -> Result<LastApplied> {
+        let (release, call) = (self.release()?, self.call());
+        let finished = release.finish(last_applied, &self.options, &call).await;
+        finished.map_err(|error| self.failure(&error))
+    }
+
+    pub(super) async fn data_at_stake(&self, last_applied: &LastApplied) -> Result<Vec<ObjectRef>> {
+        let (release, call) = (self.release()?, self.call());
+        let found = release
+            .data_at_stake(last_applied, &self.options, &call)
+            .await;
+        found.map_err(|error| self.failure(&error))
+    }
+
     pub(super) fn release(&self) -> Result<Release> {
         let provider = self.context.provider();
         Ok(Release::new(
@@ -95,10 +118,19 @@ impl Engine {
         warn(&self.context, &self.id, predicate, warnings);
     }
 
-    pub(super) fn failure(&self, error: &helm_release::Error) -> anyhow::Error {
-        let advice = error
-            .cluster_error()
-            .and_then(|error| self.context.advice_on(error));
+    pub(super) fn failure(&self, error: &Error) -> anyhow::Error {
+        let context = &self.context;
+        let advice = match (error, error.cluster_error()) {
+            (Error::Taken { id, .. }, _) if context.is_create() => {
+                // A set of several releases has no import.
+                let import_id = Some(id.as_str()).filter(|_| !self.options.unfinished);
+                Some(context.advice_on_taken(import_id))
+            }
+            (_, Some(cause)) if !cause.foreign_objects().is_empty() => {
+                Some(context.advice_on_taken(None))
+            }
+            (_, cause) => cause.and_then(|cause| context.advice_on(cause)),
+        };
         explain(&self.id, error.summary(), error, advice)
     }
 }

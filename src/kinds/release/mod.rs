@@ -13,6 +13,7 @@ mod schedule;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use kube_client::ObjectRef;
 use protocol::{Diagnostic, Model, Moved, Object, Partial, Plan, Presence, Report};
 use serde_json::{Map, Value};
 
@@ -118,6 +119,17 @@ impl<R: ReleaseSet> Kind for Releases<R> {
 
     async fn observe(&self, context: &Context, state: StateMut<'_, Self>) -> Result<Presence> {
         observe::observe(self, context, state).await
+    }
+
+    async fn data_at_stake(context: &Context, prior: Prior<'_, Self>) -> Result<Vec<ObjectRef>> {
+        let reads = Installed::all(prior).into_iter().map(|(key, release)| {
+            let engine = prior.arguments.engine(context, key, &release.id);
+            (key, async move {
+                engine.data_at_stake(&release.state.last_applied).await
+            })
+        });
+        let found: Result<Vec<_>> = at_once(reads.collect()).await.into_values().collect();
+        Ok(found?.concat())
     }
 
     async fn remove(&self, context: &Context, mut state: StateMut<'_, Self>) -> Result<()> {

@@ -36,7 +36,7 @@ pub(crate) struct Latest {
     /// The release's YAML, without hooks and with Secret data redacted. Null with write-only values.
     #[attribute(sensitive)]
     manifest: Option<String>,
-    /// The same YAML by object, under `kind/namespace/name` or `kind/name`.
+    /// The same YAML by object, under `kind/namespace/name` or `kind/name`. Where two differ only in their API group, `kind` is `kind.group`.
     #[attribute(sensitive)]
     resources: Option<BTreeMap<String, String>>,
     /// The chart's rendered notes, with secrets redacted. Null with write-only values.

@@ -17,4 +17,4 @@ pub(crate) use converge::converge;
 pub(crate) use repair::repair;
 pub(crate) use rollout::Rollout;
 pub(crate) use uninstall::{data_at_stake, uninstall};
-pub(crate) use unlock::foreign_lock;
+pub(crate) use unlock::{check_vacant, foreign_lock};

@@ -6,6 +6,7 @@ use futures::StreamExt;
 use jiff::SignedDuration;
 use kube_client::Session;
 
+use crate::assess::not_ours;
 use crate::context::Context;
 use crate::error::Error;
 use crate::history::{list_records, read_history};
@@ -36,6 +37,32 @@ pub(super) async fn unlocked_history(cx: &Context<'_>) -> Result<History, Error>
                 }
             }
         }
+    }
+}
+
+/// Fails if another create is at work on the release or has finished it. A dead operation's lock is waited out.
+pub(crate) async fn check_vacant(cx: &Context<'_>) -> Result<(), Error> {
+    if cx.options.upgrade_install {
+        return Ok(());
+    }
+    let before = list_records(cx).await?;
+    let Some(found) = before.last() else {
+        return Ok(());
+    };
+    let history = unlocked_history(cx).await?;
+    match history.last() {
+        Some(last) if history.is_unfinished_create() => {
+            // Only a live operation turns a pending revision into a deployed one.
+            if found.status.is_pending() && last.meta.status == Status::Deployed {
+                return Err(Error::Busy {
+                    revision: found.revision,
+                    status: found.status,
+                });
+            }
+            Ok(())
+        }
+        Some(last) => Err(not_ours(cx, last)),
+        None => Ok(()),
     }
 }
 
