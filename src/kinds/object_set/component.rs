@@ -98,6 +98,8 @@ pub(crate) struct Settings {
     pub(crate) write_only_version: Option<u64>,
     /// The objects for a second cluster, which are applied first and destroyed last.
     pub(crate) remote: Option<Remote>,
+    /// Picks the objects whose data is of no use once they leave the set, and that are therefore pruned.
+    pub(crate) is_disposable: fn(&ObjectRef) -> bool,
     /// What every apply waits for, whatever `wait` is.
     pub(crate) wait_for: Vec<WaitFor>,
     /// What `wait` waits for, in place of the usual test of readiness.
@@ -116,6 +118,7 @@ impl Default for Settings {
             field_manager: "windlass".to_owned(),
             write_only_version: None,
             remote: None,
+            is_disposable: |_| false,
             wait_for: Vec::new(),
             readiness: None,
             early_failure: None,

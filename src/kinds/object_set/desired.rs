@@ -97,6 +97,12 @@ impl<'a> Desired<'a> {
             .iter()
             .flat_map(|part| unread_data(&part.set, &private.unread_secrets));
         rules.ignore_fields.extend(unread);
+        let present = parts.iter().flat_map(|part| part.inventory.objects());
+        for object in present.filter(|object| (settings.is_disposable)(object)) {
+            rules
+                .allow_delete
+                .push(format!("{}/{}", object.kind, object.name));
+        }
         Ok(Self {
             context,
             subject: stored.outputs.subject(),

@@ -97,6 +97,8 @@ impl Component for ChallManager {
         };
         Ok(Settings {
             remote: self.has_remote_target().then(remote).transpose()?,
+            // An etcd cluster of another size takes over, and the old one holds nothing but locks.
+            is_disposable: |object| object.is("apps", "StatefulSet"),
             early_failure: self.watch_for_refusal_to_share(),
             ..Settings::default()
         })

@@ -100,15 +100,17 @@ fn a_failed_create_is_resumed_and_an_installation_can_be_imported() {
     configure(&tf, &storage);
     tf.apply();
 
-    let generation =
-        |service: &Access| service.list("deployment")[0]["metadata"]["generation"].clone();
-    let before = generation(&service);
+    // The import gives the Deployment a new owner's token, which must restart no pod.
+    let before = pod_template(&service, "chall-manager");
     tf.run(&["state", "rm", ADDRESS]).assert_success();
     tf.import(ADDRESS, name.name());
     assert!(!tf.apply().contains("did not finish"));
     tf.assert_empty_plan();
     assert_eq!(
-        (keepsakes(&service, &target), generation(&service)),
+        (
+            keepsakes(&service, &target),
+            pod_template(&service, "chall-manager")
+        ),
         (kept, before)
     );
     assert_eq!(tf.attributes(ADDRESS)["exposed_port"], json!(null));
