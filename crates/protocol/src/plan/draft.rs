@@ -125,9 +125,9 @@ impl Draft {
     pub(crate) fn possible_replacement(&self) -> Option<Diagnostic> {
         let causes = self.paths_that_replace(&self.may_be_replaced_because, Value::may_differ_from);
         let cause = causes.into_iter().next()?;
-        let detail = "The value is not known yet, so this plans an update. If it turns out to need a replacement, the \
-                      apply stops before it changes this resource, with the error \"Provider produced inconsistent \
-                      final plan\". That is expected here. Plan again, and the plan shows the replacement.";
+        let detail = "The value is not known yet, so this plans an update. If it turns out to need a \
+                      replacement, the apply stops before it changes this resource, and the next plan \
+                      shows the replacement. Terraform reports that as an inconsistent final plan.";
         Some(
             Diagnostic::new(format!("A change of {cause} would replace the resource"))
                 .detail(detail)

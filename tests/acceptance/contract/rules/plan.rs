@@ -78,8 +78,9 @@ fn a_replacement_that_was_unknown_waits_for_the_next_plan(trial: &Trial) {
     let elsewhere = Site::new(trial.row);
     trial.configure(elsewhere.block(First).unknown(2));
     let failure = trial.without_writes(|| trial.tf.apply_error());
+    // A provider cannot tell the apply's plan from a first one, so the CLI's own error stops the apply.
     failure
-        .assert_contains("next plan")
-        .assert_lacks("bug in the provider");
+        .assert_contains("would replace the resource")
+        .assert_contains("next plan");
     trial.tf.plan().assert_contains("must be replaced");
 }
