@@ -9,5 +9,10 @@ pub(crate) const CONTROLLER_RESOURCE: &str =
 
 pub(crate) fn install(cluster: &Access, crd: &str) {
     let path = repository_root().join(format!("tests/fixtures/crds/{crd}.yaml"));
-    cluster.apply(go_yaml::parse(std::fs::read(path).unwrap()).unwrap());
+    let mut definition = go_yaml::parse(std::fs::read(path).unwrap()).unwrap();
+    // Kubernetes before 1.30 refuses this field, and no test selects by it.
+    for version in definition["spec"]["versions"].as_array_mut().unwrap() {
+        version.as_object_mut().unwrap().remove("selectableFields");
+    }
+    cluster.apply(definition);
 }

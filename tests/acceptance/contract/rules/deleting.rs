@@ -11,15 +11,9 @@ for_every_resource!(an_object_taken_at_the_last_moment_is_not_deleted if owns_ob
 
 fn an_object_taken_at_the_last_moment_is_not_deleted(trial: &Trial) {
     trial.apply(trial.block(First));
-    // Nothing outlives its namespace, so a resource that owns the namespace has that taken.
-    let namespace = trial.site.fill_in("/api/v1/namespaces/$name");
-    let mut taken = trial.uids();
-    let path = if taken.contains_key(&namespace) {
-        namespace
-    } else {
-        trial.site.path()
-    };
-    taken.retain(|other, _| *other == path);
+    // Nothing outlives its namespace, and a namespace's path sorts before those of its objects.
+    let (path, uid) = trial.uids().pop_first().unwrap();
+    let taken = [(path.clone(), uid)].into();
 
     let (site, target) = (trial.site.clone(), path.clone());
     let take = move || {
