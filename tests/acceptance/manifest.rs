@@ -288,6 +288,73 @@ fn write_only_text_is_sent_with_its_version_and_never_stored() {
 }
 
 #[test]
+fn an_edited_write_only_object_is_sent_again_and_the_others_are_not() {
+    let ns = Namespace::new("write-only-drift");
+    let tf = tofu(&ns);
+    let configure = |value: &str| {
+        let data = format!("key: {value}");
+        write_objects(&tf, &[&config_map("a", &data), &config_map("b", &data)]);
+    };
+    tf.write(FROM_FILE.replace("yaml      =", "yaml_wo_version = 1\nyaml_wo ="));
+    configure("first");
+    tf.apply();
+
+    configure("second");
+    ns.patch("configmap", "a", json!({"data": {"key": "edited"}}));
+    tf.apply()
+        .assert_contains("data.key")
+        .assert_lacks("edited");
+    let value = |name| ns.get("configmap", name)["data"]["key"].clone();
+    assert_eq!([value("a"), value("b")], ["second", "first"]);
+    tf.assert_empty_plan();
+    tf.destroy();
+    assert!(!ns.exists("configmap", "a") && !ns.exists("configmap", "b"));
+}
+
+#[test]
+fn an_imported_secret_keeps_its_data_until_the_arguments_give_some() {
+    let ns = Namespace::new("import-secret");
+    ns.kubectl(&[
+        "create",
+        "secret",
+        "generic",
+        "key",
+        "--from-literal=key=one",
+    ]);
+    let tf = tofu(&ns);
+    write_objects(
+        &tf,
+        &["{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {key: two}}"],
+    );
+    tf.write(FROM_FILE.replace('}', "lifecycle { ignore_changes = [yaml] }\n}"));
+    tf.import("windlass_manifest.it", format!("v1/Secret/{ns}/key"));
+    assert!(!tf.state_text().contains("b25l"));
+    tf.apply();
+    tf.assert_empty_plan();
+    assert_eq!(ns.get("secret", "key")["data"], json!({"key": "b25l"}));
+
+    tf.write(FROM_FILE);
+    tf.apply();
+    assert_eq!(ns.get("secret", "key")["data"], json!({"key": "dHdv"}));
+}
+
+#[test]
+fn the_printed_import_works_when_only_some_of_the_objects_exist() {
+    let ns = Namespace::new("import-some");
+    ns.kubectl(&["create", "deployment", "web", "--image=app:1"]);
+    let tf = tofu(&ns);
+    write_objects(&tf, &[&config_map("a", "x: one"), &deployment("app:1")]);
+    tf.write(FROM_FILE);
+    let id = format!("apps/v1/Deployment/{ns}/web");
+    tf.apply_error().assert_contains(format!("id = \"{id}\""));
+    tf.import("windlass_manifest.it", id);
+    tf.apply();
+    tf.assert_empty_plan();
+    tf.destroy();
+    assert!(!ns.exists("configmap", "a") && !ns.exists("deployment", "web"));
+}
+
+#[test]
 fn bad_input_is_refused_without_a_cluster() {
     let map = config_map("a", "key: hunter2");
     let yaml = |text: &str| format!("yaml = {}", json!(text));
