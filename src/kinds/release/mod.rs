@@ -21,6 +21,7 @@ pub(crate) use release_set::{ChartChoice, DeclaredRelease, ReleaseId, ReleaseOut
 
 use self::installed::{Installed, ReleaseState};
 use self::resolve::Resolved;
+use self::schedule::at_once;
 use crate::arguments::ApplyOptions;
 use crate::lifecycle::{Action, Context, Imported, Kind, Preview, Prior, StateMut};
 use crate::provider::Call;

@@ -204,6 +204,13 @@ impl Caller {
         Ok(())
     }
 
+    pub(crate) fn check_vacant(&self) -> Result<(), Error> {
+        block_on(
+            self.release()
+                .check_vacant(&self.options, &self.fresh_call()),
+        )
+    }
+
     pub(crate) fn finish(&mut self) -> Result<(), Error> {
         let (last_applied, call) = (self.last_applied.as_ref().unwrap(), self.fresh_call());
         let finished = block_on(self.release().finish(last_applied, &self.options, &call))?;

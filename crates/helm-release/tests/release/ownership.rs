@@ -134,13 +134,19 @@ fn a_deployed_release_is_resumable_until_its_create_finishes() {
     let ns = Namespace::new("unfinished");
     let mut first = Caller::new(&ns, Chart::web());
     first.options.unfinished = true;
+    first.check_vacant().unwrap();
     first.converge();
     let mut second = first.twin();
+    second.check_vacant().unwrap();
     assert_eq!(second.converge().observation.revision, 1);
     assert!(matches!(first.finish(), Err(Error::TakenOver)));
 
     second.set("message: two").converge();
     second.finish().unwrap();
+    assert!(matches!(
+        second.twin().check_vacant(),
+        Err(Error::Taken { .. })
+    ));
     assert!(
         second.observe().outputs.is_none(),
         "the record was read again"
