@@ -1,7 +1,7 @@
 //! Finds out whether a component's objects are still as they were applied.
 
 use anyhow::Result;
-use futures::future::{join, try_join_all};
+use futures::future::{TryFutureExt, join, try_join_all};
 use kube_ops::Drift;
 use protocol::Presence;
 
@@ -52,14 +52,15 @@ pub(super) async fn observe<C: Component>(
 
 pub(super) async fn find_drift(desired: &Desired<'_>, part: &Part) -> Result<Drift> {
     let (session, rules) = (desired.session(part.location)?, &desired.rules);
-    let partial = kube_ops::read_metadata(&session, &part.inventory, &part.set.owner).await;
-    let partial = partial.map_err(|error| desired.failure(error))?;
+    let owner = &part.set.owner;
+    let partial = kube_ops::read_metadata(&session, &part.inventory, owner)
+        .and_then(|partial| partial.find_successors(&session, owner))
+        .await
+        .map_err(|error| desired.failure(error))?;
     let drift = if !partial.needs_objects() || desired.context.on_drift() == OnDrift::Ignore {
         Ok(partial.finish())
     } else if rules.confidential {
-        partial
-            .finish_write_only(&session, &part.set.owner, rules)
-            .await
+        partial.finish_write_only(&session, owner, rules).await
     } else {
         partial.compare(&session, &part.set, rules).await
     };

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fmt, time::Duration};
 
 use futures::future::try_join_all;
-use kube_client::{Form, LiveObject, ObjectRef, ReadFor, Session};
+use kube_client::{Form, LiveObject, ObjectRef, Query, ReadFor, Session};
 
 use super::{
     Autoscalers, Expected,
@@ -162,6 +162,15 @@ async fn find_left_overs(
             queries.extend(journal::noted_on(live));
         }
     }
+    find_ours(session, queries, inventory, owner).await
+}
+
+async fn find_ours(
+    session: &Session,
+    queries: Vec<Query>,
+    inventory: &Inventory,
+    owner: &Owner,
+) -> Result<Vec<LiveObject>> {
     if queries.is_empty() || owner.annotations.is_empty() {
         return Ok(Vec::new());
     }
@@ -173,6 +182,27 @@ async fn find_left_overs(
 }
 
 impl PartialDrift {
+    /// If no object is left, looks for others of the same kinds that have the owner's mark.
+    ///
+    /// An update that renames every object deletes the one that bears its note. This is only for an owner whose mark is
+    /// on nothing but its set.
+    pub async fn find_successors(mut self, session: &Session, owner: &Owner) -> Result<Self> {
+        if !self.drift.all_missing {
+            return Ok(self);
+        }
+        let inventory = &mut self.drift.inventory;
+        let queries = journal::queries(&inventory.objects().map(journal::place_of).collect());
+        for stray in find_ours(session, queries, inventory, owner).await? {
+            inventory.entries.push(Entry::left_over(&stray));
+            self.drift.findings.push(Finding {
+                object: stray.reference().clone(),
+                difference: Difference::LeftOver,
+            });
+            self.drift.all_missing = false;
+        }
+        Ok(self)
+    }
+
     /// Whether some object has to be compared with what was applied.
     pub fn needs_objects(&self) -> bool {
         !self.maybe_changed.is_empty()

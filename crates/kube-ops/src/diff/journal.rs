@@ -24,8 +24,18 @@ use crate::{
 struct Note {
     /// This makes each note differ from the one before.
     after: String,
-    /// Each is an API version, a kind and a namespace.
-    adding: BTreeSet<(String, String, Option<String>)>,
+    adding: BTreeSet<Place>,
+}
+
+/// An API version, a kind and a namespace.
+type Place = (String, String, Option<String>);
+
+pub(super) fn place_of(object: &ObjectRef) -> Place {
+    (
+        object.api_version.clone(),
+        object.kind.clone(),
+        object.namespace.clone(),
+    )
 }
 
 /// Notes on the object of `bearer` that `added` are about to be created, and returns that object.
@@ -43,16 +53,7 @@ pub(crate) async fn note_additions(
                 jiff::Timestamp::now()
             ]))
         ),
-        adding: added
-            .iter()
-            .map(|object| {
-                (
-                    object.api_version.clone(),
-                    object.kind.clone(),
-                    object.namespace.clone(),
-                )
-            })
-            .collect(),
+        adding: added.iter().copied().map(place_of).collect(),
     };
     let patch =
         json!({"metadata": {"uid": bearer.uid, "annotations": {JOURNAL: json!(note).to_string()}}});
@@ -70,7 +71,11 @@ pub(crate) async fn note_additions(
 pub(super) fn noted_on(live: &LiveObject) -> Vec<Query> {
     let note: Note =
         serde_json::from_str(live.annotation(JOURNAL).unwrap_or_default()).unwrap_or_default();
-    let queries = note.adding.iter().map(|(api_version, kind, namespace)| {
+    queries(&note.adding)
+}
+
+pub(super) fn queries(places: &BTreeSet<Place>) -> Vec<Query> {
+    let queries = places.iter().map(|(api_version, kind, namespace)| {
         Query::new(api_version, kind).namespace(namespace.as_deref().unwrap_or_default())
     });
     queries.collect()

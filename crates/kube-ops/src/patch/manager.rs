@@ -3,7 +3,10 @@
 use kube_client::{LiveObject, Session, WriteOptions, json::entries};
 use serde_json::Value;
 
-use super::{FieldPatch, PatchState, journal, qualified, state::held_in};
+use super::{
+    FieldPatch, PatchState, journal, qualified,
+    state::{held_in, object_of},
+};
 use crate::{
     digest::digest,
     error::{Error, Result},
@@ -32,11 +35,11 @@ pub(super) fn choose(patch: &FieldPatch, body: &Value, live: &LiveObject) -> Res
         {
             return Ok(other.name.to_owned());
         }
-        // Patches of different containers have the same field names, and so the same derived name.
-        let is_twin = named.is_none()
-            && other.name.starts_with(&derived)
-            && overlaps
-            && held.iter().all(is_ours);
+        // A patch that was edited keeps the name that was derived from its first fields.
+        let has_our_field_names = other.name.starts_with(&derived)
+            || field_names(&object_of(live, &held)) == field_names(body);
+        let is_twin =
+            named.is_none() && has_our_field_names && overlaps && held.iter().all(is_ours);
         if has_our_name || is_twin {
             return Err(Error::ManagerInUse {
                 target: live.reference().clone().into(),

@@ -69,10 +69,7 @@ impl PatchState {
         let mut state = Self::empty(manager);
         state.sync_with(live);
         state.held = held_in(live, manager);
-        let mut object = live.reference().skeleton();
-        for (path, value) in &state.held {
-            path.set(&mut object, value.clone());
-        }
+        let object = object_of(live, &state.held);
         Ok((state, object))
     }
 
@@ -186,7 +183,8 @@ impl PatchState {
             };
             let owners = self.other_holders(live, &path);
             // A field that we only share is noted too, since our own sets stop applying what a patch holds.
-            if *value != new || owners.is_empty() || !owners.iter().all(Manager::is_patch) {
+            let is_shared = !path.is_list_key() && !owners.iter().all(Manager::is_patch);
+            if *value != new || owners.is_empty() || is_shared {
                 // Another patch may be gone by then, and takes its fields back by itself if it is not.
                 let owners = owners
                     .iter()
@@ -289,4 +287,13 @@ pub(super) fn held_in(live: &LiveObject, manager: &str) -> Vec<(ManagedPath, Val
             (!is_shared && value != json!({})).then_some((path, value))
         });
     held.collect()
+}
+
+/// The object of a patch that sets `fields` in `live`.
+pub(super) fn object_of(live: &LiveObject, fields: &[(ManagedPath, Value)]) -> Value {
+    let mut object = live.reference().skeleton();
+    for (path, value) in fields {
+        path.set(&mut object, value.clone());
+    }
+    object
 }

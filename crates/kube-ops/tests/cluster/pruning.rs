@@ -146,3 +146,21 @@ async fn what_a_killed_update_wrote_is_found_and_removed() {
     );
     it.assert_no_drift().await;
 }
+
+#[tokio::test]
+async fn the_successor_of_the_only_object_is_found_after_a_kill() {
+    let mut it = Fixture::new("successor");
+    it.rules.journals_additions = true;
+    let old = config_map("old", "x: one");
+    it.apply(&[&old]).await;
+    let saved = it.inventory.clone();
+    it.apply(&[&config_map("new", "x: one")]).await;
+
+    let owner = &it.set.owner;
+    let partial = kube_ops::read_metadata(&it.session, &saved, owner).await;
+    let partial = partial.unwrap().find_successors(&it.session, owner).await;
+    let drift = partial.unwrap().finish();
+    assert!(!drift.all_missing);
+    it.inventory = drift.inventory;
+    assert_eq!(it.apply(&[&old]).await, ["Created old", "Deleted new"]);
+}
