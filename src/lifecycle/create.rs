@@ -24,6 +24,7 @@ pub(super) async fn create<K: Kind>(
     // Failing to learn the cluster's UID must not lose what was created. The next refresh asks again.
     let (_, converged) = join(private.cluster.check(&session), converging).await;
     converged?;
+    private.unfinished = None;
     kind.record(&resolved, StateMut::of(&mut outputs, &mut private.kind));
     Ok((outputs, private))
 }

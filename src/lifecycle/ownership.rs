@@ -18,14 +18,14 @@ impl Context {
     /// import it by `import_id`, if the resource's type has an import.
     pub(crate) fn advice_on_taken(&self, import_id: Option<&str>) -> String {
         if self.operation != Operation::Create {
-            return "If this apply moves it here from another resource, apply again: the other has to let go of it first. \
+            return "If it is moving here from another resource, a second apply will do, once the other has let go of it. \
                     Two resources that swap objects need take_ownership for one apply."
                 .to_owned();
         }
         let causes = "A create never takes over what another create has finished, since destroying either would then \
                       delete it. The likely causes are create_before_destroy, which Terraform also inherits from dependent \
                       resources; an address that was renamed without a moved block; a second state; and a run that was \
-                      killed before it saved its state. If it is only moving here from another resource, apply again.";
+                      killed before it saved its state. If it is only moving here from another resource, a second apply will do.";
         let Some(id) = import_id else {
             return causes.to_owned();
         };

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Action, ClusterUid};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct PrivateState<P> {
     #[serde(rename = "home")]
     pub(super) cluster: ClusterUid,
@@ -16,6 +16,18 @@ pub(crate) struct PrivateState<P> {
     /// Whether the first apply after an import or a move is still to come.
     pub(super) is_imported: bool,
     pub(super) kind: P,
+}
+
+/// Terraform keeps no private state of an update whose provider was killed, so such an update is made again.
+impl<P: Default> Default for PrivateState<P> {
+    fn default() -> Self {
+        Self {
+            cluster: ClusterUid::default(),
+            unfinished: Some(Action::Converge),
+            is_imported: false,
+            kind: P::default(),
+        }
+    }
 }
 
 impl<P> protocol::Private for PrivateState<P>

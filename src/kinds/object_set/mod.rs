@@ -134,6 +134,19 @@ impl<C: Component> Kind for Objects<C> {
     }
 }
 
+impl<F> Private<F> {
+    /// Terraform drops the private state of a tainted resource, and of an update whose provider was killed.
+    async fn recover_facts<C>(&mut self, component: &C, context: &Context) -> Result<()>
+    where
+        F: Facts<C>,
+    {
+        if self.inventories.is_empty() {
+            self.facts.gather(component, &context.session()?).await?;
+        }
+        Ok(())
+    }
+}
+
 impl<C: Component> Outputs<C> {
     fn new(component: &C) -> Result<Self> {
         Ok(Self {

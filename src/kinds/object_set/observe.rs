@@ -16,6 +16,10 @@ pub(super) async fn observe<C: Component>(
     context: &Context,
     state: StateMut<'_, Objects<C>>,
 ) -> Result<Presence> {
+    state
+        .private
+        .recover_facts(&arguments.component, context)
+        .await?;
     let mut desired = Desired::new(context, state.as_prior(arguments))?;
     let private = state.private;
     desired.check_remote(&mut private.remote_cluster).await?;

@@ -5,7 +5,7 @@ use kube_client::ObjectRef;
 use kube_ops::{Inventory, Reason};
 
 use super::desired::{Desired, Part};
-use super::{Component, Facts, Objects};
+use super::{Component, Objects};
 use crate::lifecycle::{Context, Prior, StateMut};
 
 pub(super) async fn remove<C: Component>(
@@ -13,15 +13,15 @@ pub(super) async fn remove<C: Component>(
     context: &Context,
     state: StateMut<'_, Objects<C>>,
 ) -> Result<()> {
-    // A tainted resource comes without private state, so its objects are worked out from the arguments.
-    if state.private.inventories.is_empty() {
-        let (facts, session) = (&mut state.private.facts, context.session()?);
-        facts.gather(&arguments.component, &session).await?;
-    }
+    state
+        .private
+        .recover_facts(&arguments.component, context)
+        .await?;
     let desired = Desired::new(context, state.as_prior(arguments))?;
     let private = state.private;
     desired.check_remote(&mut private.remote_cluster).await?;
     for Part { location, set, .. } in desired.parts.iter().rev() {
+        // Without private state, the objects are worked out from the arguments.
         let inventory = private.inventories.entry(*location).or_insert_with(|| {
             let mut assumed = Inventory::default();
             assumed.assume(&set.objects, &set.namespace);

@@ -128,7 +128,9 @@ impl Trial {
     pub(crate) fn without_writes<T>(&self, action: impl FnOnce() -> T) -> T {
         let earlier = self.spy.writes().len();
         let result = action();
-        let writes = self.spy.writes().split_off(earlier);
+        let mut writes = self.spy.writes().split_off(earlier);
+        // A create may try a write that is guarded so that it fails on any object that exists.
+        writes.retain(|request| request.status != Some(409));
         assert!(
             writes.is_empty(),
             "expected no writes, but there were {writes:#?}"
