@@ -48,6 +48,9 @@ pub(super) async fn resolve<R: ReleaseSet>(
         // The connection opens while the charts are fetched.
         cluster.connect_ahead();
     }
+    // The refresh went by the old `ignore_fields`, so it has not seen the fields that are ours again.
+    let ignored = |arguments: &Releases<R>| arguments.options.rules().ignore_fields;
+    let is_reconfigured = prior.is_some_and(|prior| ignored(prior.arguments) != ignored(arguments));
     for (key, declared) in arguments.set.releases(previous, context)? {
         let stays = remaining.get(&key).is_some_and(|old| old.id == declared.id);
         let installed = stays.then(|| remaining.remove(&key)).flatten();
@@ -64,7 +67,14 @@ pub(super) async fn resolve<R: ReleaseSet>(
             return Ok(None);
         };
         let engine = arguments.engine(context, key, &declared.id);
-        let task = ResolvedRelease::new(engine, declared, choice.reference, pin, installed);
+        let task = ResolvedRelease::new(
+            engine,
+            declared,
+            choice.reference,
+            pin,
+            installed,
+            is_reconfigured,
+        );
         tasks.insert(key, task);
     }
 
@@ -125,6 +135,7 @@ impl ResolvedRelease {
         chart: ChartRef,
         pin: ChartPin,
         installed: Option<Installed>,
+        is_reconfigured: bool,
     ) -> Result<Self> {
         let (pin, loaded) = pin.choose(&engine.context, &chart).await?;
         let mut spec = declared.spec;
@@ -137,6 +148,7 @@ impl ResolvedRelease {
             Findings {
                 is_outdated: status.needs_converge(engine.options.on_drift),
                 has_drifted: !old.drift.is_empty(),
+                is_reconfigured,
                 ..Findings::default()
             }
         });

@@ -47,7 +47,7 @@ pub struct Rules {
 }
 
 /// A field that is set when its object is created, and left to others from then on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IgnoredField {
     pub kind: Option<String>,
     pub name: Option<String>,
