@@ -1,4 +1,4 @@
-//! The warnings that Kubernetes' own components would record.
+//! The events that Kubernetes' own components would record.
 
 use jiff::Timestamp;
 use reqwest::Method;
@@ -10,7 +10,7 @@ pub(crate) fn now() -> String {
     format!("{:.0}", Timestamp::now())
 }
 
-pub(crate) async fn warn(api: &Api, object: &Value, reason: &str, message: &str) {
+pub(crate) async fn record(api: &Api, object: &Value, reason: &str, message: &str) {
     let event = json!({
         "metadata": {"generateName": format!("{}-", name_of(object))},
         "involvedObject": {
@@ -20,7 +20,7 @@ pub(crate) async fn warn(api: &Api, object: &Value, reason: &str, message: &str)
             "name": name_of(object),
             "uid": object["metadata"]["uid"],
         },
-        "type": "Warning",
+        "type": if matches!(reason, "Pulling" | "Pulled") { "Normal" } else { "Warning" },
         "reason": reason,
         "message": message,
         "count": 1,

@@ -63,7 +63,7 @@ async fn create_volume(api: Api, claim: Value, backing: Backing) {
             "failed to provision volume with StorageClass {SINGLE_NODE_CLASS:?}: rpc error: \
              code = InvalidArgument desc = Volume capabilities not supported"
         );
-        return events::warn(&api, &claim, "ProvisioningFailed", &message).await;
+        return events::record(&api, &claim, "ProvisioningFailed", &message).await;
     }
     let mut volume = json!({
         "metadata": {

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 /// Becomes ready, or succeeds in a pod that is not meant to restart. A full cluster can run it too.
 pub const READY: &str = "registry.k8s.io/pause:3.10";
-/// `ErrImagePull`, then `ImagePullBackOff`.
+/// `ErrImagePull`, then `ImagePullBackOff`, with a second pull after 12 s.
 pub const UNPULLABLE: &str = "testbed/unpullable";
-/// `CrashLoopBackOff`, or a failed pod under `restartPolicy: Never`.
+/// Runs, exits and waits in `CrashLoopBackOff`, again and again. Under `restartPolicy: Never` its pod fails.
 pub const CRASHING: &str = "testbed/crashing";
-/// Runs, but never becomes ready or finishes.
+/// Runs and never finishes. It is never ready either, except in a Job that has no probe.
 pub const NEVER_READY: &str = "testbed/never-ready";
 /// Fits on no node.
 pub const UNSCHEDULABLE: &str = "testbed/unschedulable";
@@ -31,12 +31,18 @@ pub fn slow(seconds: u64) -> String {
     format!("testbed/slow:{seconds}s")
 }
 
+/// Works, but once its pod is deleted runs on for this long, or until the grace period ends.
+pub fn stubborn(seconds: u64) -> String {
+    format!("testbed/stubborn:{seconds}s")
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Trouble {
     Unschedulable,
     Unpullable,
     Crashing,
     Unready,
+    Stubborn,
 }
 
 /// What goes wrong with this image, and for how long.
@@ -49,6 +55,7 @@ pub(super) fn trouble(image: &str) -> Option<(Trouble, Duration)> {
         "unpullable" => Trouble::Unpullable,
         "crashing" => Trouble::Crashing,
         "never-ready" | "slow" => Trouble::Unready,
+        "stubborn" => Trouble::Stubborn,
         _ => return None,
     };
     let seconds = tag

@@ -1,6 +1,7 @@
 //! The simulated node. It runs no container, and reports what a kubelet, a scheduler, a storage
 //! provisioner and a cloud's load balancers would.
 
+mod container;
 mod egress;
 pub mod image;
 mod pod_status;
@@ -69,7 +70,11 @@ async fn address_load_balancers(api: Api) {
     api.follow(
         "/api/v1/services?fieldSelector=spec.type=LoadBalancer",
         |service, gone| {
-            if gone || !items(&service["status"]["loadBalancer"]["ingress"]).is_empty() {
+            // A Service that names a class is for another controller.
+            if gone
+                || service["spec"]["loadBalancerClass"].is_string()
+                || !items(&service["status"]["loadBalancer"]["ingress"]).is_empty()
+            {
                 return;
             }
             // This range is reserved for documentation.

@@ -1,24 +1,25 @@
 //! Schedules pods, plays out what their images say, and removes them when they are deleted.
 
 use std::collections::HashMap;
-use std::future::pending;
+use std::slice;
 use std::time::Duration;
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use super::NAME;
 use super::image::{self, Trouble};
-use super::pod_status::{self, Report, State};
-use crate::api::{Api, core_path, items, name_of, namespace_of, text};
+use super::pod_status::{self, Status};
+use super::{NAME, container};
+use crate::api::{Api, core_path, items, namespace_of, text};
 use crate::background::{Task, spawn};
 use crate::events;
 
 const CLAIM_POLL: Duration = Duration::from_millis(50);
 const LONGEST_CLAIM_POLL: Duration = Duration::from_secs(5);
-const FIRST_BACK_OFF: Duration = Duration::from_secs(1);
-const LONGEST_BACK_OFF: Duration = Duration::from_mins(5);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+/// How long containers take to stop, unless an image says otherwise.
+const SHUTDOWN: Duration = Duration::from_millis(100);
 
 /// What a pod's task is doing. A change starts it anew.
 #[derive(PartialEq)]
@@ -51,20 +52,26 @@ struct Pod {
     api: Api,
     object: Value,
     path: String,
-    address: String,
 }
 
 impl Pod {
     fn new(api: Api, object: Value) -> Self {
-        // Endpoints may not be loopback addresses. This range is reserved for documentation, and
-        // nothing dials it.
-        let address = format!("192.0.2.{}", rand::random_range(1..255));
         Self {
             path: core_path("pods", &object),
             api,
             object,
-            address,
         }
+    }
+
+    /// How long this trouble lasts, if one of the images has it.
+    fn time_of(&self, wanted: Trouble) -> Option<Duration> {
+        let troubles = self
+            .containers()
+            .filter_map(|container| image::trouble(text(&container["image"])));
+        troubles
+            .filter(|(trouble, _)| *trouble == wanted)
+            .map(|(_, time)| time)
+            .max()
     }
 
     fn containers(&self) -> impl Iterator<Item = &Value> {
@@ -87,6 +94,17 @@ impl Pod {
     }
 
     async fn remove(self) {
+        if self.object["status"]["phase"] == "Running" {
+            let grace = self.object["metadata"]["deletionGracePeriodSeconds"]
+                .as_u64()
+                .unwrap_or(0);
+            sleep(
+                self.time_of(Trouble::Stubborn)
+                    .unwrap_or(SHUTDOWN)
+                    .min(Duration::from_secs(grace)),
+            )
+            .await;
+        }
         let uid = &self.object["metadata"]["uid"];
         let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": uid}});
         self.api
@@ -95,10 +113,7 @@ impl Pod {
     }
 
     async fn live(self) {
-        let troubled = self
-            .containers()
-            .find_map(|container| Some((container, image::trouble(text(&container["image"]))?)));
-        if let Some((_, (Trouble::Unschedulable, time))) = troubled {
+        if let Some(time) = self.time_of(Trouble::Unschedulable) {
             self.refuse("0/1 nodes are available: 1 Insufficient cpu.")
                 .await;
             sleep(time).await;
@@ -106,62 +121,42 @@ impl Pod {
         self.await_claims().await;
         self.bind().await;
 
-        let mut report = Report {
-            container: "",
-            state: pod_status::healthy(&self.object),
-            restarts: 0,
-        };
-        if let Some((container, (trouble, time))) = troubled {
-            report.container = text(&container["name"]);
-            if trouble == Trouble::Crashing && self.object["spec"]["restartPolicy"] == "Never" {
-                report.state = State::Exited(1);
-            } else if trouble != Trouble::Unschedulable {
-                let _ = timeout(time, self.suffer(container, trouble, &mut report.restarts)).await;
+        let (spec, mut status) = (&self.object["spec"], Status::new(&self.object));
+        for init in items(&spec["initContainers"]) {
+            self.play(slice::from_ref(init), true, &mut status).await;
+            if !status.has_passed(init) {
+                return self.write(status.report()).await;
             }
         }
-        self.report(report).await;
+        self.play(items(&spec["containers"]), false, &mut status)
+            .await;
+        self.write(status.report()).await;
     }
 
-    /// Never returns.
-    async fn suffer(&self, container: &Value, trouble: Trouble, restarts: &mut u32) {
-        let (name, image) = (text(&container["name"]), &container["image"]);
-        match trouble {
-            Trouble::Unpullable => {
-                let cause = format!("failed to pull and unpack image {image}: not found");
-                self.warn("Failed", &format!("Failed to pull image {image}: {cause}"))
-                    .await;
-                self.wait(name, "ErrImagePull", &cause, 0).await;
-                sleep(FIRST_BACK_OFF).await;
-                let message = format!("Back-off pulling image {image}: ErrImagePull: {cause}");
-                self.wait(name, "ImagePullBackOff", &message, 0).await;
+    /// Plays out the lives of containers that start together. The caller reports the state that they end in.
+    async fn play<'a>(&self, containers: &'a [Value], is_init: bool, status: &mut Status<'a>) {
+        let mut lives: Vec<_> = containers
+            .iter()
+            .map(|container| container::life(container, is_init, &self.object).peekable())
+            .collect();
+        let (start, mut reached) = (Instant::now(), Duration::ZERO);
+        while let Some((_, next)) = lives
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(index, life)| Some((life.peek()?.at, index)))
+            .min()
+            && let Some(change) = lives[next].next()
+        {
+            if change.at > reached {
+                self.write(status.report()).await;
+                sleep_until(start + change.at).await;
+                reached = change.at;
             }
-            Trouble::Crashing => {
-                let subject = format!("container {name} in pod {}", name_of(&self.object));
-                self.warn("BackOff", &format!("Back-off restarting failed {subject}"))
-                    .await;
-                let mut back_off = FIRST_BACK_OFF;
-                loop {
-                    *restarts += 1;
-                    let message = format!("back-off {back_off:?} restarting failed {subject}");
-                    self.wait(name, "CrashLoopBackOff", &message, *restarts)
-                        .await;
-                    sleep(back_off).await;
-                    back_off = (back_off * 2).min(LONGEST_BACK_OFF);
-                }
+            status.set(&containers[next], &change.state, change.restarts);
+            for (reason, message) in &change.events {
+                events::record(&self.api, &self.object, reason, message).await;
             }
-            Trouble::Unready => {
-                self.report(Report {
-                    container: name,
-                    state: State::Unready,
-                    restarts: 0,
-                })
-                .await;
-                self.warn("Unhealthy", "Readiness probe failed: connection refused")
-                    .await;
-            }
-            Trouble::Unschedulable => {}
         }
-        pending::<()>().await;
     }
 
     async fn await_claims(&self) {
@@ -207,22 +202,8 @@ impl Pod {
     }
 
     async fn refuse(&self, message: &str) {
-        self.warn("FailedScheduling", message).await;
+        events::record(&self.api, &self.object, "FailedScheduling", message).await;
         self.write(pod_status::unschedulable(message)).await;
-    }
-
-    async fn wait(&self, container: &str, reason: &str, message: &str, restarts: u32) {
-        self.report(Report {
-            container,
-            state: State::Waiting { reason, message },
-            restarts,
-        })
-        .await;
-    }
-
-    async fn report(&self, report: Report<'_>) {
-        self.write(pod_status::scheduled(&self.object, &self.address, report))
-            .await;
     }
 
     /// Retries while the API server is in trouble, as a kubelet does.
@@ -230,11 +211,7 @@ impl Pod {
         let change = json!({"metadata": {"uid": self.object["metadata"]["uid"]}, "status": status});
         let path = format!("{}/status?fieldManager=kubelet", self.path);
         while let (0 | 429 | 500.., _) = self.api.send(Method::PATCH, &path, Some(&change)).await {
-            sleep(FIRST_BACK_OFF).await;
+            sleep(RETRY_PAUSE).await;
         }
-    }
-
-    async fn warn(&self, reason: &str, message: &str) {
-        events::warn(&self.api, &self.object, reason, message).await;
     }
 }

@@ -4,7 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::extract::{DefaultBodyLimit, Path, RawQuery, State};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use base64::Engine;
@@ -19,7 +19,7 @@ use tokio::net::UnixStream;
 use tokio_rustls::TlsAcceptor;
 
 use super::ADDRESS;
-use super::image::{self, CRASH_LOG, Trouble};
+use super::image::CRASH_LOG;
 use crate::api::{Api, items, name_of, namespace_of, text};
 use crate::network::{Authority, serve_http, server_config};
 
@@ -107,19 +107,25 @@ async fn resources(Path((group, version)): Path<(String, String)>) -> Json<Value
 async fn log(
     State(api): State<Api>,
     Path((namespace, pod, name)): Path<(String, String, String)>,
+    RawQuery(query): RawQuery,
 ) -> String {
     let pod = api
         .get(&format!("/api/v1/namespaces/{namespace}/pods/{pod}"))
         .await
         .unwrap_or_default();
-    let crashes = ["initContainers", "containers"]
+    let mut statuses = ["initContainerStatuses", "containerStatuses"]
         .iter()
-        .flat_map(|list| items(&pod["spec"][list]))
-        .filter(|container| container["name"] == name)
-        .filter_map(|container| image::trouble(text(&container["image"])))
-        .any(|(trouble, _)| trouble == Trouble::Crashing);
+        .flat_map(|list| items(&pod["status"][list]));
+    let status = statuses
+        .find(|status| status["name"] == name)
+        .unwrap_or(&Value::Null);
+    // A container that waits to be restarted shows the log of its last run.
+    let is_last_run = query.is_some_and(|query| query.contains("previous=true"))
+        || status["state"]["waiting"].is_object();
+    let run = &status[if is_last_run { "lastState" } else { "state" }];
+    let crashed = run["terminated"]["exitCode"].as_i64() > Some(0);
     format!(
         "starting {name}\n{}\n",
-        if crashes { CRASH_LOG } else { "started" }
+        if crashed { CRASH_LOG } else { "started" }
     )
 }

@@ -98,6 +98,37 @@ fn pods_fail_as_their_images_say() {
 }
 
 #[test]
+fn each_container_follows_its_own_image_and_they_are_listed_by_name() {
+    let ns = Namespace::new("several");
+    let mut several = pod("several", image::READY);
+    several["spec"]["containers"] = json!([{"name": "server", "image": image::CRASHING}, {"name": "exporter", "image": image::UNPULLABLE}]);
+    ns.apply(several);
+
+    ns.wait_for("pod", "several", waits_for("ImagePullBackOff"));
+    await_event(&ns, "several", "Pulling");
+    ns.wait_for("pod", "several", |pod| {
+        let server = &pod["status"]["containerStatuses"][1];
+        server["name"] == "server" && server["restartCount"].as_i64() > Some(0)
+    });
+}
+
+#[test]
+fn a_working_job_is_ready_and_a_deleted_pod_runs_on() {
+    let ns = Namespace::new("running");
+    let mut job = pod("job", image::NEVER_READY);
+    job["spec"]["restartPolicy"] = json!("Never");
+    ns.apply(job);
+    ns.wait_for("pod", "job", is_ready);
+
+    ns.apply(pod("stubborn", &image::stubborn(2)));
+    ns.wait_for("pod", "stubborn", is_ready);
+    let deleted = std::time::Instant::now();
+    ns.delete("pod", "stubborn");
+    ns.wait_until_gone("pod", "stubborn");
+    assert!(deleted.elapsed().as_secs() >= 2);
+}
+
+#[test]
 fn passing_trouble_passes() {
     let ns = Namespace::new("recovery");
     ns.apply(pod("crashing", &image::crashing_for(1)));
