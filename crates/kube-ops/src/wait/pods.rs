@@ -1,15 +1,90 @@
-//! What a workload's pods say about its rollout.
+//! Finds the pods that a workload owns. Its selector also matches others' pods, so owner references decide.
 
-use kube_client::{
-    LiveObject, Query,
-    json::{entries, items, text},
-};
+use std::collections::HashMap;
+
+use futures::{StreamExt, stream::{self, BoxStream}};
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube_client::{LiveObject, ObjectRef, Query, Result, Session, json::{entries, items, text}};
 use serde_json::Value;
 
-use super::readiness::{condition, explanation};
+/// The pods of a workload, newest first. A Pod counts as its own.
+pub(super) async fn list(session: &Session, workload: &LiveObject) -> Result<Vec<LiveObject>> {
+    let Some(query) = selection(workload) else {
+        return Ok(Vec::new());
+    };
+    let pods = session.list(&query).await?;
+    Ok(Ownership::new(session, workload).keep_owned(pods).await)
+}
 
-/// Selects the pods of a live workload.
-pub(super) fn pods_of(workload: &LiveObject) -> Option<Query> {
+/// The same pods, now and after each change. The stream ends if they cannot be read.
+pub(super) fn watch(session: &Session, workload: &LiveObject) -> BoxStream<'static, Vec<LiveObject>> {
+    let Some(query) = selection(workload) else {
+        return stream::empty().boxed();
+    };
+    let state = (session.watch(query), Ownership::new(session, workload));
+    let owned = stream::unfold(state, |(mut selected, mut ownership)| async move {
+        let pods = ownership.keep_owned(selected.next().await?.ok()?).await;
+        Some((pods, (selected, ownership)))
+    });
+    owned.boxed()
+}
+
+struct Ownership {
+    session: Session,
+    workload: LiveObject,
+    /// Whether the workload controls a ReplicaSet, by the ReplicaSet's UID.
+    replica_sets: HashMap<String, bool>,
+}
+
+impl Ownership {
+    fn new(session: &Session, workload: &LiveObject) -> Self {
+        Self { session: session.clone(), workload: workload.clone(), replica_sets: HashMap::new() }
+    }
+
+    async fn keep_owned(&mut self, pods: Vec<LiveObject>) -> Vec<LiveObject> {
+        let mut owned = Vec::new();
+        for pod in pods {
+            if self.owns(&pod).await {
+                owned.push(pod);
+            }
+        }
+        owned.sort_by_key(|pod| std::cmp::Reverse(created(pod)));
+        owned
+    }
+
+    async fn owns(&mut self, pod: &LiveObject) -> bool {
+        match (self.workload.reference().kind.as_str(), controller(pod)) {
+            ("Pod", _) => pod.uid() == self.workload.uid(),
+            ("Deployment", Some(parent)) if parent.kind == "ReplicaSet" => self.owns_replica_set(parent, pod).await,
+            (_, parent) => parent.is_some_and(|parent| parent.uid == self.workload.uid()),
+        }
+    }
+
+    async fn owns_replica_set(&mut self, parent: &OwnerReference, pod: &LiveObject) -> bool {
+        if let Some(&is_owned) = self.replica_sets.get(&parent.uid) {
+            return is_owned;
+        }
+        let deployment = self.workload.reference();
+        let object = ObjectRef::new("apps/v1", "ReplicaSet", deployment.namespace.as_deref(), &parent.name);
+        let is_owned = match self.session.get_metadata(&object).await {
+            Ok(Some(live)) if live.uid() == parent.uid => controller(&live).map(|owner| owner.uid == self.workload.uid()),
+            // A Deployment names each ReplicaSet after itself and the hash in its pods' label.
+            Err(error) if error.is_forbidden() => pod.label("pod-template-hash").map(|hash| parent.name == format!("{}-{hash}", deployment.name)),
+            _ => None,
+        };
+        // A ReplicaSet that has no controller may yet be adopted.
+        self.replica_sets.extend(is_owned.map(|is_owned| (parent.uid.clone(), is_owned)));
+        is_owned == Some(true)
+    }
+}
+
+fn controller(object: &LiveObject) -> Option<&OwnerReference> {
+    object.owner_references().iter().find(|owner| owner.controller == Some(true))
+}
+
+/// Selects the pods that have a workload's labels.
+fn selection(workload: &LiveObject) -> Option<Query> {
     let object = workload.reference();
     let pods = Query::new("v1", "Pod").namespace(object.namespace.as_deref()?);
     let selector = &workload["spec"]["selector"];
@@ -43,94 +118,11 @@ pub(super) fn pods_of(workload: &LiveObject) -> Option<Query> {
     Some(pods.labels(&terms.join(",")))
 }
 
+/// The status of each container, with init containers first.
 pub(super) fn statuses(pod: &LiveObject) -> impl Iterator<Item = &Value> {
-    items(&pod["status"]["initContainerStatuses"])
-        .iter()
-        .chain(items(&pod["status"]["containerStatuses"]))
+    items(&pod["status"]["initContainerStatuses"]).iter().chain(items(&pod["status"]["containerStatuses"]))
 }
 
-pub(super) fn has_never_started(pod: &LiveObject) -> bool {
-    pod["status"]["phase"] == "Pending"
-        && statuses(pod).all(|status| status["state"]["running"].is_null())
-}
-
-/// The broken pods of an earlier revision of a StatefulSet. Its controller waits for them to become ready before it
-/// replaces them, so the revision that would mend them never rolls out unless they are deleted.
-pub(super) fn blocking_rollout<'a>(
-    workload: &LiveObject,
-    pods: &'a [LiveObject],
-) -> Vec<&'a LiveObject> {
-    let (status, strategy) = (&workload["status"], &workload["spec"]["updateStrategy"]);
-    let replaces_all = workload["kind"] == "StatefulSet"
-        && strategy["type"] == "RollingUpdate"
-        && strategy["rollingUpdate"]["partition"].as_i64().unwrap_or(0) == 0
-        && status["observedGeneration"].as_i64() == workload.metadata().generation;
-    let is_blocking = |pod: &&LiveObject| {
-        let is_broken = has_never_started(pod)
-            || statuses(pod)
-                .any(|status| status["state"]["waiting"]["reason"] == "CrashLoopBackOff");
-        pod.owner_references()
-            .iter()
-            .any(|parent| parent.uid == workload.uid())
-            && pod.label("controller-revision-hash") != status["updateRevision"].as_str()
-            && is_broken
-            && !pod.is_terminating()
-    };
-    pods.iter()
-        .filter(|_| replaces_all)
-        .filter(is_blocking)
-        .collect()
-}
-
-/// Why a pod is not ready.
-pub(super) struct PodFault<'a> {
-    pub(super) description: String,
-    /// The container at fault, if it has run and so has a log.
-    pub(super) log_of: Option<&'a str>,
-}
-
-pub(super) fn fault_of(pod: &LiveObject) -> Option<PodFault<'_>> {
-    let name = &pod.reference().name;
-    let is_fine =
-        |status: &&Value| status["ready"] == true || status["state"]["terminated"]["exitCode"] == 0;
-    if let Some(status) = statuses(pod).find(|status| !is_fine(status)) {
-        let (container, state) = (text(&status["name"]), &status["state"]);
-        let exit = [&state["terminated"], &status["lastState"]["terminated"]]
-            .into_iter()
-            .find(|exit| exit.is_object());
-        let waiting = state["waiting"]
-            .is_object()
-            .then(|| explanation(&state["waiting"]));
-        let exited = exit.map(|exit| {
-            format!(
-                "exited with code {} ({})",
-                exit["exitCode"],
-                text(&exit["reason"])
-            )
-        });
-        let running = state["running"]
-            .is_object()
-            .then(|| "running, but not ready".to_owned());
-        let has_log = exit.is_some() || running.is_some();
-        let states: Vec<_> = [running, waiting, exited].into_iter().flatten().collect();
-        let description = format!("Pod {name}, container {container}: {}", states.join("; "));
-        return Some(PodFault {
-            description,
-            log_of: has_log.then_some(container),
-        });
-    }
-    let unmet = ["PodScheduled", "Ready"]
-        .into_iter()
-        .filter_map(|name| condition(pod, name))
-        .find(|found| found["status"] != "True");
-    let reason = match (text(&pod["status"]["phase"]), unmet) {
-        ("Succeeded", _) | ("Running", None) => return None,
-        ("Failed", _) => explanation(&pod["status"]),
-        (_, Some(unmet)) => explanation(unmet),
-        (phase, None) => phase.to_owned(),
-    };
-    Some(PodFault {
-        description: format!("Pod {name}: {reason}"),
-        log_of: None,
-    })
+pub(super) fn created(object: &LiveObject) -> Option<Timestamp> {
+    object.metadata().creation_timestamp.as_ref().map(|time| time.0)
 }

@@ -1,31 +1,22 @@
 //! Watches one object until it is ready, and beside it whatever may show that it never will be.
 
-use std::time::Duration;
+use std::{future::ready, time::Duration};
 
-use futures::{
-    StreamExt,
-    stream::{self, BoxStream},
-};
-use jiff::{SignedDuration, Timestamp};
-use kube_client::{LiveObject, ObjectRef, PropagationPolicy, Session};
-use tokio::time::{Instant, sleep, sleep_until};
+use futures::{StreamExt, stream::{self, BoxStream}};
+use jiff::Timestamp;
+use kube_client::{LiveObject, ObjectRef, Session};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
 
-use super::{
-    Condition, Readiness, Verdict,
-    pods::{blocking_rollout, has_never_started, pods_of},
-    pull, readiness,
-    report::{events_of, report},
-};
-use crate::{
-    delete::guarded,
-    error::{Error, Result},
-};
+use super::{Condition, Readiness, Verdict, events::events_of, load_balancer, pods, pull::FailedPulls, readiness, report::{SavedPods, report, worst_fault}, unblock::Unblocker};
+use crate::{error::{Error, Result}, progress::Progress};
 
 /// An object that is ready sooner than this costs no second watch.
 const SECOND_WATCH_AFTER: Duration = Duration::from_millis(500);
-/// A pod that is older than the wait by this much was left by an earlier apply.
-const LEFT_OVER_AGE: SignedDuration = SignedDuration::from_secs(10);
-const PULL_CHECK: Duration = Duration::from_secs(5);
+/// What depends on the time is looked at this often.
+const TURN: Duration = Duration::from_secs(1);
+/// Some proxies hold back the events of a watch, so after this long without one the object is read again.
+const LONGEST_SILENCE: Duration = Duration::from_secs(10);
+const READ_LIMIT: Duration = Duration::from_secs(5);
 const CLAIM: &str = "PersistentVolumeClaim";
 
 struct Watch<'a> {
@@ -34,134 +25,127 @@ struct Watch<'a> {
     wanted: Readiness,
     conditions: &'a [Condition],
     live: Option<LiveObject>,
+    seen_at: Instant,
+    /// Whether the object is a Job that has vanished because it finished.
+    has_expired: bool,
     /// A workload's pods, or a claim's events.
     pods_or_events: Vec<LiveObject>,
-    /// When an image that cannot be pulled is given up on.
-    pull_deadline: Option<Instant>,
-    /// When the wait began, by the server's clock.
-    began: Timestamp,
+    has_load_balancer_controller: bool,
+    failed_pulls: FailedPulls,
+    saved_pods: SavedPods,
+    unblocker: Unblocker,
 }
 
 /// `known` is the whole object as it was a moment ago. Returns the object as it was last seen, which is none only for
 /// a Job that expired at once.
-pub(crate) async fn await_ready(
-    session: &Session,
-    object: &ObjectRef,
-    known: Option<&LiveObject>,
-    wanted: Readiness,
-    conditions: &[Condition],
-) -> Result<Option<LiveObject>> {
-    let began = if wanted == Readiness::Skip {
-        Timestamp::MIN
-    } else {
-        session.now().await?
-    };
+pub(crate) async fn await_ready(session: &Session, object: &ObjectRef, known: Option<&LiveObject>, wanted: Readiness, conditions: &[Condition]) -> Result<Option<LiveObject>> {
+    let began = if wanted == Readiness::Skip { Timestamp::MIN } else { session.now().await? };
     let mut watch = Watch {
         session,
         object,
         wanted,
         conditions,
         live: known.cloned(),
+        seen_at: Instant::now(),
+        has_expired: false,
         pods_or_events: Vec::new(),
-        pull_deadline: None,
-        began,
+        has_load_balancer_controller: false,
+        failed_pulls: FailedPulls::default(),
+        saved_pods: SavedPods::default(),
+        unblocker: Unblocker::new(began),
     };
-    let (reason, timed_out) = match watch.run().await? {
+    let (reason, timed_out) = match Box::pin(watch.run()).await? {
         Verdict::Ready => return Ok(watch.live),
         Verdict::Pending(reason) => (reason, true),
         Verdict::Failed(reason) => (reason, false),
     };
-    let report = session
-        .unless_cancelled(report(session, object, watch.live.as_ref(), &reason))
-        .await?;
-    Err(Error::NotReady {
-        object: object.clone().into(),
-        report,
-        timed_out,
-    })
+    let report = Box::pin(report(session, object, watch.live.as_ref(), &reason, watch.saved_pods));
+    Err(Error::NotReady { object: object.clone().into(), report: session.unless_cancelled(report).await?, timed_out })
 }
 
 impl Watch<'_> {
     /// Returns the last verdict, which is `Pending` if time ran out.
     async fn run(&mut self) -> Result<Verdict> {
         let mut states = self.session.watch_object(self.object, self.live.as_ref());
-        let mut related = None;
+        let (mut related, mut progress) = (None, Progress::default());
+        let mut turns = interval_at(Instant::now() + TURN, TURN);
+        turns.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            let reason = match self.live.as_ref().map(|live| self.judge(live)) {
-                None => "it does not exist".to_owned(),
-                Some(Verdict::Pending(reason)) => reason,
-                Some(verdict) => return Ok(verdict),
+            let reason = match self.verdict() {
+                Verdict::Pending(reason) => reason,
+                verdict => return Ok(verdict),
             };
-            if let Some(live) = self
-                .live
-                .as_ref()
-                .filter(|_| self.wanted != Readiness::Skip)
-            {
-                related.get_or_insert_with(|| self.watch_pods_or_events(live));
-                self.act_on_pods().await;
-            }
-            tokio::select! {
-                state = states.next() => match state {
-                    Some(Ok(None)) if self.has_expired() => return Ok(Verdict::Ready),
-                    Some(Ok(live)) => self.live = live,
-                    Some(Err(error)) if !error.is_timeout() => return Err(error.into()),
-                    _ => return Ok(Verdict::Pending(reason)),
-                },
-                Some(found) = async { related.as_mut()?.next().await } => self.pods_or_events = found,
-                () = sleep_until(self.pull_deadline.unwrap_or(self.session.deadline())), if self.pull_deadline.is_some() => {
-                    if !self.may_be_pulling().await {
-                        return Ok(Verdict::Failed(reason));
-                    }
-                    self.pull_deadline = Some(Instant::now() + PULL_CHECK);
+            if let Some(live) = self.live.clone().filter(|_| self.wanted != Readiness::Skip) {
+                related.get_or_insert_with(|| self.watch_pods_or_events(&live));
+                let now = self.session.now().await?;
+                if load_balancer::is_overdue(&live, now) && self.gives_up_on_address().await {
+                    continue;
+                }
+                if self.object.runs_pods() && self.is_hopeless(&live, now).await {
+                    return Ok(Verdict::Failed(reason));
                 }
             }
+            progress.note(self.describe(&reason));
+            tokio::select! {
+                state = states.next() => match state {
+                    Some(Ok(live)) => self.see(live),
+                    Some(Err(error)) if !error.is_timeout() => return Err(error.into()),
+                    _ => break,
+                },
+                Some(found) = async { related.as_mut()?.next().await } => self.pods_or_events = found,
+                _ = turns.tick() => if self.seen_at.elapsed() >= LONGEST_SILENCE {
+                    self.read_again().await;
+                },
+            }
+        }
+        self.read_again().await;
+        self.gives_up_on_address().await;
+        Ok(self.verdict())
+    }
+
+    fn see(&mut self, live: Option<LiveObject>) {
+        let expires = |job: &LiveObject| job["spec"]["ttlSecondsAfterFinished"].is_number();
+        self.has_expired = live.is_none() && self.object.is("batch", "Job") && self.live.as_ref().map_or(self.wanted != Readiness::Skip, expires);
+        (self.live, self.seen_at) = (live, Instant::now());
+    }
+
+    /// If the read fails, what the watch showed last still stands.
+    async fn read_again(&mut self) {
+        match timeout(READ_LIMIT, self.session.with_timeout(Duration::ZERO).get(self.object)).await {
+            Ok(Ok(live)) if live.is_some() || self.live.is_some() => self.see(live),
+            _ => self.seen_at = Instant::now(),
         }
     }
 
-    fn judge(&self, live: &LiveObject) -> Verdict {
+    fn verdict(&self) -> Verdict {
+        let live = match &self.live {
+            Some(live) => live,
+            None if self.has_expired => return Verdict::Ready,
+            None => return Verdict::Pending("it does not exist".to_owned()),
+        };
         // Such a claim binds only once a pod uses it, and that pod may be waiting for this very apply.
         let awaits_consumer = self.object.kind == CLAIM
-            && live
-                .annotation("volume.kubernetes.io/selected-node")
-                .is_none()
-            && self
-                .pods_or_events
-                .iter()
-                .any(|event| event["reason"] == "WaitForFirstConsumer");
-        let verdict = if awaits_consumer {
-            Verdict::Ready
-        } else {
-            readiness(live, self.wanted)
-        };
-        self.conditions.iter().fold(verdict, |verdict, condition| {
-            verdict.and(|| condition.judge(live))
-        })
+            && live.annotation("volume.kubernetes.io/selected-node").is_none()
+            && self.pods_or_events.iter().any(|event| event["reason"] == "WaitForFirstConsumer");
+        let verdict = if awaits_consumer { Verdict::Ready } else { readiness(live, self.wanted) };
+        self.conditions.iter().fold(verdict, |verdict, condition| verdict.and(|| condition.judge(live)))
     }
 
-    /// Whether a Job that has vanished did so because it finished.
-    fn has_expired(&self) -> bool {
-        let expires = |job: &LiveObject| job["spec"]["ttlSecondsAfterFinished"].is_number();
-        self.object.is("batch", "Job")
-            && self
-                .live
-                .as_ref()
-                .map_or(self.wanted != Readiness::Skip, expires)
+    fn describe(&self, reason: &str) -> String {
+        let line = format!("Waiting for {}: {}.", self.object, reason.trim_end_matches('.'));
+        match self.object.runs_pods().then(|| worst_fault(&self.pods_or_events)).flatten() {
+            Some(fault) => format!("{line} {fault}"),
+            None => line,
+        }
     }
 
     /// Pods and events only bring a verdict forward, so being unable to read them is no error.
     fn watch_pods_or_events(&self, live: &LiveObject) -> BoxStream<'static, Vec<LiveObject>> {
-        let query = if self.object.kind == CLAIM {
-            Some(events_of(live))
+        let found = if self.object.kind == CLAIM {
+            self.session.watch(events_of(live)).filter_map(|events| ready(events.ok())).boxed()
         } else {
-            pods_of(live)
+            pods::watch(self.session, live)
         };
-        let Some(query) = query else {
-            return stream::empty().boxed();
-        };
-        let found = self
-            .session
-            .watch(query)
-            .filter_map(|found| std::future::ready(found.ok()));
         let delayed = async {
             sleep(SECOND_WATCH_AFTER).await;
             found
@@ -169,58 +153,31 @@ impl Watch<'_> {
         stream::once(delayed).flatten().fuse().boxed()
     }
 
-    /// The pods that cannot get their images: first those of this apply, then those that an earlier one left.
-    fn pods_without_images(&self) -> (Vec<&LiveObject>, Vec<&LiveObject>) {
-        let is_failing = |pod: &&LiveObject| {
-            self.live
-                .as_ref()
-                .is_some_and(|live| !pull::failures(live.json(), pod).is_empty())
-        };
-        self.pods_or_events
-            .iter()
-            .filter(is_failing)
-            .partition(|pod| {
-                let created = pod.metadata().creation_timestamp.as_ref();
-                created.is_some_and(|created| self.began.duration_since(created.0) < LEFT_OVER_AGE)
-            })
-    }
-
-    async fn may_be_pulling(&self) -> bool {
-        let Some(pod) = self.pods_without_images().0.first().copied() else {
+    /// Does what can be done about a workload's pods, and says whether they can never run.
+    async fn is_hopeless(&mut self, workload: &LiveObject, now: Timestamp) -> bool {
+        let (session, pods) = (self.session, &self.pods_or_events);
+        if self.failed_pulls.are_final(session, workload, pods).await {
             return true;
-        };
-        let events = self.session.list(&events_of(pod)).await;
-        events.map_or(true, |events| pull::is_under_way(&events))
+        }
+        self.saved_pods.update(session, workload, pods, now).await;
+        self.unblocker.act(session, workload, pods, now).await;
+        false
     }
 
-    async fn act_on_pods(&mut self) {
-        let Some(workload) = &self.live else { return };
-        let (failing, mut left_over) = self.pods_without_images();
-        // A left-over pod repeats an old failure, and pulls again only after minutes. Its successor pulls at once.
-        left_over.retain(|pod| self.object.group() == "apps" && has_never_started(pod));
-        for pod in blocking_rollout(workload, &self.pods_or_events)
-            .into_iter()
-            .chain(left_over)
-        {
-            let guard = guarded(
-                Some(pod.uid()),
-                Some(pod.resource_version()),
-                PropagationPolicy::Background,
-            );
-            if let Err(error) = self.session.delete(pod.reference(), &guard).await {
-                tracing::debug!(%error, "a pod that blocks a rollout was not deleted");
-            }
+    /// Stops waiting for the address of a LoadBalancer Service, if no controller shows a sign of giving it one.
+    async fn gives_up_on_address(&mut self) -> bool {
+        let is_awaited = self.wanted != Readiness::Skip && !self.has_load_balancer_controller;
+        let Some(service) = self.live.as_ref().filter(|live| is_awaited && load_balancer::lacks_address(live)) else {
+            return false;
+        };
+        self.has_load_balancer_controller = load_balancer::has_controller(self.session, service).await;
+        if !self.has_load_balancer_controller {
+            self.wanted = Readiness::Skip;
+            self.session.warn(format!(
+                "{} has no address, and no load balancer controller has shown a sign of giving it one. Install such a controller, or give the Service another type.",
+                self.object
+            ));
         }
-
-        // The kubelet alternates between the cause and a bare back-off, so the clock runs while either shows.
-        let grace = failing
-            .iter()
-            .flat_map(|pod| pull::failures(workload.json(), pod))
-            .filter_map(pull::grace_for)
-            .min();
-        let deadline = self
-            .pull_deadline
-            .or(grace.map(|grace| Instant::now() + grace));
-        self.pull_deadline = deadline.filter(|_| !failing.is_empty());
+        !self.has_load_balancer_controller
     }
 }
