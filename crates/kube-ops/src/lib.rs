@@ -11,9 +11,10 @@
 //!     namespace: "shop".to_owned(),
 //!     owner: Owner::unmarked("example"),
 //! };
-//! let outcome = kube_ops::apply(session, &set, &Inventory::default(), &Rules::default()).await;
+//! let mut outcome = kube_ops::apply(session, &set, &Inventory::default(), &Rules::default()).await;
 //! outcome.result()?;
 //! kube_ops::wait(session, &outcome, &Wait::default()).await?;
+//! kube_ops::finish(session, &mut outcome, &set, &Rules::default()).await?;
 //! # Ok(()) }
 //! ```
 
@@ -28,11 +29,13 @@ mod listing;
 mod managed_fields;
 mod object;
 pub mod patch;
+mod progress;
 mod set;
 mod wait;
+mod write;
 
-pub use apply::{Prepared, apply, check, mark_finished, mark_unfinished, prepare};
-pub use delete::{delete, delete_and_wait};
+pub use apply::{Prepared, apply, check, finish, mark_unfinished, past_own_webhooks, prepare};
+pub use delete::{Reason, Version, data_in, delete, delete_and_wait, delete_object};
 pub use diff::{Declared, Difference, Drift, Finding, PartialDrift, read_metadata};
 pub use digest::digest;
 pub use dry_run::{Detail, DryRun, Preview, dry_run};
@@ -45,4 +48,6 @@ pub use object::{
     parse_documents, parse_objects, references,
 };
 pub use set::{Action, Change, IgnoredField, Inventory, Mark, ObjectSet, Outcome, Owner, Rules};
-pub use wait::{Condition, Readiness, Verdict, Wait, WaitFor, readiness, wait, wait_for};
+pub use wait::{
+    Condition, ContainerLog, Readiness, Verdict, Wait, WaitFor, logs, readiness, wait, wait_for,
+};

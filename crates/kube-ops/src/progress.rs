@@ -14,7 +14,11 @@ pub(crate) struct Progress {
 impl Progress {
     /// Logs the line if it has changed, or was last logged a while ago.
     pub(crate) fn note(&mut self, line: String) {
-        if self.last.as_ref().is_none_or(|(last, at)| *last != line || at.elapsed() >= REPEAT_AFTER) {
+        if self
+            .last
+            .as_ref()
+            .is_none_or(|(last, at)| *last != line || at.elapsed() >= REPEAT_AFTER)
+        {
             tracing::info!("{line}");
             self.last = Some((line, Instant::now()));
         }

@@ -16,11 +16,22 @@ pub(crate) enum Admission {
 
 /// `template` is a pod, or a workload's template of one.
 pub(crate) async fn admission(session: &Session, namespace: &str, template: &Value) -> Admission {
-    let (labels, annotations) = (&template["metadata"]["labels"], &template["metadata"]["annotations"]);
+    let (labels, annotations) = (
+        &template["metadata"]["labels"],
+        &template["metadata"]["annotations"],
+    );
     let metadata = json!({"name": "windlass-dry-run", "namespace": namespace, "labels": labels, "annotations": annotations});
-    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]});
-    let options = WriteOptions { dry_run: true, ..WriteOptions::metadata_only() };
-    let Err(error) = session.with_timeout(Duration::ZERO).create(&pod, options).await else {
+    let pod =
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]});
+    let options = WriteOptions {
+        dry_run: true,
+        ..WriteOptions::metadata_only()
+    };
+    let Err(error) = session
+        .with_timeout(Duration::ZERO)
+        .create(&pod, options)
+        .await
+    else {
         return Admission::Admitted;
     };
     match error.status().map_or("", |status| &status.message) {

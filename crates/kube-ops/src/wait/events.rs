@@ -15,8 +15,16 @@ pub(super) fn events_of(object: &LiveObject) -> Query {
 pub(super) async fn recent_warnings(session: &Session, object: &LiveObject) -> Vec<String> {
     let mut events = session.list(&events_of(object)).await.unwrap_or_default();
     events.retain(|event| event["type"] == "Warning" || event["reason"] == "FailedBinding");
-    events.sort_by_key(|event| text(&event["lastTimestamp"]).parse().ok().max(created(event)));
-    let mut lines: Vec<_> = events.iter().map(|event| format!("Event {}", explanation(event.json()))).collect();
+    events.sort_by_key(|event| {
+        text(&event["lastTimestamp"])
+            .parse()
+            .ok()
+            .max(created(event))
+    });
+    let mut lines: Vec<_> = events
+        .iter()
+        .map(|event| format!("Event {}", explanation(event.json())))
+        .collect();
     lines.dedup();
     lines.split_off(lines.len().saturating_sub(SHOWN))
 }

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use kube_client::{LiveObject, ObjectRef, Session, json::{items, text}};
+use kube_client::{
+    LiveObject, ObjectRef, Session,
+    json::{items, text},
+};
 use tokio::time::timeout;
 
 use super::{faults::Run, pods};
@@ -22,16 +25,29 @@ pub struct ContainerLog {
 }
 
 /// The last `lines` of each container in the pods of a workload, the oldest pod first.
-pub async fn logs(session: &Session, workload: &ObjectRef, lines: u32) -> Result<Vec<ContainerLog>> {
+pub async fn logs(
+    session: &Session,
+    workload: &ObjectRef,
+    lines: u32,
+) -> Result<Vec<ContainerLog>> {
     let Some(live) = session.get(workload).await? else {
         return Ok(Vec::new());
     };
     let mut logs = Vec::new();
     for pod in pods::list(session, &live).await?.iter().rev() {
-        for container in items(&pod["spec"]["containers"]).iter().map(|container| text(&container["name"])) {
-            let log = session.pod_log(pod.reference(), container, false, lines).await?;
+        for container in items(&pod["spec"]["containers"])
+            .iter()
+            .map(|container| text(&container["name"]))
+        {
+            let log = session
+                .pod_log(pod.reference(), container, false, lines)
+                .await?;
             let text = log.lines().map(shorten).collect::<Vec<_>>().join("\n");
-            logs.push(ContainerLog { pod: pod.reference().name.clone(), container: container.to_owned(), text });
+            logs.push(ContainerLog {
+                pod: pod.reference().name.clone(),
+                container: container.to_owned(),
+                text,
+            });
         }
     }
     Ok(logs)
@@ -42,7 +58,9 @@ pub(super) async fn tail(session: &Session, pod: &LiveObject, run: Run<'_>) -> V
     for is_previous in [run.is_previous, !run.is_previous] {
         let read = session.pod_log(pod.reference(), run.container, is_previous, LINES_IN_ERROR);
         match timeout(TIME_LIMIT, read).await {
-            Ok(Ok(log)) if !log.is_empty() && !log.starts_with(REMOVED) => return log.lines().map(shorten).collect(),
+            Ok(Ok(log)) if !log.is_empty() && !log.starts_with(REMOVED) => {
+                return log.lines().map(shorten).collect();
+            }
             Ok(_) => {}
             Err(_) => break,
         }
@@ -67,6 +85,9 @@ mod tests {
     #[test]
     fn a_long_line_is_cut_between_words() {
         assert_eq!(shorten("a short line"), "a short line");
-        assert_eq!(shorten(&format!("token: {}", "é".repeat(400))), "token: [801 more bytes]");
+        assert_eq!(
+            shorten(&format!("token: {}", "é".repeat(400))),
+            "token: [801 more bytes]"
+        );
     }
 }

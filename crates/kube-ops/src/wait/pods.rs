@@ -2,10 +2,16 @@
 
 use std::collections::HashMap;
 
-use futures::{StreamExt, stream::{self, BoxStream}};
+use futures::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
-use kube_client::{LiveObject, ObjectRef, Query, Result, Session, json::{entries, items, text}};
+use kube_client::{
+    LiveObject, ObjectRef, Query, Result, Session,
+    json::{entries, items, text},
+};
 use serde_json::Value;
 
 /// The pods of a workload, newest first. A Pod counts as its own.
@@ -18,7 +24,10 @@ pub(super) async fn list(session: &Session, workload: &LiveObject) -> Result<Vec
 }
 
 /// The same pods, now and after each change. The stream ends if they cannot be read.
-pub(super) fn watch(session: &Session, workload: &LiveObject) -> BoxStream<'static, Vec<LiveObject>> {
+pub(super) fn watch(
+    session: &Session,
+    workload: &LiveObject,
+) -> BoxStream<'static, Vec<LiveObject>> {
     let Some(query) = selection(workload) else {
         return stream::empty().boxed();
     };
@@ -39,7 +48,11 @@ struct Ownership {
 
 impl Ownership {
     fn new(session: &Session, workload: &LiveObject) -> Self {
-        Self { session: session.clone(), workload: workload.clone(), replica_sets: HashMap::new() }
+        Self {
+            session: session.clone(),
+            workload: workload.clone(),
+            replica_sets: HashMap::new(),
+        }
     }
 
     async fn keep_owned(&mut self, pods: Vec<LiveObject>) -> Vec<LiveObject> {
@@ -56,7 +69,9 @@ impl Ownership {
     async fn owns(&mut self, pod: &LiveObject) -> bool {
         match (self.workload.reference().kind.as_str(), controller(pod)) {
             ("Pod", _) => pod.uid() == self.workload.uid(),
-            ("Deployment", Some(parent)) if parent.kind == "ReplicaSet" => self.owns_replica_set(parent, pod).await,
+            ("Deployment", Some(parent)) if parent.kind == "ReplicaSet" => {
+                self.owns_replica_set(parent, pod).await
+            }
             (_, parent) => parent.is_some_and(|parent| parent.uid == self.workload.uid()),
         }
     }
@@ -66,21 +81,34 @@ impl Ownership {
             return is_owned;
         }
         let deployment = self.workload.reference();
-        let object = ObjectRef::new("apps/v1", "ReplicaSet", deployment.namespace.as_deref(), &parent.name);
+        let object = ObjectRef::new(
+            "apps/v1",
+            "ReplicaSet",
+            deployment.namespace.as_deref(),
+            &parent.name,
+        );
         let is_owned = match self.session.get_metadata(&object).await {
-            Ok(Some(live)) if live.uid() == parent.uid => controller(&live).map(|owner| owner.uid == self.workload.uid()),
+            Ok(Some(live)) if live.uid() == parent.uid => {
+                controller(&live).map(|owner| owner.uid == self.workload.uid())
+            }
             // A Deployment names each ReplicaSet after itself and the hash in its pods' label.
-            Err(error) if error.is_forbidden() => pod.label("pod-template-hash").map(|hash| parent.name == format!("{}-{hash}", deployment.name)),
+            Err(error) if error.is_forbidden() => pod
+                .label("pod-template-hash")
+                .map(|hash| parent.name == format!("{}-{hash}", deployment.name)),
             _ => None,
         };
         // A ReplicaSet that has no controller may yet be adopted.
-        self.replica_sets.extend(is_owned.map(|is_owned| (parent.uid.clone(), is_owned)));
+        self.replica_sets
+            .extend(is_owned.map(|is_owned| (parent.uid.clone(), is_owned)));
         is_owned == Some(true)
     }
 }
 
 fn controller(object: &LiveObject) -> Option<&OwnerReference> {
-    object.owner_references().iter().find(|owner| owner.controller == Some(true))
+    object
+        .owner_references()
+        .iter()
+        .find(|owner| owner.controller == Some(true))
 }
 
 /// Selects the pods that have a workload's labels.
@@ -120,9 +148,15 @@ fn selection(workload: &LiveObject) -> Option<Query> {
 
 /// The status of each container, with init containers first.
 pub(super) fn statuses(pod: &LiveObject) -> impl Iterator<Item = &Value> {
-    items(&pod["status"]["initContainerStatuses"]).iter().chain(items(&pod["status"]["containerStatuses"]))
+    items(&pod["status"]["initContainerStatuses"])
+        .iter()
+        .chain(items(&pod["status"]["containerStatuses"]))
 }
 
 pub(super) fn created(object: &LiveObject) -> Option<Timestamp> {
-    object.metadata().creation_timestamp.as_ref().map(|time| time.0)
+    object
+        .metadata()
+        .creation_timestamp
+        .as_ref()
+        .map(|time| time.0)
 }

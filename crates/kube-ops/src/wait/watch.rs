@@ -2,13 +2,27 @@
 
 use std::{future::ready, time::Duration};
 
-use futures::{StreamExt, stream::{self, BoxStream}};
+use futures::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
 use jiff::Timestamp;
 use kube_client::{LiveObject, ObjectRef, Session};
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
 
-use super::{Condition, Readiness, Verdict, events::events_of, load_balancer, pods, pull::FailedPulls, readiness, report::{SavedPods, report, worst_fault}, unblock::Unblocker};
-use crate::{error::{Error, Result}, progress::Progress};
+use super::{
+    Condition, Readiness, Verdict,
+    events::events_of,
+    load_balancer, pods,
+    pull::FailedPulls,
+    readiness::{lacks_address, readiness},
+    report::{SavedPods, report, worst_fault},
+    unblock::Unblocker,
+};
+use crate::{
+    error::{Error, Result},
+    progress::Progress,
+};
 
 /// An object that is ready sooner than this costs no second watch.
 const SECOND_WATCH_AFTER: Duration = Duration::from_millis(500);
@@ -38,8 +52,18 @@ struct Watch<'a> {
 
 /// `known` is the whole object as it was a moment ago. Returns the object as it was last seen, which is none only for
 /// a Job that expired at once.
-pub(crate) async fn await_ready(session: &Session, object: &ObjectRef, known: Option<&LiveObject>, wanted: Readiness, conditions: &[Condition]) -> Result<Option<LiveObject>> {
-    let began = if wanted == Readiness::Skip { Timestamp::MIN } else { session.now().await? };
+pub(crate) async fn await_ready(
+    session: &Session,
+    object: &ObjectRef,
+    known: Option<&LiveObject>,
+    wanted: Readiness,
+    conditions: &[Condition],
+) -> Result<Option<LiveObject>> {
+    let began = if wanted == Readiness::Skip {
+        Timestamp::MIN
+    } else {
+        session.now().await?
+    };
     let mut watch = Watch {
         session,
         object,
@@ -59,8 +83,18 @@ pub(crate) async fn await_ready(session: &Session, object: &ObjectRef, known: Op
         Verdict::Pending(reason) => (reason, true),
         Verdict::Failed(reason) => (reason, false),
     };
-    let report = Box::pin(report(session, object, watch.live.as_ref(), &reason, watch.saved_pods));
-    Err(Error::NotReady { object: object.clone().into(), report: session.unless_cancelled(report).await?, timed_out })
+    let report = Box::pin(report(
+        session,
+        object,
+        watch.live.as_ref(),
+        &reason,
+        watch.saved_pods,
+    ));
+    Err(Error::NotReady {
+        object: object.clone().into(),
+        report: session.unless_cancelled(report).await?,
+        timed_out,
+    })
 }
 
 impl Watch<'_> {
@@ -105,13 +139,23 @@ impl Watch<'_> {
 
     fn see(&mut self, live: Option<LiveObject>) {
         let expires = |job: &LiveObject| job["spec"]["ttlSecondsAfterFinished"].is_number();
-        self.has_expired = live.is_none() && self.object.is("batch", "Job") && self.live.as_ref().map_or(self.wanted != Readiness::Skip, expires);
+        self.has_expired = live.is_none()
+            && self.object.is("batch", "Job")
+            && self
+                .live
+                .as_ref()
+                .map_or(self.wanted != Readiness::Skip, expires);
         (self.live, self.seen_at) = (live, Instant::now());
     }
 
     /// If the read fails, what the watch showed last still stands.
     async fn read_again(&mut self) {
-        match timeout(READ_LIMIT, self.session.with_timeout(Duration::ZERO).get(self.object)).await {
+        match timeout(
+            READ_LIMIT,
+            self.session.with_timeout(Duration::ZERO).get(self.object),
+        )
+        .await
+        {
             Ok(Ok(live)) if live.is_some() || self.live.is_some() => self.see(live),
             _ => self.seen_at = Instant::now(),
         }
@@ -125,15 +169,35 @@ impl Watch<'_> {
         };
         // Such a claim binds only once a pod uses it, and that pod may be waiting for this very apply.
         let awaits_consumer = self.object.kind == CLAIM
-            && live.annotation("volume.kubernetes.io/selected-node").is_none()
-            && self.pods_or_events.iter().any(|event| event["reason"] == "WaitForFirstConsumer");
-        let verdict = if awaits_consumer { Verdict::Ready } else { readiness(live, self.wanted) };
-        self.conditions.iter().fold(verdict, |verdict, condition| verdict.and(|| condition.judge(live)))
+            && live
+                .annotation("volume.kubernetes.io/selected-node")
+                .is_none()
+            && self
+                .pods_or_events
+                .iter()
+                .any(|event| event["reason"] == "WaitForFirstConsumer");
+        let verdict = if awaits_consumer {
+            Verdict::Ready
+        } else {
+            readiness(live, self.wanted)
+        };
+        self.conditions.iter().fold(verdict, |verdict, condition| {
+            verdict.and(|| condition.judge(live))
+        })
     }
 
     fn describe(&self, reason: &str) -> String {
-        let line = format!("Waiting for {}: {}.", self.object, reason.trim_end_matches('.'));
-        match self.object.runs_pods().then(|| worst_fault(&self.pods_or_events)).flatten() {
+        let line = format!(
+            "Waiting for {}: {}.",
+            self.object,
+            reason.trim_end_matches('.')
+        );
+        match self
+            .object
+            .runs_pods()
+            .then(|| worst_fault(&self.pods_or_events))
+            .flatten()
+        {
             Some(fault) => format!("{line} {fault}"),
             None => line,
         }
@@ -142,7 +206,10 @@ impl Watch<'_> {
     /// Pods and events only bring a verdict forward, so being unable to read them is no error.
     fn watch_pods_or_events(&self, live: &LiveObject) -> BoxStream<'static, Vec<LiveObject>> {
         let found = if self.object.kind == CLAIM {
-            self.session.watch(events_of(live)).filter_map(|events| ready(events.ok())).boxed()
+            self.session
+                .watch(events_of(live))
+                .filter_map(|events| ready(events.ok()))
+                .boxed()
         } else {
             pods::watch(self.session, live)
         };
@@ -167,10 +234,15 @@ impl Watch<'_> {
     /// Stops waiting for the address of a LoadBalancer Service, if no controller shows a sign of giving it one.
     async fn gives_up_on_address(&mut self) -> bool {
         let is_awaited = self.wanted != Readiness::Skip && !self.has_load_balancer_controller;
-        let Some(service) = self.live.as_ref().filter(|live| is_awaited && load_balancer::lacks_address(live)) else {
+        let Some(service) = self
+            .live
+            .as_ref()
+            .filter(|live| is_awaited && lacks_address(live))
+        else {
             return false;
         };
-        self.has_load_balancer_controller = load_balancer::has_controller(self.session, service).await;
+        self.has_load_balancer_controller =
+            load_balancer::has_controller(self.session, service).await;
         if !self.has_load_balancer_controller {
             self.wanted = Readiness::Skip;
             self.session.warn(format!(
