@@ -132,6 +132,10 @@ impl Error {
             Self::TooLarge { .. } => "is too large to record",
             Self::Unreadable { .. } => "has a damaged record",
             Self::WriteOnlyLost => "lacks its write-only values",
+            Self::Hook {
+                event: HookEvent::Test,
+                ..
+            } => "failed its tests",
             Self::Hook { .. } => "was stopped by a hook",
             Self::Internal(_) => "failed",
         }

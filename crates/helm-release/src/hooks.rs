@@ -5,9 +5,10 @@ use std::borrow::Borrow;
 use futures::future::{join_all, try_join_all};
 use helm_chart::HookEvent;
 use jiff::Timestamp;
-use kube_client::{ObjectRef, Query, json};
+use kube_client::ObjectRef;
 use kube_ops::{
-    Inventory, ObjectIndex, ObjectSet, Owner, Readiness, Reason, Rules, Wait, references,
+    ContainerLog, Inventory, ObjectIndex, ObjectSet, Owner, Readiness, Reason, Rules, Wait,
+    references,
 };
 
 use crate::context::Context;
@@ -37,7 +38,11 @@ pub(crate) fn of_event<H: Borrow<StoredHook>>(
     hooks: impl IntoIterator<Item = H>,
     event: HookEvent,
 ) -> Vec<H> {
-    let runs = |hook: &H| !cx.options.disable_hooks && hook.borrow().runs_on(event);
+    let is_enabled = match event {
+        HookEvent::Test => cx.options.run_tests,
+        _ => !cx.options.disable_hooks,
+    };
+    let runs = |hook: &H| is_enabled && hook.borrow().runs_on(event);
     let mut hooks: Vec<_> = hooks.into_iter().filter(runs).collect();
     hooks.sort_by_cached_key(|hook| (hook.borrow().weight, hook.borrow().name.clone()));
     hooks
@@ -83,7 +88,7 @@ impl HookRun<'_> {
         let result = async {
             let objects = &self.references;
             let is_clear = if has_delete_policy(self.hook, BEFORE_CREATION) {
-                delete(cx, objects).await?
+                delete(cx, objects, Reason::Unblock).await?
             } else {
                 if self.hook.runs_to_completion() {
                     // A Job that a failed or killed run left behind would never run again.
@@ -165,7 +170,18 @@ impl HookRun<'_> {
             }
         }
         if has_delete_policy(self.hook, policy) {
-            delete(cx, &self.references).await?;
+            // A Job that has succeeded has no running pod to wait for.
+            let has_finished = policy == ON_SUCCESS && self.hook.runs_to_completion();
+            delete(
+                cx,
+                &self.references,
+                if has_finished {
+                    Reason::Destroy
+                } else {
+                    Reason::Unblock
+                },
+            )
+            .await?;
         }
         Ok(())
     }
@@ -188,24 +204,16 @@ fn has_delete_policy(hook: &StoredHook, policy: &str) -> bool {
 }
 
 async fn show_logs(cx: &Context<'_>, hook: &ObjectRef) -> kube_ops::Result<()> {
-    let (session, namespace, name) = (cx.session(), hook.namespace_or_default(), &hook.name);
-    let pods = Query::new("v1", "Pod").namespace(namespace);
-    let pods = match hook.kind.as_str() {
-        "Job" => pods.labels(&format!("job-name={name}")),
-        _ => pods.name(name),
-    };
-    for live in session.list(&pods).await? {
-        let pod = &live.reference().name;
-        for container in json::items(&live["spec"]["containers"]) {
-            let container = json::text(&container["name"]);
-            let log = session
-                .pod_log(namespace, pod, Some(container), LOG_LINES)
-                .await?;
-            cx.warn(format!(
-                "Log of the hook {name}, pod {pod}, container {container}:\n{}",
-                log.trim_end()
-            ));
-        }
+    for ContainerLog {
+        pod,
+        container,
+        text,
+    } in kube_ops::logs(&cx.session(), hook, LOG_LINES).await?
+    {
+        cx.warn(format!(
+            "Log of the hook {}, pod {pod}, container {container}:\n{text}",
+            hook.name
+        ));
     }
     Ok(())
 }
@@ -242,7 +250,9 @@ async fn delete_leftovers(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::
     let session = &cx.timed_session();
     let deletions = objects.iter().map(|object| async move {
         match session.get_metadata(object).await? {
-            Some(live) if live.annotation(HOOK).is_some() => delete_one(cx, object).await,
+            Some(live) if live.annotation(HOOK).is_some() => {
+                delete_one(cx, object, Reason::Unblock).await
+            }
             _ => Ok(false),
         }
     });
@@ -250,19 +260,22 @@ async fn delete_leftovers(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::
 }
 
 /// Returns whether all of `objects` are gone.
-async fn delete(cx: &Context<'_>, objects: &[ObjectRef]) -> kube_ops::Result<bool> {
-    let deletions = objects.iter().map(|object| delete_one(cx, object));
+async fn delete(cx: &Context<'_>, objects: &[ObjectRef], reason: Reason) -> kube_ops::Result<bool> {
+    let deletions = objects.iter().map(|object| delete_one(cx, object, reason));
     Ok(!try_join_all(deletions).await?.contains(&false))
 }
 
-async fn delete_one(cx: &Context<'_>, object: &ObjectRef) -> kube_ops::Result<bool> {
+async fn delete_one(
+    cx: &Context<'_>,
+    object: &ObjectRef,
+    reason: Reason,
+) -> kube_ops::Result<bool> {
     // As in Helm, a hook's delete policy counts, and its resource policy does not.
     let owner = Owner {
         keep: None,
         ..cx.owner()
     };
-    let is_gone =
-        kube_ops::delete_and_wait(&cx.timed_session(), object, &owner, Reason::Unblock).await?;
+    let is_gone = kube_ops::delete_and_wait(&cx.timed_session(), object, &owner, reason).await?;
     if !is_gone {
         cx.warn(format!(
             "The hook {object} was not deleted, because it holds data or belongs to someone else."

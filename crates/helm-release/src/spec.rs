@@ -57,6 +57,8 @@ pub struct Options {
     /// Delete the objects that a failed upgrade added.
     pub cleanup_on_fail: bool,
     pub disable_hooks: bool,
+    /// Run the `test` hooks after an install or upgrade, even with `disable_hooks`. This implies `wait`.
+    pub run_tests: bool,
     pub take_ownership: bool,
     /// Take over a release that someone else installed, and upgrade it.
     pub upgrade_install: bool,
@@ -86,6 +88,7 @@ impl Default for Options {
             atomic: false,
             cleanup_on_fail: false,
             disable_hooks: false,
+            run_tests: false,
             take_ownership: false,
             upgrade_install: false,
             token: None,
@@ -103,6 +106,10 @@ impl Default for Options {
 }
 
 impl Options {
+    pub(crate) fn waits(&self) -> bool {
+        self.wait || self.atomic || self.run_tests
+    }
+
     /// The rules for a stored manifest.
     pub(crate) fn rules(&self, confidential: bool) -> Rules {
         Rules {
@@ -113,7 +120,7 @@ impl Options {
             confidential,
             // A chart is someone else's code, and Helm 3 only warns of such fields.
             drops_unknown_fields: true,
-            waits_for_pods: self.wait,
+            waits_for_pods: self.waits(),
             ..Rules::default()
         }
     }

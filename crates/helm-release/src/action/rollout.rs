@@ -1,5 +1,7 @@
 //! The steps that an install, an upgrade and a rollback have in common.
 
+use std::iter::once;
+
 use futures::future::{join, try_join, try_join_all};
 use helm_chart::HookEvent;
 use kube_client::Session;
@@ -82,7 +84,12 @@ impl Rollout {
         }
     }
 
-    /// Writes the revision to the cluster, and then deletes the hooks that the `earlier` revisions left.
+    /// The event of the chart's tests, which follow an install or an upgrade but no rollback.
+    pub(crate) fn test_event(&self) -> Option<HookEvent> {
+        (self.record.info.status != Status::PendingRollback).then_some(HookEvent::Test)
+    }
+
+    /// Writes the revision to the cluster. The hooks that the `earlier` revisions left go first, since they may still be running.
     pub(super) async fn run(
         &mut self,
         cx: &Context<'_>,
@@ -92,15 +99,22 @@ impl Rollout {
         let [before, after] = self.hook_events();
         self.written_crds
             .merge(crds::apply(cx, preflight.crds).await?);
-        hooks::run(cx, &mut self.record.hooks, before).await?;
+        hooks::sweep(cx, earlier, &self.record.hooks).await?;
+        if !hooks::of_event(cx, &self.record.hooks, before).is_empty() {
+            let run = Box::pin(hooks::run(cx, &mut self.record.hooks, before));
+            kube_ops::past_own_webhooks(&cx.session(), &self.set, &self.previous, &self.rules, run)
+                .await?;
+        }
         let session = cx.timed_session();
         self.outcome = match preflight.prepared {
             Some(prepared) => prepared.apply(&session).await,
             None => kube_ops::apply(&session, &self.set, &self.previous, &self.rules).await,
         };
         wait(cx, &session, &mut self.outcome, &self.set, &self.rules).await?;
-        hooks::run(cx, &mut self.record.hooks, after).await?;
-        hooks::sweep(cx, earlier, &self.record.hooks).await
+        for event in once(after).chain(self.test_event()) {
+            hooks::run(cx, &mut self.record.hooks, event).await?;
+        }
+        Ok(())
     }
 
     /// Gives the record the status `failed`. If the lock was lost, nothing more may be written and this fails.
@@ -225,18 +239,16 @@ pub(super) async fn wait(
         cx.warn(format!("These objects have left the release but stay in the cluster, because they hold data or are marked to be kept:\n{}", listing(kept)));
     }
     outcome.result()?;
-    if cx.options.wait || cx.options.atomic {
-        let readiness = if cx.options.wait_for_jobs {
-            Readiness::JobsComplete
-        } else {
-            Readiness::Ready
-        };
-        let wait = Wait {
-            readiness,
-            ..Wait::default()
-        };
-        kube_ops::wait(session, outcome, &wait).await?;
-    }
+    let readiness = match cx.options {
+        options if !options.waits() => Readiness::Skip,
+        options if options.wait_for_jobs => Readiness::JobsComplete,
+        _ => Readiness::Ready,
+    };
+    let wait = Wait {
+        readiness,
+        ..Wait::default()
+    };
+    kube_ops::wait(session, outcome, &wait).await?;
     Ok(kube_ops::finish(session, outcome, set, rules).await?)
 }
 

@@ -42,7 +42,11 @@ pub(super) fn of_rollout(
     let changes = Preview::between(&old, &new, detail, &rollout.rules);
 
     let mut hook_lines = Vec::new();
-    for event in rollout.hook_events() {
+    for event in rollout
+        .hook_events()
+        .into_iter()
+        .chain(rollout.test_event())
+    {
         for hook in hooks::of_event(cx, &rollout.record.hooks, event) {
             hook_lines.push(format!("{event}: {} {}", hook.kind, hook.name));
         }

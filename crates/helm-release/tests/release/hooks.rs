@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use serde_json::json;
 use testbed::{Chart, Namespace, Spy, image};
 
@@ -106,6 +108,67 @@ fn a_failed_revisions_own_hooks_are_swept() {
     app.chart = chart(image::READY);
     app.converge();
     assert!(matches!(ns.names("job").as_slice(), [name] if name.starts_with("once-")));
+}
+
+#[test]
+fn a_hook_that_hangs_shows_its_log_and_has_stopped_before_it_runs_again() {
+    let ns = Namespace::new("hang");
+    let containers = format!(
+        "image: '{}'}}, {{name: proxy, image: '{}'",
+        image::NEVER_READY,
+        image::stubborn(3)
+    );
+    let hanging = job("name: migrate", "pre-install", "", "").replace("image: ''", &containers);
+    let mut app = Caller::new(&ns, Chart::new("app").template("job.yaml", hanging));
+    app.options.timeout = Duration::from_secs(4);
+    let error = app.fail();
+    let old_pod = ns.names("pod").remove(0);
+    assert_contains(
+        &error,
+        &[
+            &format!("Pod {old_pod}, container job: still running"),
+            "| starting job",
+        ],
+    );
+
+    app.options.timeout = Duration::from_mins(1);
+    app.chart = Chart::new("app").template(
+        "job.yaml",
+        job("name: migrate", "pre-install", image::READY, ""),
+    );
+    app.converge();
+    assert!(!ns.exists("pod", &old_pod));
+}
+
+#[test]
+fn tests_run_on_request_and_are_recorded_and_atomic_undoes_their_failure() {
+    let ns = Namespace::new("tests");
+    let mut web = Caller::new(&ns, Chart::web().hook("smoke", "test", image::READY));
+    web.converge();
+    assert!(!ns.exists("job", "web-smoke"));
+
+    (
+        web.options.run_tests,
+        web.options.atomic,
+        web.options.disable_hooks,
+    ) = (true, true, true);
+    web.set("message: tested").converge();
+    ns.helm(&["status", "web"])
+        .assert_contains("TEST SUITE: web-smoke")
+        .assert_contains("Phase: Succeeded");
+
+    web.chart = Chart::web().hook("smoke", "test", image::CRASHING);
+    assert_contains(
+        &web.set("message: broken").fail(),
+        &["test hook Job web-smoke", image::CRASH_LOG],
+    );
+    assert_eq!(
+        web.history(),
+        ["1 superseded", "2 superseded", "3 failed", "4 deployed"]
+    );
+    assert_eq!(web.message(), "tested");
+    ns.helm(&["status", "web", "--revision=3"])
+        .assert_contains("Phase: Failed");
 }
 
 #[test]

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::{
     Desired, Observed, Prepared,
     webhook_order::{fails_closed, gates_pods},
-    write::Writer,
+    writer::Writer,
 };
 use crate::{
     set::{Inventory, ObjectSet, Rules, Stage},

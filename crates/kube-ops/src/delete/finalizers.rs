@@ -29,7 +29,7 @@ pub(crate) async fn await_deletion(session: &Session, terminating: &LiveObject) 
         };
         match found.filter(is_same) {
             Some(live) => {
-                progress.note(format!("Waiting for {object} to go: {}.", obstacle(&live)))
+                progress.note(format!("Waiting for {object} to go: {}.", obstacle(&live)));
             }
             None => return Ok(()),
         }

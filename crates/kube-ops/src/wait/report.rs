@@ -98,7 +98,7 @@ impl SavedPods {
     fn add(&mut self, pod: &LiveObject, report: PodReport) {
         match self.0.get_mut(pod.uid()) {
             Some(saved) if saved.has_log && !report.has_log => {
-                saved.resource_version = report.resource_version
+                saved.resource_version = report.resource_version;
             }
             _ => drop(self.0.insert(pod.uid().to_owned(), report)),
         }

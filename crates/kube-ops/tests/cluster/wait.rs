@@ -191,3 +191,164 @@ async fn conditions_and_fields_are_awaited() {
         .unwrap();
     it.remove().await.unwrap();
 }
+
+#[tokio::test]
+async fn a_stateful_set_is_mended_whatever_keeps_its_old_pod_unready() {
+    let mut it = Fixture::new("unready");
+    let with_sidecar = workload(
+        "StatefulSet",
+        "",
+        &format!(
+            "image: '{}'}}, {{name: exporter, image: '{}'",
+            image::NEVER_READY,
+            image::READY
+        ),
+    );
+    it.apply(&[&with_sidecar]).await;
+    it.ns
+        .wait_for("pod", "web-0", |pod| pod["status"]["phase"] == "Running");
+    roll_out(
+        &mut it,
+        &running("StatefulSet", image::READY),
+        Readiness::Ready,
+    )
+    .await
+    .unwrap();
+}
+
+#[tokio::test]
+async fn a_pod_that_only_has_the_workloads_labels_is_neither_blamed_nor_deleted() {
+    let mut it = Fixture::new("stranger");
+    let spec = json!({"containers": [{"name": "app", "image": image::UNPULLABLE}]});
+    it.ns.apply(json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "stranger", "labels": {"app": "web"}}, "spec": spec}));
+    let deployment = running("Deployment", image::UNPULLABLE);
+    let first = roll_out(&mut it, &deployment, Readiness::Ready)
+        .await
+        .unwrap_err();
+    assert!(
+        !first.is_timeout()
+            && first.to_string().contains("Pod web-")
+            && !first.to_string().contains("stranger"),
+        "{first}"
+    );
+
+    // By now both pods are old enough to pass for left over.
+    let before = it.ns.names("pod");
+    it.session = it.session.with_timeout(Duration::from_secs(5));
+    roll_out(&mut it, &deployment, Readiness::Ready)
+        .await
+        .unwrap_err();
+    let after = it.ns.names("pod");
+    assert!(
+        after.contains(&before[0]) && !after.contains(&before[1]),
+        "{before:?} became {after:?}"
+    );
+}
+
+#[tokio::test]
+async fn the_log_outlives_the_pod_of_a_job_that_restarts_it() {
+    let mut it = Fixture::new("restarts");
+    let restarting = job(image::CRASHING, "")
+        .replace("backoffLimit: 0", "backoffLimit: 2")
+        .replace("Never", "OnFailure");
+    let error = roll_out(&mut it, &restarting, Readiness::Hook)
+        .await
+        .unwrap_err();
+    assert!(error.to_string().contains(image::CRASH_LOG), "{error}");
+}
+
+#[tokio::test]
+async fn a_failed_job_that_is_not_awaited_gives_a_warning() {
+    let mut it = Fixture::new("unawaited");
+    let outcome = it.attempt(&[&job(image::CRASHING, "")]).await;
+    it.ns.wait_for("job", "task", |job| {
+        job["status"].to_string().contains(r#""type":"Failed""#)
+    });
+    kube_ops::wait(&it.session, &outcome, &Wait::default())
+        .await
+        .unwrap();
+    let warnings = it.session.take_warnings().concat();
+    assert!(
+        warnings.contains("BackoffLimitExceeded") && warnings.contains(image::CRASH_LOG),
+        "{warnings}"
+    );
+}
+
+#[tokio::test]
+async fn a_load_balancer_is_awaited_unless_no_controller_shows_itself() {
+    let mut it = Fixture::new("balancer");
+    let service = |name, metadata, spec| {
+        format!(
+            "{{apiVersion: v1, kind: Service, metadata: {{name: {name}, {metadata}}}, spec: {{{spec} type: LoadBalancer, ports: [{{port: 80}}]}}}}"
+        )
+    };
+    roll_out(&mut it, &service("served", "", ""), Readiness::Ready)
+        .await
+        .unwrap();
+    assert!(it.ns.get("service", "served")["status"]["loadBalancer"]["ingress"].is_array());
+    assert_eq!(it.session.take_warnings(), [""; 0]);
+
+    let other_class = "loadBalancerClass: example.com/other,";
+    roll_out(
+        &mut it,
+        &service("ignored", "", other_class),
+        Readiness::Ready,
+    )
+    .await
+    .unwrap();
+    assert!(
+        it.session
+            .take_warnings()
+            .concat()
+            .contains("ignored has no address")
+    );
+    assert!(!it.session.remaining().is_zero());
+
+    it.session = it.session.with_timeout(Duration::from_secs(5));
+    let taken_up = service(
+        "slow",
+        "finalizers: [service.kubernetes.io/load-balancer-cleanup]",
+        other_class,
+    );
+    let error = roll_out(&mut it, &taken_up, Readiness::Ready)
+        .await
+        .unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("its load balancer has no address"),
+        "{error}"
+    );
+}
+
+#[tokio::test]
+async fn an_object_is_read_once_more_before_the_wait_gives_up() {
+    let mut it = Fixture::new("last-read");
+    let outcome = it.attempt(&[&running("Deployment", image::READY)]).await;
+    it.ns.wait_for("deployment", "web", |web| {
+        web["status"]["availableReplicas"] == 1
+    });
+    // With no time left, the watch reports nothing.
+    kube_ops::wait(
+        &it.session.with_timeout(Duration::ZERO),
+        &outcome,
+        &Wait::default(),
+    )
+    .await
+    .unwrap();
+}
+
+#[tokio::test]
+async fn a_deletion_waits_for_pods_on_request() {
+    let mut it = Fixture::new("stopping");
+    roll_out(
+        &mut it,
+        &running("Deployment", &image::stubborn(2)),
+        Readiness::Ready,
+    )
+    .await
+    .unwrap();
+    it.rules.waits_for_pods = true;
+    it.remove().await.unwrap();
+    assert_eq!(it.ns.names("pod"), [""; 0]);
+}

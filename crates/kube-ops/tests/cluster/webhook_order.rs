@@ -1,6 +1,10 @@
 //! A set whose webhook intercepts its own pods.
 
+use std::time::Duration;
+
+use kube_ops::Wait;
 use serde_json::json;
+use testbed::image;
 
 use crate::fixture::Fixture;
 
@@ -30,5 +34,73 @@ async fn the_servers_pod_exists_before_its_webhook_does() {
     it.apply(&[WEBHOOK, SERVER, SERVICE]).await;
     assert!(!account.join().unwrap());
     assert_eq!(it.ns.names("pod").len(), 1);
+    it.remove().await.unwrap();
+}
+
+fn server(kind: &str, image: &str) -> String {
+    crate::fixture::workload(kind, "", &format!("image: '{image}'"))
+}
+
+fn is_exempting(it: &Fixture) -> bool {
+    it.ns.get("mutatingwebhookconfiguration", it.ns.name())["webhooks"][0]["matchConditions"]
+        .is_array()
+}
+
+async fn assert_is_mended(label: &str, kind: &str) {
+    let mut it = Fixture::new(label);
+    let outcome = it
+        .attempt(&[WEBHOOK, &server(kind, image::UNPULLABLE), SERVICE])
+        .await;
+    kube_ops::wait(&it.session, &outcome, &Wait::default())
+        .await
+        .unwrap_err();
+    let only_pod = it.ns.list("pod").remove(0)["metadata"]["uid"].clone();
+    kube_ops::wait(
+        &it.session.with_timeout(Duration::from_secs(3)),
+        &outcome,
+        &Wait::default(),
+    )
+    .await
+    .unwrap_err();
+    assert_eq!(it.ns.list("pod")[0]["metadata"]["uid"], only_pod);
+
+    let outcome = it
+        .attempt(&[WEBHOOK, &server(kind, image::READY), SERVICE])
+        .await;
+    outcome.result().unwrap();
+    assert!(!is_exempting(&it));
+    kube_ops::wait(&it.session, &outcome, &Wait::default())
+        .await
+        .unwrap();
+    it.assert_no_drift().await;
+    it.remove().await.unwrap();
+}
+
+#[tokio::test]
+async fn a_deployment_keeps_its_only_pod_and_its_correction_gets_past_the_webhook() {
+    assert_is_mended("locked-deployment", "Deployment").await;
+}
+
+#[tokio::test]
+async fn a_stateful_set_keeps_its_only_pod_and_its_correction_gets_past_the_webhook() {
+    assert_is_mended("locked-set", "StatefulSet").await;
+}
+
+#[tokio::test]
+async fn an_exemption_ends_with_a_hook_and_with_an_apply_that_fails() {
+    let mut it = Fixture::new("exemption");
+    let down = server("Deployment", image::NEVER_READY);
+    it.apply(&[WEBHOOK, &down, SERVICE]).await;
+    assert!(
+        kube_ops::past_own_webhooks(&it.session, &it.set, &it.inventory, &it.rules, async {
+            is_exempting(&it)
+        })
+        .await
+    );
+    assert!(!is_exempting(&it));
+
+    it.refusal(&[WEBHOOK, &down, &SERVICE.replace("443", "-1")])
+        .await;
+    assert!(!is_exempting(&it));
     it.remove().await.unwrap();
 }
