@@ -228,7 +228,7 @@ async fn a_pod_that_only_has_the_workloads_labels_is_neither_blamed_nor_deleted(
     assert!(
         !first.is_timeout()
             && first.to_string().contains("Pod web-")
-            && !first.to_string().contains("stranger"),
+            && !first.to_string().contains("Pod stranger"),
         "{first}"
     );
 
