@@ -1,0 +1,80 @@
+//! Shows how a component's objects will change, and tries the change in a dry run.
+
+use anyhow::Result;
+use kube_client::ObjectRef;
+use kube_ops::{Error, ObjectIndex};
+
+use super::desired::{Desired, Location};
+use super::{Component, Facts, Objects, Outputs, Private};
+use crate::kinds::marks;
+use crate::lifecycle::{Action, Context, Preview, Prior};
+
+pub(super) async fn preview<C: Component>(
+    arguments: &Objects<C>,
+    context: &Context,
+    action: Action,
+    prior: Option<Prior<'_, Objects<C>>>,
+) -> Result<Preview> {
+    let outputs = match prior {
+        Some(prior) => prior.outputs,
+        None => &Outputs::new(&arguments.component)?,
+    };
+    let mut private = prior.map_or_else(Private::default, |prior| prior.private.clone());
+    if context.provider().has_cluster() {
+        let session = context.session()?;
+        private.facts.gather(&arguments.component, &session).await?;
+    }
+    let drift = prior.map_or(&[][..], |prior| prior.drift);
+    let mut desired = Desired::new(
+        context,
+        Prior {
+            arguments,
+            outputs,
+            drift,
+            private: &private,
+        },
+    )?;
+    desired.rules.unfinished_label = prior.is_none().then_some(marks::INCOMPLETE);
+    if action == Action::Repair && desired.rules.confidential {
+        // Write-only objects are sent again only with a new version.
+        desired.parts.clear();
+    }
+    let recreated = dry_run(&desired).await?;
+
+    let (old, predicate) = match prior {
+        Some(prior) => (Desired::new(context, prior)?.index(), "will be updated"),
+        None => (ObjectIndex::default(), "will be created"),
+    };
+    let mut changes =
+        kube_ops::Preview::between(&old, &desired.index(), context.detail(), &desired.rules);
+    changes = changes.recreating(&recreated).repairing(drift);
+    for part in &desired.parts {
+        changes = changes.with_inventory(&part.inventory);
+    }
+    Ok(Preview {
+        subject: desired.subject,
+        predicate,
+        paragraphs: Vec::from_iter((!changes.is_empty()).then(|| changes.to_string())),
+    })
+}
+
+/// Reports what the API server would refuse, and returns the objects that have to be recreated.
+async fn dry_run(desired: &Desired<'_>) -> Result<Vec<ObjectRef>> {
+    let mut recreated = Vec::new();
+    for part in &desired.parts {
+        if part.location == Location::Local && !desired.context.provider().has_cluster() {
+            continue;
+        }
+        let session = desired.session(part.location)?;
+        match kube_ops::dry_run(&session, &part.set, &part.inventory, &desired.rules).await {
+            Ok(dry_run) => {
+                Error::combine(dry_run.blocked).map_err(|error| desired.failure(error))?;
+                desired.warn("was refused in a dry run", &dry_run.refusals);
+                recreated.extend(dry_run.recreated);
+            }
+            // The same apply may yet start the cluster, or grant access to it.
+            Err(error) => desired.warn("could not be tried in a dry run", &[error]),
+        }
+    }
+    Ok(recreated)
+}
