@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Access, Namespace, items, text, wait_until};
 
-use crate::{image, mirror, tofu};
+use crate::{mirror, tofu};
 
 /// Writes a key five times a second, each time on a new connection, and prints what came of it.
 const WRITE: &str = r#"
@@ -20,11 +20,14 @@ done
 
 /// A pod that reaches etcd as the service does, through its Service and with its labels.
 fn writer(ns: &Access, labels: &Value) -> Value {
-    let is_service =
-        |deployment: &Value| deployment["spec"]["template"]["spec"]["initContainers"].is_array();
-    let service = ns.list("deployment").into_iter().find(is_service).unwrap();
-    let mut container = service["spec"]["template"]["spec"]["initContainers"][0].clone();
-    container["image"] = json!(image("curlimages/curl:8.16.0"));
+    let deployments = ns.list("deployment");
+    let mut init = deployments
+        .iter()
+        .flat_map(|deployment| items(&deployment["spec"]["template"]["spec"]["initContainers"]));
+    let mut container = init
+        .find(|container| container["name"] == "wait-etcd")
+        .unwrap()
+        .clone();
     container["command"] = json!(["sh", "-c", WRITE]);
     container["securityContext"]["runAsNonRoot"] = json!(true);
     container["securityContext"]["seccompProfile"] = json!({"type": "RuntimeDefault"});
@@ -32,7 +35,7 @@ fn writer(ns: &Access, labels: &Value) -> Value {
 }
 
 #[test]
-fn etcd_takes_writes_during_a_rolling_update() {
+fn etcd_stays_in_reach_during_a_rolling_update() {
     let ns = Namespace::new("ctf");
     let tf = tofu(&ns);
     let configure = |pull_secrets: &str| {
@@ -78,5 +81,18 @@ fn etcd_takes_writes_during_a_rolling_update() {
     }
     let log = log();
     assert!(log.stdout.matches("written").count() > 10, "{log}");
+    // etcd itself may drop the one write that it gets in the instant at which its leader hands over.
+    let failures: Vec<_> = log
+        .stdout
+        .lines()
+        .filter(|line| line.starts_with("failed"))
+        .collect();
+    assert!(
+        failures.len() <= 1
+            && failures
+                .iter()
+                .all(|failure| failure.contains("etcdserver:")),
+        "{failures:#?}"
+    );
     tf.destroy();
 }

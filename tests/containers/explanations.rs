@@ -4,7 +4,8 @@
 use serde_json::json;
 
 use crate::objects::{
-    With, claim, deployment, deployment_with_claim, failing, idle, job, workload,
+    With, claim, container, deployment, deployment_with_claim, failing, idle, job, never_ready,
+    workload,
 };
 use crate::release::Release;
 
@@ -55,4 +56,55 @@ fn a_container_that_runs_out_of_memory_is_said_to() {
     Release::new("memory")
         .time_out(&[deployment(greedy)])
         .assert_contains("OOMKilled");
+}
+
+#[test]
+fn the_container_that_crashed_is_blamed_before_one_that_waits_for_it() {
+    let containers = [
+        container("server", "echo bad flag $((6 * 7)); exit 2"),
+        never_ready("exporter"),
+    ];
+    let failure = Release::new("blame").time_out(&[workload("Deployment", &containers)]);
+    failure.assert_contains("bad flag 42");
+    let place = |container| failure.stderr.find(container).unwrap_or(usize::MAX);
+    assert!(
+        place("container server") < place("container exporter"),
+        "{failure}"
+    );
+}
+
+#[test]
+fn the_log_is_that_of_the_crash_and_is_short() {
+    let script =
+        "[ -e /data/ran ] && { echo second start; trap exit TERM; sleep 9999 & wait; exit; }
+        touch /data/ran; seq -s ' ' 30000; echo lost $((6 * 7)) rows; exit 1";
+    let once = failing("app", script).with(
+        "volumeMounts",
+        json!([{"name": "data", "mountPath": "/data"}]),
+    );
+    let object = deployment(once).with(
+        "spec/template/spec/volumes",
+        json!([{"name": "data", "emptyDir": {}}]),
+    );
+    let failure = Release::new("previous").time_out(&[object]);
+    failure
+        .assert_contains("lost 42 rows")
+        .assert_lacks("second start");
+    assert!(failure.stderr.len() < 5000, "{failure}");
+}
+
+#[test]
+fn a_long_wait_logs_what_it_waits_for() {
+    let app = Release::new("progress");
+    app.tf.env("TF_LOG_PROVIDER", "info");
+    let failure = app.time_out(&[deployment(never_ready("app"))]);
+    let is_progress = |line: &&str| {
+        line.contains("Waiting for Deployment") && line.contains("0 of 1 replicas available")
+    };
+    let lines: Vec<_> = failure.stderr.lines().filter(is_progress).collect();
+    assert!((2..12).contains(&lines.len()), "{failure}");
+    assert!(
+        lines.last().unwrap().contains("running, but not ready"),
+        "{failure}"
+    );
 }

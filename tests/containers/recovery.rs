@@ -127,3 +127,14 @@ fn cleanup_on_fail_deletes_what_the_upgrade_added() {
         1
     );
 }
+
+#[test]
+fn a_destroy_returns_when_the_pods_have_stopped() {
+    let app = Release::new("destroy");
+    app.apply(&[deployment(container(
+        "app",
+        "trap 'sleep 6; exit' TERM; sleep 9999 & wait",
+    ))]);
+    app.tf.destroy();
+    assert_eq!(app.ns.names("pod"), [""; 0]);
+}

@@ -1,9 +1,10 @@
 //! A release in a namespace of its own, whose chart is a list of objects.
 
+use std::thread;
 use std::time::Duration;
 
 use serde_json::Value;
-use testbed::{Chart, Namespace, Output, Workspace, eventually, items, text};
+use testbed::{Chart, Namespace, Output, Running, Workspace, eventually, items, text};
 
 use crate::tofu;
 
@@ -82,6 +83,16 @@ impl Release {
                 .into_iter()
                 .find(|pod| pod.to_string().contains(sign))
         })
+    }
+
+    /// Calls `check` with the pods again and again, until the command has succeeded.
+    #[track_caller]
+    pub(crate) fn check_pods_during(&self, mut command: Running, check: impl Fn(&[Value])) {
+        while command.is_running() {
+            check(&self.ns.list("pods"));
+            thread::sleep(Duration::from_millis(100));
+        }
+        command.wait().assert_success();
     }
 
     /// The status of each revision, according to Helm.

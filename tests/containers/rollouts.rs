@@ -1,8 +1,8 @@
 //! A StatefulSet's controller never replaces a pod that is not ready, so Windlass does.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::objects::{MISSING_TAG, container, idle, pulling, workload};
+use crate::objects::{MISSING_TAG, With, container, idle, never_ready, pulling, workload};
 use crate::release::{Release, is_ready, uid};
 
 fn stateful_set(containers: &[Value]) -> Value {
@@ -34,5 +34,50 @@ fn a_pod_that_never_started_is_replaced() {
         "unstarted",
         stateful_set(&[pulling(MISSING_TAG)]),
         "not found",
+    );
+}
+
+#[test]
+fn a_broken_pod_with_a_running_sidecar_is_replaced() {
+    assert_is_mended(
+        "sidecar",
+        stateful_set(&[pulling(MISSING_TAG), idle("exporter")]),
+        "startedAt",
+    );
+}
+
+#[test]
+fn a_pod_whose_init_container_waits_is_replaced() {
+    let broken = stateful_set(&[idle("app")])
+        .with("spec/template/spec/initContainers", json!([idle("wait")]));
+    assert_is_mended("init", broken, "startedAt");
+}
+
+#[test]
+fn pods_that_fail_their_probes_are_replaced_one_at_a_time() {
+    let app = Release::new("probe");
+    let three = |container| {
+        stateful_set(&[container])
+            .with("spec/replicas", json!(3))
+            .with("spec/podManagementPolicy", json!("Parallel"))
+    };
+    app.configure(&[three(never_ready("app"))], "wait = false")
+        .apply();
+    app.ns
+        .wait_for("pod", "app-2", |pod| pod["status"]["phase"] == "Running");
+    app.check_pods_during(
+        app.configure(&[three(idle("mended"))], "").start_apply(),
+        |pods| {
+            let is_settled = |pod: &&Value| {
+                is_ready(pod)
+                    || pod["spec"]["containers"][0]["name"] == "app"
+                        && pod["metadata"]["deletionTimestamp"].is_null()
+            };
+            assert!(
+                pods.iter().filter(is_settled).count() >= 2,
+                "{}",
+                json!(pods)
+            );
+        },
     );
 }

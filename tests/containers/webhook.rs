@@ -77,3 +77,13 @@ fn a_webhook_does_not_refuse_the_pod_that_is_to_serve_it() {
     assert_judges_pods(&app.ns);
     app.tf.destroy();
 }
+
+#[test]
+fn a_corrected_apply_gets_past_the_webhook_that_the_failed_one_left() {
+    let app = Release::new("locked-out");
+    app.fail_early(&objects(&app.ns, "alpine/socat:no-such-tag"), "");
+    app.apply(&objects(&app.ns, SOCAT));
+    assert_judges_pods(&app.ns);
+    app.tf.assert_empty_plan();
+    app.tf.destroy();
+}

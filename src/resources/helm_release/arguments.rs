@@ -64,9 +64,13 @@ pub(crate) struct HelmRelease {
     /// Deletes the objects that a failed upgrade added.
     #[attribute(default)]
     cleanup_on_fail: bool,
-    /// Runs none of the chart's hooks.
+    /// Runs none of the chart's hooks, apart from those that `run_tests` asks for.
     #[attribute(default)]
     disable_hooks: bool,
+    /// Runs the chart's `test` hooks after an install or upgrade, as `helm test` does, even with `disable_hooks`. A failure fails
+    /// the apply, and `atomic` undoes it. It implies `wait`.
+    #[attribute(default)]
+    run_tests: bool,
     /// Neither installs nor upgrades what is in the chart's `crds/`.
     #[attribute(default)]
     skip_crds: bool,
@@ -143,6 +147,7 @@ impl HelmRelease {
             atomic: self.atomic,
             cleanup_on_fail: self.cleanup_on_fail,
             disable_hooks: self.disable_hooks,
+            run_tests: self.run_tests,
             upgrade_install: self.upgrade_install,
             max_history: self.max_history,
             ..shared

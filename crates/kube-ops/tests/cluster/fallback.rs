@@ -133,7 +133,14 @@ async fn a_manager_of_a_removed_version_is_no_obstacle() {
     );
     it.apply(&[&older, WIDGET]).await;
     let widgets = format!("widgets.v0.{}.example.com", it.ns);
-    it.ns.kubectl(&["patch", &widgets, "w", "--type=merge", "-p", r#"{"spec": {"theirs": 1}}"#]);
+    it.ns.kubectl(&[
+        "patch",
+        &widgets,
+        "w",
+        "--type=merge",
+        "-p",
+        r#"{"spec": {"theirs": 1}}"#,
+    ]);
     it.apply(&[DEFINITION, WIDGET]).await;
     while it
         .session
