@@ -32,9 +32,13 @@ impl<R: ReleaseSet> Releases<R> {
             take_ownership: rules.take_ownership,
             ignore_fields: rules.ignore_fields,
             allow_recreate: rules.allow_recreate,
+            allow_delete: rules.allow_delete,
+            token: context.token().map(str::to_owned),
+            is_imported: context.is_imported(),
             known_marks: vec![marks::WINDLASS],
             ..Options::default()
         };
+        context.object("Release", Some(&id.namespace), &id.name);
         Engine {
             context: context.clone(),
             id: id.clone(),
@@ -76,10 +80,13 @@ impl Engine {
     }
 
     pub(super) fn call(&self) -> helm_release::Call {
-        let report = Report::clone(&self.context);
+        let (secrets, names) = (Report::clone(&self.context), Report::clone(&self.context));
         helm_release::Call {
             cancel: self.context.cancel().clone(),
-            on_secret: Some(Arc::new(move |secret| report.secret(secret))),
+            on_secret: Some(Arc::new(move |secret| secrets.secret(secret))),
+            on_name: Some(Arc::new(move |kind, namespace, name| {
+                names.object(kind, namespace, name);
+            })),
             render_cache: self.context.provider().render_cache(),
         }
     }
