@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 use futures::try_join;
-use kube_client::{ObjectRef, Session};
+use kube_client::{Freshness, ObjectRef, Session};
 use kube_ops::{Error, Object};
 use protocol::{Model, Partial, Plan, Report};
 use serde::{Deserialize, Serialize};
@@ -44,11 +44,16 @@ pub(crate) struct Access {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Facts {
     etcd_password: String,
+    /// Whether a container can be told to sleep before it is stopped, as it can since Kubernetes 1.30.
+    #[serde(default)]
+    has_sleep_action: bool,
     has_cilium: bool,
 }
 
 impl object_set::Facts<ChallManager> for Facts {
     async fn gather(&mut self, arguments: &ChallManager, session: &Session) -> Result<()> {
+        self.has_sleep_action =
+            arguments.etcd_members().is_some() && has_sleep_action(session).await?;
         let has_cilium = async {
             Ok(arguments.depends_on_cilium()
                 && session
@@ -62,6 +67,12 @@ impl object_set::Facts<ChallManager> for Facts {
         )?;
         Ok(())
     }
+}
+
+async fn has_sleep_action(session: &Session) -> Result<bool> {
+    let version = session.discovery().version(Freshness::Cached).await?;
+    let version = go_semver::Version::parse(&version.git_version);
+    Ok(version.is_ok_and(|version| (version.major(), version.minor()) >= (1, 30)))
 }
 
 impl Component for ChallManager {
@@ -79,6 +90,7 @@ impl Component for ChallManager {
         let installation = Installation {
             arguments: self,
             etcd_password: &facts.etcd_password,
+            has_sleep_action: facts.has_sleep_action,
             has_cilium: facts.has_cilium,
         };
         let mut objects = installation.service_objects()?;

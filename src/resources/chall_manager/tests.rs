@@ -24,6 +24,7 @@ fn installation(arguments: Value) -> ChallManager {
 fn objects(arguments: Value) -> Vec<kube_ops::Object> {
     let facts = Facts {
         etcd_password: "generated-password".into(),
+        has_sleep_action: true,
         has_cilium: false,
     };
     installation(arguments).objects(&facts).unwrap()

@@ -12,8 +12,9 @@ use k8s_openapi::api::apps::v1::{
     StatefulSet, StatefulSetPersistentVolumeClaimRetentionPolicy, StatefulSetSpec,
 };
 use k8s_openapi::api::core::v1::{
-    Container, EmptyDirVolumeSource, EnvVar, EnvVarSource, ExecAction, ObjectFieldSelector,
-    PersistentVolumeClaim, PodSpec, Probe, Service, ServiceSpec, TopologySpreadConstraint, Volume,
+    Container, EmptyDirVolumeSource, EnvVar, EnvVarSource, ExecAction, Lifecycle, LifecycleHandler,
+    ObjectFieldSelector, PersistentVolumeClaim, PodSpec, Probe, Service, ServiceSpec, SleepAction,
+    TopologySpreadConstraint, Volume,
 };
 use k8s_openapi::api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -38,7 +39,7 @@ const ENABLED_FILE: &str = "/tmp/authentication-enabled";
 const CURL_IMAGE: &str = "curlimages/curl:8.16.0";
 
 impl ChallManager {
-    pub(super) fn etcd(&self) -> Result<Vec<Object>> {
+    pub(super) fn etcd(&self, has_sleep_action: bool) -> Result<Vec<Object>> {
         let Some(members) = self.etcd_members() else {
             return Ok(Vec::new());
         };
@@ -56,7 +57,7 @@ impl ChallManager {
         Ok(vec![
             Object::from_typed(&self.etcd_service(self.etcd_name(members), clients))?,
             Object::from_typed(&self.etcd_service(self.peers_name(members), peers))?,
-            Object::from_typed(&self.stateful_set(members))?,
+            Object::from_typed(&self.stateful_set(members, has_sleep_action))?,
             Object::from_typed(&self.disruption_budget(members))?,
         ])
     }
@@ -120,7 +121,7 @@ impl ChallManager {
         }
     }
 
-    fn stateful_set(&self, members: i32) -> StatefulSet {
+    fn stateful_set(&self, members: i32, has_sleep_action: bool) -> StatefulSet {
         let data = PersistentVolumeClaim {
             metadata: ObjectMeta {
                 name: Some("data".into()),
@@ -143,7 +144,7 @@ impl ChallManager {
             service_name: Some(self.peers_name(members)),
             pod_management_policy: Some("Parallel".into()),
             selector: selecting(self.member_labels()),
-            template: pod::template(labels, self.member_pod(members)),
+            template: pod::template(labels, self.member_pod(members, has_sleep_action)),
             volume_claim_templates: Some(vec![data]),
             persistent_volume_claim_retention_policy: Some(retention),
             ..StatefulSetSpec::default()
@@ -155,7 +156,11 @@ impl ChallManager {
         }
     }
 
-    fn member_pod(&self, members: i32) -> PodSpec {
+    fn member_pod(&self, members: i32, has_sleep_action: bool) -> PodSpec {
+        let member = Container {
+            lifecycle: has_sleep_action.then(delayed_stop),
+            ..self.member(members)
+        };
         let scratch = Volume {
             name: "tmp".into(),
             empty_dir: Some(EmptyDirVolumeSource::default()),
@@ -171,7 +176,7 @@ impl ChallManager {
         PodSpec {
             volumes: Some(vec![scratch]),
             topology_spread_constraints: Some(vec![spread]),
-            ..self.confined_pod(vec![self.member(members), self.authentication()])
+            ..self.confined_pod(vec![member, self.authentication()])
         }
     }
 
@@ -281,5 +286,18 @@ impl ChallManager {
             ]),
             ..pod::container(name, self.image("docker.io", CURL_IMAGE))
         }
+    }
+}
+
+/// etcd closes its port as soon as it is told to stop, but its Service sends it new connections until every node has heard that
+/// the pod is going. The image has no shell, so only the kubelet can make it wait for that.
+fn delayed_stop() -> Lifecycle {
+    let sleep = LifecycleHandler {
+        sleep: Some(SleepAction { seconds: 5 }),
+        ..LifecycleHandler::default()
+    };
+    Lifecycle {
+        pre_stop: Some(sleep),
+        ..Lifecycle::default()
     }
 }

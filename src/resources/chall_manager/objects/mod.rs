@@ -24,10 +24,11 @@ use super::arguments::ChallManager;
 /// gRPC and HTTP share it.
 const API_PORT: u16 = 8080;
 
-/// The arguments, and the two facts that they do not hold.
+/// The arguments, and the facts that they do not hold.
 pub(super) struct Installation<'a> {
     pub arguments: &'a ChallManager,
     pub etcd_password: &'a str,
+    pub has_sleep_action: bool,
     pub has_cilium: bool,
 }
 
@@ -40,7 +41,7 @@ impl Installation<'_> {
         objects.extend(arguments.access()?);
         objects.extend(self.service()?);
         objects.push(arguments.janitor()?);
-        objects.extend(arguments.etcd()?);
+        objects.extend(arguments.etcd(self.has_sleep_action)?);
         objects.extend(arguments.connections()?);
         objects.extend(arguments.api_server_access(self.has_cilium)?);
         Ok(objects)
