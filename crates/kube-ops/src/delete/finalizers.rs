@@ -20,18 +20,15 @@ pub(crate) async fn await_deletion(session: &Session, terminating: &LiveObject) 
     let mut states = session.watch(Query::beside(object).name(&object.name).metadata_only());
     let mut progress = Progress::default();
     loop {
-        let found = match timeout(REPEAT_AFTER, states.next()).await {
-            Ok(Some(Ok(mut found))) => found.pop(),
+        progress.note(format!(
+            "Waiting for {object} to go: {}.",
+            obstacle(terminating)
+        ));
+        match timeout(REPEAT_AFTER, states.next()).await {
+            Ok(Some(Ok(found))) if !found.iter().any(is_same) => return Ok(()),
             Ok(Some(Err(error))) if !error.is_timeout() => return Err(error.into()),
-            Ok(_) => break,
-            // Some proxies hold back the events of a watch.
-            Err(_) => session.get(object).await?,
-        };
-        match found.filter(is_same) {
-            Some(live) => {
-                progress.note(format!("Waiting for {object} to go: {}.", obstacle(&live)));
-            }
-            None => return Ok(()),
+            Ok(None) => break,
+            _ => {}
         }
     }
     match session.get(object).await?.filter(is_same) {

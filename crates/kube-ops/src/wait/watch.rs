@@ -8,7 +8,7 @@ use futures::{
 };
 use jiff::Timestamp;
 use kube_client::{LiveObject, ObjectRef, Session};
-use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::{
     Condition, Readiness, Verdict,
@@ -28,9 +28,6 @@ use crate::{
 const SECOND_WATCH_AFTER: Duration = Duration::from_millis(500);
 /// What depends on the time is looked at this often.
 const TURN: Duration = Duration::from_secs(1);
-/// Some proxies hold back the events of a watch, so after this long without one the object is read again.
-const LONGEST_SILENCE: Duration = Duration::from_secs(10);
-const READ_LIMIT: Duration = Duration::from_secs(5);
 const CLAIM: &str = "PersistentVolumeClaim";
 
 struct Watch<'a> {
@@ -39,7 +36,6 @@ struct Watch<'a> {
     wanted: Readiness,
     conditions: &'a [Condition],
     live: Option<LiveObject>,
-    seen_at: Instant,
     /// Whether the object is a Job that has vanished because it finished.
     has_expired: bool,
     /// A workload's pods, or a claim's events.
@@ -70,7 +66,6 @@ pub(crate) async fn await_ready(
         wanted,
         conditions,
         live: known.cloned(),
-        seen_at: Instant::now(),
         has_expired: false,
         pods_or_events: Vec::new(),
         has_load_balancer_controller: false,
@@ -127,12 +122,9 @@ impl Watch<'_> {
                     _ => break,
                 },
                 Some(found) = async { related.as_mut()?.next().await } => self.pods_or_events = found,
-                _ = turns.tick() => if self.seen_at.elapsed() >= LONGEST_SILENCE {
-                    self.read_again().await;
-                },
+                _ = turns.tick() => {}
             }
         }
-        self.read_again().await;
         self.gives_up_on_address().await;
         Ok(self.verdict())
     }
@@ -145,20 +137,7 @@ impl Watch<'_> {
                 .live
                 .as_ref()
                 .map_or(self.wanted != Readiness::Skip, expires);
-        (self.live, self.seen_at) = (live, Instant::now());
-    }
-
-    /// If the read fails, what the watch showed last still stands.
-    async fn read_again(&mut self) {
-        match timeout(
-            READ_LIMIT,
-            self.session.with_timeout(Duration::ZERO).get(self.object),
-        )
-        .await
-        {
-            Ok(Ok(live)) if live.is_some() || self.live.is_some() => self.see(live),
-            _ => self.seen_at = Instant::now(),
-        }
+        self.live = live;
     }
 
     fn verdict(&self) -> Verdict {

@@ -328,7 +328,6 @@ async fn an_object_is_read_once_more_before_the_wait_gives_up() {
     it.ns.wait_for("deployment", "web", |web| {
         web["status"]["availableReplicas"] == 1
     });
-    // With no time left, the watch reports nothing.
     kube_ops::wait(
         &it.session.with_timeout(Duration::ZERO),
         &outcome,
