@@ -29,11 +29,12 @@ mod listing;
 mod managed_fields;
 mod object;
 pub mod patch;
+mod progress;
 mod set;
 mod wait;
 mod write;
 
-pub use apply::{Prepared, apply, check, finish, mark_unfinished, prepare};
+pub use apply::{Prepared, apply, check, finish, mark_unfinished, past_own_webhooks, prepare};
 pub use delete::{Reason, Version, data_in, delete, delete_and_wait, delete_object};
 pub use diff::{Declared, Detail, Difference, Drift, Finding, PartialDrift, read_metadata};
 pub use digest::digest;
@@ -47,4 +48,6 @@ pub use object::{
     parse_documents, parse_objects, references,
 };
 pub use set::{Action, Change, IgnoredField, Inventory, Mark, ObjectSet, Outcome, Owner, Rules};
-pub use wait::{Condition, Readiness, Verdict, Wait, WaitFor, readiness, wait, wait_for};
+pub use wait::{
+    Condition, ContainerLog, Readiness, Verdict, Wait, WaitFor, logs, readiness, wait, wait_for,
+};

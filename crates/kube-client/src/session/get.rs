@@ -30,23 +30,26 @@ impl Session {
         .await
     }
 
-    /// The last lines of a container's log. It is asked for only once, since the pod's node may be down.
+    /// The last lines of a container's log, or of that of its `previous` run. It is asked for only once, since the pod's node may be down.
     pub async fn pod_log(
         &self,
-        namespace: &str,
-        pod: &str,
-        container: Option<&str>,
+        pod: &ObjectRef,
+        container: &str,
+        previous: bool,
         tail_lines: u32,
     ) -> Result<String> {
         let params = LogParams {
-            container: container.map(str::to_owned),
+            container: Some(container.to_owned()),
+            previous,
             tail_lines: Some(tail_lines.into()),
             limit_bytes: Some(LOG_LIMIT_BYTES),
             ..LogParams::default()
         };
         let pods = self.discovery().resource("v1", "Pod").await?;
-        let built = pods.requests(Some(namespace)).logs(pod, &params);
-        let action = format!("read the log of Pod {namespace}/{pod}");
+        let built = pods
+            .requests(Some(pod.namespace_or_default()))
+            .logs(&pod.name, &params);
+        let action = format!("read the log of {pod}");
         let request = Request::new(action, "*/*", built)?;
         let once = self.with_timeout(Duration::ZERO);
         let log = once.requester.bytes(&request).await?;

@@ -15,7 +15,6 @@ use crate::{
     set::{
         Applied, Entry, ObjectSet, Outcome, Owner, Ownership, Rules, apply_body, has_generation,
     },
-    wait::has_readiness,
 };
 
 /// Ctrl-C has to end the run within two seconds.
@@ -87,7 +86,7 @@ async fn finish_one(
     let object = &entry.object;
     if !applied.is_marked_unfinished {
         // A claim that has bound has a new resource version. Reading it now spares every later plan a second wave.
-        let has_moved_on = applied.was_sent && has_readiness(object) && !has_generation(object);
+        let has_moved_on = applied.was_sent && !applied.is_settled && !has_generation(object);
         return Ok(if has_moved_on {
             session.get(object).await.ok().flatten()
         } else {

@@ -30,11 +30,15 @@ pub(super) async fn let_pods_in_before(stage: &[Desired], session: &Session, so_
     }
 }
 
-fn gates_pods(webhook: &Value) -> bool {
+pub(super) fn fails_closed(webhook: &Value) -> bool {
+    webhook["failurePolicy"] != "Ignore"
+}
+
+pub(super) fn gates_pods(webhook: &Value) -> bool {
     let mut resources = items(&webhook["rules"])
         .iter()
         .flat_map(|rule| items(&rule["resources"]));
-    webhook["failurePolicy"] != "Ignore"
+    fails_closed(webhook)
         && resources.any(|name| matches!(name.as_str(), Some("pods" | "*" | "*/*")))
 }
 

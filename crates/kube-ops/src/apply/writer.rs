@@ -11,6 +11,7 @@ use crate::{
     diff::{Autoscalers, Expected},
     error::Result,
     set::{Action, Applied, Entry, Owner, Rules},
+    wait::has_readiness,
     write::{self, Guard, immutable_fields, is_stale, server_side_apply},
 };
 
@@ -52,7 +53,9 @@ impl Written {
         Some(Applied {
             object: desired.reference.clone(),
             was_sent: self.was_sent,
-            is_settled: has_no_status || desired.reference.is_crd(),
+            is_settled: has_no_status
+                || desired.reference.is_crd()
+                || !has_readiness(&desired.body),
             is_marked_unfinished: desired.is_marked_unfinished,
             live: (self.form == Form::Whole).then_some(live),
         })

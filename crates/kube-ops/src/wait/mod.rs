@@ -1,16 +1,26 @@
 //! Waits for objects to become ready.
 
+mod admission;
 mod condition;
+mod events;
+mod faults;
+mod load_balancer;
+mod logs;
 mod pods;
 mod pull;
 mod readiness;
 mod report;
+mod unblock;
 mod watch;
 
-use futures::{StreamExt, stream};
+use std::time::Duration;
+
+use futures::{StreamExt, future::join_all, stream};
 use kube_client::{LiveObject, ObjectRef, Session};
 
+pub(crate) use admission::{Admission, admission};
 pub use condition::{Condition, WaitFor};
+pub use logs::{ContainerLog, logs};
 pub(crate) use readiness::has_readiness;
 pub use readiness::{Readiness, Verdict, readiness};
 pub(crate) use watch::await_ready;
@@ -47,9 +57,7 @@ pub async fn wait(session: &Session, outcome: &Outcome, wait: &Wait) -> Result<(
         } else {
             Readiness::Skip
         };
-        if readiness != Readiness::Skip && has_readiness(object) && !applied.is_settled
-            || !conditions.is_empty()
-        {
+        if readiness != Readiness::Skip && !applied.is_settled || !conditions.is_empty() {
             waits.push(Box::pin(async move {
                 await_ready(
                     session,
@@ -62,6 +70,7 @@ pub async fn wait(session: &Session, outcome: &Outcome, wait: &Wait) -> Result<(
             }));
         }
     }
+    let (awaited, mut ready) = (waits.len(), 0);
     let mut results = stream::iter(waits).buffer_unordered(WATCHED_AT_ONCE);
     let mut timeouts = Vec::new();
     while timeouts.len() < REPORTED
@@ -69,11 +78,43 @@ pub async fn wait(session: &Session, outcome: &Outcome, wait: &Wait) -> Result<(
     {
         match result {
             Err(error) if error.is_timeout() => timeouts.push(error),
-            result => drop(result?),
+            Err(error) => return Err(error),
+            Ok(_) => {
+                ready += 1;
+                tracing::info!("{ready} of {awaited} awaited objects are ready.");
+            }
         }
     }
     timeouts.sort_by_cached_key(Error::to_string);
-    Error::combine(timeouts)
+    Error::combine(timeouts)?;
+    if matches!(wait.readiness, Readiness::Ready | Readiness::Skip) {
+        let jobs = outcome
+            .applied
+            .iter()
+            .filter(|applied| applied.object.is("batch", "Job"));
+        let checks: Vec<_> = jobs
+            .map(|job| Box::pin(warn_if_failed(session, &job.object)))
+            .collect();
+        join_all(checks).await;
+    }
+    Ok(())
+}
+
+/// Nobody waits for this Job to finish, but it may have failed by now.
+async fn warn_if_failed(session: &Session, job: &ObjectRef) {
+    if let Ok(Some(live)) = session.with_timeout(Duration::ZERO).get(job).await
+        && let Verdict::Failed(reason) = readiness(&live, Readiness::JobsComplete)
+    {
+        let report = report::report(
+            session,
+            job,
+            Some(&live),
+            &reason,
+            report::SavedPods::default(),
+        )
+        .await;
+        session.warn(format!("A Job that is not awaited has failed. {report}"));
+    }
 }
 
 /// Waits until someone else's object exists and meets every condition. Its kind need not exist yet. It writes nothing.

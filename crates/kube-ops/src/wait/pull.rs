@@ -1,21 +1,96 @@
 //! Recognises images that cannot be pulled, which is the one cause of a slow rollout that waiting does not fix.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use kube_client::{
-    LiveObject,
+    LiveObject, Session,
     json::{items, text},
 };
 use serde_json::Value;
+use tokio::time::Instant;
 
-use super::pods::statuses;
+use super::{events::events_of, pods::statuses};
 
-/// The kubelet starts its second pull within 15 s of the first, so an image pushed a moment late still arrives.
-const SECOND_PULL: Duration = Duration::from_secs(16);
+/// The kubelet's second pull comes 10 to 16 s after its first, so an image that is pushed a moment late still arrives.
+const PULLS_OF_MISSING_IMAGE: i64 = 2;
 /// A registry that hides missing repositories behind a refusal may also be waiting for a new credential.
-const NEW_CREDENTIAL: Duration = Duration::from_mins(1);
+const PULLS_OF_HIDDEN_IMAGE: i64 = 3;
+const COUNT_AGAIN_AFTER: Duration = Duration::from_secs(1);
 
-/// The waiting states of a pod's containers that cannot get an image which the workload asks for now.
+/// Counts a workload's failed pulls. Only events show them, since a pod's status keeps its last failure all the while.
+#[derive(Default)]
+pub(super) struct FailedPulls {
+    /// How many pulls had failed when each pod was first looked at, by its UID.
+    at_first: HashMap<String, i64>,
+    counted_at: Option<Instant>,
+}
+
+impl FailedPulls {
+    /// Whether an image will not arrive. `pods` has the newest first, which is the one that will be pulled again soonest.
+    pub(super) async fn are_final(
+        &mut self,
+        session: &Session,
+        workload: &LiveObject,
+        pods: &[LiveObject],
+    ) -> bool {
+        let mut failing = pods.iter().map(|pod| (pod, failures(workload.json(), pod)));
+        let Some((pod, failures)) = failing.find(|(_, failures)| !failures.is_empty()) else {
+            return false;
+        };
+        if failures.iter().any(|status| has_invalid_name(status)) {
+            return true;
+        } else if self
+            .counted_at
+            .is_some_and(|at| at.elapsed() < COUNT_AGAIN_AFTER)
+        {
+            return false;
+        }
+        self.counted_at = Some(Instant::now());
+        let Ok(events) = session
+            .with_timeout(Duration::ZERO)
+            .list(&events_of(pod))
+            .await
+        else {
+            return false;
+        };
+        let images = failures
+            .iter()
+            .filter_map(|status| pull_of(&pod["spec"], &status["name"]));
+        let counts: Vec<_> = images
+            .map(|[image, _]| count_failures(&events, image))
+            .collect();
+        let total = counts.iter().map(|(count, _)| count).sum();
+        // The image may have been pushed since the failures that an earlier apply saw.
+        let has_failed_again = total > *self.at_first.entry(pod.uid().to_owned()).or_insert(total);
+        has_failed_again
+            && counts
+                .iter()
+                .any(|&(count, limit)| limit.is_some_and(|limit| count >= limit))
+    }
+}
+
+/// How often the registry has said that it lacks an image, and how often is enough.
+fn count_failures(events: &[LiveObject], image: &Value) -> (i64, Option<i64>) {
+    let opening = format!("Failed to pull image {image}:");
+    let failures = events.iter().filter_map(|event| {
+        let (_, cause) = text(&event["message"]).split_once(&opening)?;
+        Some((
+            event["count"].as_i64().unwrap_or(1),
+            pulls_until_final(cause)?,
+        ))
+    });
+    failures.fold((0, None), |(total, most), (count, limit)| {
+        (total + count, most.max(Some(limit)))
+    })
+}
+
+fn has_invalid_name(status: &Value) -> bool {
+    let waiting = &status["state"]["waiting"];
+    waiting["reason"] == "InvalidImageName"
+        || text(&waiting["message"]).contains("invalid reference format")
+}
+
+/// The statuses of a pod's containers that cannot get an image which the workload asks for now.
 pub(super) fn failures<'a>(workload: &Value, pod: &'a LiveObject) -> Vec<&'a Value> {
     let spec = if workload["kind"] == "Pod" {
         &workload["spec"]
@@ -33,13 +108,13 @@ pub(super) fn failures<'a>(workload: &Value, pod: &'a LiveObject) -> Vec<&'a Val
     }
     let current = statuses(pod)
         .filter(|status| pull_of(spec, &status["name"]) == pull_of(&pod["spec"], &status["name"]));
-    let waiting = current.map(|status| &status["state"]["waiting"]);
-    waiting
-        .filter(|waiting| {
-            matches!(
-                text(&waiting["reason"]),
-                "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName"
-            )
+    current
+        .filter(|status| {
+            has_invalid_name(status)
+                || matches!(
+                    text(&status["state"]["waiting"]["reason"]),
+                    "ErrImagePull" | "ImagePullBackOff"
+                )
         })
         .collect()
 }
@@ -53,35 +128,24 @@ fn pull_of<'a>(pod_spec: &'a Value, name: &Value) -> Option<[&'a Value; 2]> {
         .map(|container| [&container["image"], &container["imagePullPolicy"]])
 }
 
-/// How long a failure may last before it is final. It is `None` if waiting may fix it, as with a rate limit.
-pub(super) fn grace_for(waiting: &Value) -> Option<Duration> {
-    let message = text(&waiting["message"]).to_lowercase();
-    let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
-    if waiting["reason"] == "InvalidImageName" {
-        Some(Duration::ZERO)
-    } else if mentions(&[
+/// After how many pulls a failure is final. It is `None` if waiting may fix it, as with a rate limit.
+fn pulls_until_final(cause: &str) -> Option<i64> {
+    let cause = cause.to_lowercase();
+    let is_missing = [
         "not found",
         "manifest unknown",
         "name unknown",
         "no match for platform",
-    ]) {
-        Some(SECOND_PULL)
+    ]
+    .iter()
+    .any(|phrase| cause.contains(phrase));
+    if is_missing {
+        Some(PULLS_OF_MISSING_IMAGE)
     } else {
-        mentions(&["repository does not exist"]).then_some(NEW_CREDENTIAL)
+        cause
+            .contains("repository does not exist")
+            .then_some(PULLS_OF_HIDDEN_IMAGE)
     }
-}
-
-/// Whether a pod's events show a pull that has not ended. Its status keeps the last failure all the while.
-pub(super) fn is_under_way(events: &[LiveObject]) -> bool {
-    let count = |opening: &str| -> i64 {
-        let matching = events
-            .iter()
-            .filter(|event| text(&event["message"]).starts_with(opening));
-        matching
-            .map(|event| event["count"].as_i64().unwrap_or(1))
-            .sum()
-    };
-    count("Pulling image") > count("Failed to pull image") + count("Successfully pulled image")
 }
 
 #[cfg(test)]
@@ -91,20 +155,36 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_missing_image_is_final() {
-        let grace =
-            |message: &str| grace_for(&json!({"reason": "ErrImagePull", "message": message}));
-        assert_eq!(
-            grace("failed to resolve reference \"a:1\": a:1: not found"),
-            Some(SECOND_PULL)
-        );
-        for passing in [
+    fn only_the_pulls_of_a_missing_image_are_counted() {
+        let event = |image: &str, cause: &str, count: i64| {
+            let message = format!("Failed to pull image {image:?}: {cause}");
+            LiveObject::new(json!({"apiVersion": "v1", "kind": "Event", "metadata": {}, "message": message, "count": count})).unwrap()
+        };
+        let passing = [
             "429 Too Many Requests",
             "dial tcp: i/o timeout",
             "401 Unauthorized",
-        ] {
-            assert_eq!(grace(passing), None);
-        }
+        ];
+        let mut events = Vec::from(passing.map(|cause| event("a:1", cause, 5)));
+        assert_eq!(count_failures(&events, &json!("a:1")), (0, None));
+        events.extend([
+            event("a:1", "a:1: not found", 2),
+            event("b:1", "repository does not exist", 1),
+        ]);
+        assert_eq!(count_failures(&events, &json!("a:1")), (2, Some(2)));
+        assert_eq!(count_failures(&events, &json!("b:1")), (1, Some(3)));
+    }
+
+    #[test]
+    fn an_invalid_name_is_known_by_its_reason_or_its_message() {
+        let is_invalid = |reason, message| {
+            has_invalid_name(&json!({"state": {"waiting": {"reason": reason, "message": message}}}))
+        };
+        assert!(
+            is_invalid("InvalidImageName", "")
+                && is_invalid("ErrImagePull", "invalid reference format")
+        );
+        assert!(!is_invalid("ErrImagePull", "not found"));
     }
 
     #[test]
@@ -116,17 +196,5 @@ mod tests {
         let count =
             |image| failures(&json!({"spec": {"template": {"spec": spec(image)}}}), &pod).len();
         assert_eq!((count("typo"), count("mended")), (1, 0));
-    }
-
-    #[test]
-    fn a_second_pull_is_seen_in_the_events() {
-        let events = |pulls| {
-            [
-                json!({"message": "Pulling image \"a\"", "count": pulls}),
-                json!({"message": "Failed to pull image \"a\""}),
-            ]
-            .map(|event| LiveObject::new(event).unwrap())
-        };
-        assert!(is_under_way(&events(2)) && !is_under_way(&events(1)));
     }
 }
