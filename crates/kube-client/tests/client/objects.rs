@@ -11,6 +11,7 @@ fn config_map(ns: &Namespace, name: &str) -> ObjectRef {
     ObjectRef::new("v1", "ConfigMap", Some(ns.name()), name)
 }
 
+#[expect(clippy::disallowed_methods, reason = "this tests the request itself")]
 #[tokio::test]
 async fn every_kind_of_write_arrives_and_ends_the_cached_state() {
     let ns = Namespace::new("writes");
