@@ -138,3 +138,17 @@ fn a_destroy_returns_when_the_pods_have_stopped() {
     app.tf.destroy();
     assert_eq!(app.ns.names("pod"), [""; 0]);
 }
+
+#[test]
+fn a_destroy_that_was_killed_while_pods_stopped_goes_on() {
+    let app = Release::new("killed-destroy");
+    app.apply(&[deployment(container("app", "sleep 9999"))]);
+    let destroy = app.tf.start_destroy();
+    app.await_pod("deletionTimestamp");
+    destroy.kill_provider();
+    destroy.wait().assert_failure();
+    assert_eq!(app.statuses().last().unwrap(), "uninstalling");
+
+    app.tf.destroy();
+    assert!(app.ns.names("pod").is_empty() && app.ns.names("secret").is_empty());
+}

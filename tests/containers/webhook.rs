@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use testbed::{Identity, Namespace, wait_until};
 
 use crate::image;
-use crate::objects::{With, deployment, idle};
+use crate::objects::{With, deployment, hook, idle};
 use crate::release::Release;
 
 pub(crate) const SOCAT: &str = "alpine/socat:1.8.0.3";
@@ -79,10 +79,10 @@ fn a_webhook_does_not_refuse_the_pod_that_is_to_serve_it() {
 }
 
 #[test]
-fn a_corrected_apply_gets_past_the_webhook_that_the_failed_one_left() {
+fn a_corrected_apply_and_its_hook_get_past_the_webhook_that_the_failed_one_left() {
     let app = Release::new("locked-out");
     app.fail_early(&objects(&app.ns, "alpine/socat:no-such-tag"), "");
-    app.apply(&objects(&app.ns, SOCAT));
+    app.apply(&[objects(&app.ns, SOCAT), vec![hook("pre-install", "true")]].concat());
     assert_judges_pods(&app.ns);
     app.tf.assert_empty_plan();
     app.tf.destroy();
