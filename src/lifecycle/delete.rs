@@ -4,7 +4,7 @@ use anyhow::Result;
 use protocol::State;
 
 use super::context::Operation;
-use super::{Context, Kind, Managed, Prior, StateMut};
+use super::{Context, Kind, Managed, Prior, StateMut, list_under, warn};
 use crate::provider::Call;
 
 pub(super) async fn delete<K: Kind>(call: &Call, state: &mut State<Managed<K>>) -> Result<()> {
@@ -15,4 +15,26 @@ pub(super) async fn delete<K: Kind>(call: &Call, state: &mut State<Managed<K>>) 
 
     let remaining = StateMut::of(&mut state.outputs, &mut state.private.kind);
     state.arguments.kind.remove(&context, remaining).await
+}
+
+/// Names, in the plan of a destroy or a replacement, the data that it deletes. A destroy has to be
+/// possible whatever state the cluster is in, so a failure to find out is only a warning.
+pub(super) async fn warn_of_deleted_data<K: Kind>(
+    call: &Call,
+    state: &State<Managed<K>>,
+) -> Result<()> {
+    if !call.provider().has_cluster() {
+        return Ok(());
+    }
+    let context = Context::new(call, Operation::Plan, state.arguments.common, Some(state))?;
+    let subject = K::subject(Prior::of(state))?;
+    match K::data_at_stake(&context, Prior::of(state)).await {
+        Ok(objects) => {
+            let heading = "Destroying it deletes these objects, with all that they hold:";
+            let paragraph = list_under(heading, objects);
+            warn(call, subject, "will delete data", paragraph.as_slice());
+        }
+        Err(error) => warn(call, subject, "could not be checked for data", &[error]),
+    }
+    Ok(())
 }

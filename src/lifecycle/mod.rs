@@ -83,7 +83,7 @@ impl<K: Kind> Resource for Managed<K> {
     }
 
     async fn plan_destroy(call: &Call, state: &State<Self>) -> Result<()> {
-        plan::warn_of_deleted_data(call, state).await
+        delete::warn_of_deleted_data(call, state).await
     }
 
     async fn create(call: &Call, change: &Change<Self>) -> Result<(Outputs<K>, Self::Private)> {

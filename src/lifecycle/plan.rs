@@ -5,10 +5,8 @@ use protocol::{Plan, State};
 
 use super::classify::Status;
 use super::context::Operation;
-use super::{
-    Arguments, Context, Findings, Kind, Managed, OnDrift, Outputs, Prior, classify, list_under,
-    warn,
-};
+use super::delete::warn_of_deleted_data;
+use super::{Arguments, Context, Findings, Kind, Managed, OnDrift, Outputs, Prior, classify, warn};
 use crate::provider::Call;
 
 pub(super) async fn plan<K: Kind>(
@@ -63,32 +61,6 @@ pub(super) async fn plan<K: Kind>(
         for preview in kind.preview(&context, &resolved, action, prior).await? {
             preview.show(&context, follows_failure);
         }
-    }
-    Ok(())
-}
-
-/// A destroy has to be possible whatever state the cluster is in, so a failure to ask is only a warning.
-pub(super) async fn warn_of_deleted_data<K: Kind>(
-    call: &Call,
-    state: &State<Managed<K>>,
-) -> Result<()> {
-    if !call.provider().has_cluster() {
-        return Ok(());
-    }
-    let context = Context::new(call, Operation::Plan, state.arguments.common, Some(state))?;
-    let (prior, heading) = (
-        Prior::of(state),
-        "Destroying it deletes these objects, with all that they hold:",
-    );
-    let subject = K::subject(prior)?;
-    match K::data_at_stake(&context, prior).await {
-        Ok(objects) => warn(
-            call,
-            subject,
-            "will delete data",
-            list_under(heading, objects).as_slice(),
-        ),
-        Err(error) => warn(call, subject, "could not be checked for data", &[error]),
     }
     Ok(())
 }
