@@ -3,13 +3,18 @@
 //! They end before the record is written. A record must never list someone else's object, because `helm uninstall`
 //! would delete that object.
 
+use std::time::Duration;
+
 use futures::future::join;
-use kube_ops::{Object, Prepared};
+use kube_ops::{Object, Prepared, Rules};
 
 use super::rollout::Rollout;
 use crate::context::Context;
 use crate::error::Error;
 use crate::{crds, hooks};
+
+/// How long a CRD that another release has just written may take to be served.
+const CRD_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct Preflight {
@@ -42,15 +47,20 @@ impl Preflight {
         )
         .await;
         let crds = crds?;
-        let prepared = match prepared {
+        let lacks_kind =
+            matches!(&prepared, Err(error) if error.is(kube_client::Error::is_unknown_kind));
+        let prepared = if lacks_kind && (has_hooks || !crds.is_empty()) {
             // A hook or a CRD may add the kind before the objects are applied.
-            Err(error)
-                if error.is(kube_client::Error::is_unknown_kind)
-                    && (has_hooks || !crds.is_empty()) =>
-            {
-                None
-            }
-            prepared => prepared?.filter(|_| crds.is_empty()),
+            None
+        } else if lacks_kind && !rollout.crds.is_empty() {
+            // Another release may have written the same CRDs between the two checks.
+            let patient = Rules {
+                prerequisite_timeout: CRD_TIMEOUT,
+                ..rules.clone()
+            };
+            Some(Box::pin(kube_ops::prepare(&session, set, previous, &patient)).await?)
+        } else {
+            prepared?.filter(|_| crds.is_empty())
         };
         Ok(Self { prepared, crds })
     }

@@ -1,6 +1,6 @@
 use helm_release::SyncStatus;
 use serde_json::{Map, Value, json};
-use testbed::{Chart, Namespace, Spy};
+use testbed::{Chart, Fault, Moment, Namespace, Spy};
 
 use crate::caller::{Caller, assert_contains, config_map};
 
@@ -206,4 +206,17 @@ fn a_subcharts_crd_that_is_edited_by_hand_is_repaired_without_a_revision() {
     );
     assert_eq!(live_fields(&ns, &group), ["a", "b", "c"]);
     assert!(app.is_settled());
+}
+
+#[test]
+fn a_crd_that_another_release_writes_during_the_checks_is_waited_for() {
+    let (first, second) = (Namespace::new("crds-race-a"), Namespace::new("crds-race-b"));
+    let (group, spy) = (format!("{first}.example.com"), Spy::on(&first));
+    let quick = Caller::new(&second, chart(&group, &["a"]));
+    spy.once(
+        |request| request.path.contains("/customresourcedefinitions/"),
+        Fault::call(Moment::Before, move || drop(quick.clone().converge())),
+    );
+    Caller::new(&spy.access(), chart(&group, &["a"])).converge();
+    assert!(first.exists(&format!("widgets.{group}"), "w"));
 }
