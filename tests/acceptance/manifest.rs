@@ -283,6 +283,9 @@ fn write_only_text_is_sent_with_its_version_and_never_stored() {
     let first = apply("first-secret", 1, 300);
     assert_eq!(apply("second-secret", 1, 200), first);
     assert_ne!(apply("second-secret", 2, 200), first);
+    // The destroy of a tainted resource gets neither the text nor private state.
+    tf.run(&["taint", "windlass_manifest.it"]).assert_success();
+    assert_eq!(apply("first-secret", 2, 200), first);
     tf.destroy();
     assert!(!ns.exists("secret", "key"));
 }

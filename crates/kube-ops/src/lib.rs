@@ -36,7 +36,9 @@ mod write;
 
 pub use apply::{Prepared, apply, check, finish, mark_unfinished, past_own_webhooks, prepare};
 pub use delete::{Reason, Version, data_in, delete, delete_and_wait, delete_object};
-pub use diff::{Declared, Detail, Difference, Drift, Finding, PartialDrift, read_metadata};
+pub use diff::{
+    Declared, Detail, Difference, Drift, Finding, PartialDrift, find_marked, read_metadata,
+};
 pub use digest::digest;
 pub use dry_run::{DryRun, Preview, dry_run};
 pub use error::{Error, Result};

@@ -57,7 +57,10 @@ pub(super) async fn converge<C: Component>(
             .insert(each.part.location, each.outcome.inventory.clone());
         let heading = "An earlier apply left these objects, which are now taken up:";
         let resumed = list_under(heading, each.outcome.objects(kube_ops::Action::Resumed));
-        desired.warn("was resumed", resumed.as_slice());
+        let heading = "It also left these, which are not declared here and were deleted:";
+        let pruned = list_under(heading, each.outcome.objects(kube_ops::Action::Deleted));
+        let paragraphs = resumed.into_iter().chain(pruned.filter(|_| is_create));
+        desired.warn("was resumed", &paragraphs.collect::<Vec<_>>());
         desired.warn_of_survivors(&each.outcome);
         let warnings = each.session.take_warnings();
         desired.warn("got warnings from the cluster", &warnings);

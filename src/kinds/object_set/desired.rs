@@ -1,6 +1,7 @@
 //! The objects that a component's arguments call for, cluster by cluster.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use anyhow::{Context as _, Result};
@@ -130,6 +131,34 @@ impl<'a> Desired<'a> {
         if self.settings.remote.is_some() {
             let checked = cluster.check(&self.session(Location::Remote)?).await;
             checked.map_err(|error| self.failure(error))?;
+        }
+        Ok(())
+    }
+
+    /// Terraform passes no private state after a killed update, nor to the destroy of a tainted resource. The
+    /// objects then follow from the arguments, and write-only ones from their marks.
+    pub(super) async fn recover_inventories(
+        &mut self,
+        stored: &mut BTreeMap<Location, Inventory>,
+    ) -> Result<()> {
+        if self
+            .parts
+            .iter()
+            .all(|part| stored.contains_key(&part.location))
+        {
+            return Ok(());
+        }
+        for part in &self.parts {
+            let mut inventory = Inventory::default();
+            inventory.assume(&part.set.objects, &part.set.namespace);
+            if self.rules.confidential && inventory.is_empty() {
+                let found = kube_ops::find_marked(&self.session(part.location)?, &part.set).await;
+                inventory = found.map_err(|error| self.failure(error))?;
+            }
+            stored.entry(part.location).or_insert(inventory);
+        }
+        for part in &mut self.parts {
+            part.inventory = stored.get(&part.location).cloned().unwrap_or_default();
         }
         Ok(())
     }

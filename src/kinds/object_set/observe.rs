@@ -23,6 +23,9 @@ pub(super) async fn observe<C: Component>(
     let mut desired = Desired::new(context, state.as_prior(arguments))?;
     let private = state.private;
     desired.check_remote(&mut private.remote_cluster).await?;
+    desired
+        .recover_inventories(&mut private.inventories)
+        .await?;
     if private.compared_by != PROVIDER_VERSION {
         for Part { set, inventory, .. } in &mut desired.parts {
             inventory.assume(&set.objects, &set.namespace);

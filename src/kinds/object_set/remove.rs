@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use kube_client::ObjectRef;
-use kube_ops::{Inventory, Reason};
+use kube_ops::Reason;
 
 use super::desired::{Desired, Part};
 use super::{Component, Objects};
@@ -17,16 +17,14 @@ pub(super) async fn remove<C: Component>(
         .private
         .recover_facts(&arguments.component, context)
         .await?;
-    let desired = Desired::new(context, state.as_prior(arguments))?;
+    let mut desired = Desired::new(context, state.as_prior(arguments))?;
     let private = state.private;
     desired.check_remote(&mut private.remote_cluster).await?;
+    desired
+        .recover_inventories(&mut private.inventories)
+        .await?;
     for Part { location, set, .. } in desired.parts.iter().rev() {
-        // Without private state, the objects are worked out from the arguments.
-        let inventory = private.inventories.entry(*location).or_insert_with(|| {
-            let mut assumed = Inventory::default();
-            assumed.assume(&set.objects, &set.namespace);
-            assumed
-        });
+        let inventory = private.inventories.entry(*location).or_default();
         let (session, rules) = (desired.session(*location)?, &desired.rules);
         let outcome =
             kube_ops::delete(&session, inventory, &set.owner, rules, Reason::Destroy).await;

@@ -76,7 +76,20 @@ impl Desired {
 
     /// An entry that knows nothing of the live object.
     pub(super) fn entry(&self) -> Entry {
-        Entry::new(self.reference.clone(), self.plural.clone(), &self.body)
+        let mut entry = Entry::new(self.reference.clone(), self.plural.clone(), &self.body);
+        entry.bundles.take_if(|_| self.digest.is_none());
+        entry
+    }
+
+    /// Whether the declared CA bundles differ from those of the last apply.
+    pub(super) fn has_new_bundles(&self) -> bool {
+        let before = self
+            .previous
+            .as_ref()
+            .and_then(|entry| entry.bundles.as_ref());
+        before
+            .zip(self.entry().bundles)
+            .is_some_and(|(before, now)| *before != now)
     }
 
     /// The remembered entry, if the same body was applied last time.

@@ -86,7 +86,8 @@ impl Prepared {
             manager: Some(writer.owner.manager),
             entries,
         };
-        outcome.changes.extend(pruned.changes);
+        let abandoned = writer.pruned_peers.into_inner().into_values().flatten();
+        outcome.changes.extend(abandoned.chain(pruned.changes));
         outcome.error = pruned.error;
         outcome
     }

@@ -1,13 +1,11 @@
 //! Decides whether we may write over an object that exists, and clears up after the first apply that left it.
 
-use std::collections::HashSet;
-
-use kube_client::{Freshness, LiveObject, Query, Session};
+use kube_client::{LiveObject, Session};
 
 use super::{Desired, Observed, writer::Writer};
 use crate::{
     delete::{Gate, Reason},
-    diff::find_strays,
+    diff::{every_kind, find_strays},
     error::{Error, Result},
     set::{Action, Entry, Inventory, Owner, Ownership},
 };
@@ -62,15 +60,18 @@ impl Writer {
             return Ok(());
         };
         let mut pruned = self.pruned_peers.lock().await;
-        if pruned.contains(&peer) {
+        if pruned.contains_key(&peer) {
             return Ok(());
         }
         let owner = Owner {
             annotations: peer.clone(),
             ..self.owner.clone()
         };
-        let queries = self
-            .every_kind(session)
+        let namespaces = self
+            .members
+            .iter()
+            .filter_map(|entry| entry.object.namespace.as_deref());
+        let queries = every_kind(session, namespaces.collect())
             .await?
             .into_iter()
             .map(|query| query.labels(label))
@@ -90,37 +91,9 @@ impl Writer {
         };
         let mut gate = Gate::new(session, &owner, &self.rules, Reason::Prune);
         gate.staying = &self.members;
-        gate.delete_all(&inventory).await.result()?;
-        pruned.insert(peer);
+        let outcome = gate.delete_all(&inventory).await;
+        outcome.result()?;
+        pruned.insert(peer, outcome.changes);
         Ok(())
-    }
-
-    /// A query for each kind in the whole cluster, or in each of our namespaces if we are confined to those.
-    async fn every_kind(&self, session: &Session) -> Result<Vec<Query>> {
-        let mut namespaces = HashSet::from([""]);
-        if session.identity().await?.is_none() {
-            namespaces = self
-                .members
-                .iter()
-                .filter_map(|entry| entry.object.namespace.as_deref())
-                .collect();
-        }
-        let (served, mut seen) = (
-            session.discovery().api_versions(Freshness::Current).await?,
-            HashSet::new(),
-        );
-        let kinds = served
-            .iter()
-            .filter_map(|name| name.rsplit_once('/'))
-            .filter(|(_, kind)| kind.starts_with(char::is_uppercase));
-        let kinds = kinds
-            .filter(|(api_version, kind)| seen.insert((kube_client::group_of(api_version), *kind)));
-        Ok(kinds
-            .flat_map(|(api_version, kind)| {
-                namespaces
-                    .iter()
-                    .map(move |namespace| Query::new(api_version, kind).namespace(namespace))
-            })
-            .collect())
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     delete::await_deletion,
     diff::{Autoscalers, Expected},
     error::Result,
-    set::{Action, Applied, Entry, Owner, Rules},
+    set::{Action, Applied, Change, Entry, Owner, Rules},
     wait::has_readiness,
     write::{self, Guard, immutable_fields, is_stale, server_side_apply},
 };
@@ -29,8 +29,8 @@ pub(crate) struct Writer {
     pub(super) members: Vec<Entry>,
     /// The owners whose first applies did not finish.
     pub(super) abandoned: HashSet<Peer>,
-    /// Those of them whose other objects have been pruned.
-    pub(super) pruned_peers: Mutex<HashSet<Peer>>,
+    /// Those of them whose other objects have been pruned, and what became of those.
+    pub(super) pruned_peers: Mutex<BTreeMap<Peer, Vec<Change>>>,
     /// Whether the field manager differs from that of the last apply.
     pub(crate) is_renamed: bool,
     pub(crate) dry_run: bool,
@@ -163,7 +163,10 @@ impl Writer {
         match desired.previous.clone().filter(has_expired) {
             Some(entry) => Ok(Written {
                 action: Action::Unchanged,
-                entry,
+                entry: Entry {
+                    digest: desired.digest.clone(),
+                    ..entry
+                },
                 live: None,
                 form: Form::Metadata,
                 was_sent: false,
@@ -217,15 +220,24 @@ impl Writer {
         }
 
         let owner = self.owner.as_writer_of(live);
-        let expected = Expected::of(
+        let mut expected = Expected::of(
             session,
             &desired.body,
             live,
             &owner,
             &self.rules,
             &self.autoscalers,
+            desired.has_new_bundles(),
         )
         .await?;
+        if let Some(label) = self
+            .rules
+            .unfinished_label
+            .filter(|_| desired.is_marked_unfinished)
+            && (action == Action::Adopted || self.rules.was_adopted(live))
+        {
+            expected.body["metadata"]["labels"][label] = Rules::ADOPTED.into();
+        }
         let mut immutable = silently_kept(&expected.body, live, &owner);
         if immutable.is_empty() {
             // Live values in the body, and the right to take an object over, hold only for the version that was read.
@@ -237,6 +249,7 @@ impl Writer {
                 &expected.body,
                 live,
                 &owner,
+                &self.rules,
                 same_version,
                 self.options(),
             )

@@ -132,6 +132,14 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// In a destroy, returns the gate that spares the namespaces and CRDs of the `kept` objects, which would go with them.
+    pub(super) fn sparing<'b>(&'b self, kept: &'b [Entry]) -> Option<Gate<'b>> {
+        (self.reason == Reason::Destroy).then(|| Gate {
+            staying: kept,
+            ..Gate::new(self.session, self.owner, self.rules, self.reason)
+        })
+    }
+
     pub(crate) async fn delete(&self, candidate: Candidate<'_>) -> Result<Deletion> {
         let Candidate { object, proof, .. } = candidate;
         if let Some(version) = candidate.version.filter(|_| !self.needs_read(&candidate)) {
@@ -195,16 +203,13 @@ impl<'a> Gate<'a> {
                 !live.is_terminating() && self.data.holds_data(self.session, live).await?,
             )
         };
+        let stays = self.owner.keeps(live) || self.is_needed(live.reference());
         Ok(match self.reason {
             _ if !is_ours => Decision::Leave,
             Reason::Recreate => Decision::Delete,
-            Reason::Prune if self.owner.keeps(live) || self.is_needed(live.reference()) => {
-                Decision::Release
-            }
-            Reason::Destroy if self.owner.keeps(live) && self.rules.releases_kept => {
-                Decision::Release
-            }
-            _ if self.owner.keeps(live) => Decision::Leave,
+            Reason::Prune if stays || self.rules.was_adopted(live) => Decision::Release,
+            Reason::Destroy if stays && self.rules.releases_kept => Decision::Release,
+            _ if stays => Decision::Leave,
             Reason::Prune if holds_data().await? => {
                 if self.rules.allows_deleting(live.reference()) {
                     Decision::DeleteWithData
@@ -220,7 +225,9 @@ impl<'a> Gate<'a> {
     }
 
     pub(super) fn needs_read(&self, candidate: &Candidate) -> bool {
-        candidate.version.is_none() || self.looks_for_data(candidate.object)
+        candidate.version.is_none()
+            || self.looks_for_data(candidate.object)
+            || self.is_needed(candidate.object)
     }
 
     pub(super) fn form_for(&self, object: &ObjectRef) -> Form {
@@ -240,7 +247,7 @@ impl<'a> Gate<'a> {
         let name = Some(object.name.as_str());
         let mut staying = self.staying.iter();
         if object.is("", "Namespace") {
-            self.rules.record_namespace.as_deref() == name
+            self.reason == Reason::Prune && self.rules.record_namespace.as_deref() == name
                 || staying.any(|entry| entry.object.namespace.as_deref() == name)
         } else {
             let defines = |entry: &Entry| {

@@ -88,14 +88,17 @@ impl Gate<'_> {
             Ok(candidates) => candidates,
             Err(error) => return Outcome::failed(inventory, error),
         };
-        let mut outcome = Outcome::default();
+        let (mut outcome, mut kept) = (Outcome::default(), Vec::new());
         outcome.inventory.manager = located.manager.clone();
         for stage in Stage::group(candidates, |(entry, _)| Stage::of_deletion(&entry.object))
             .into_iter()
             .rev()
         {
             if outcome.error.is_none() {
-                self.delete_stage(stage, &mut outcome).await;
+                let gate = self.sparing(&kept);
+                let gate = gate.as_ref().unwrap_or(self);
+                let survivors = gate.delete_stage(stage, &mut outcome).await;
+                kept.extend(survivors);
             } else {
                 outcome
                     .inventory
@@ -133,7 +136,12 @@ impl Gate<'_> {
         Ok(candidates)
     }
 
-    async fn delete_stage(&self, stage: Vec<(&Entry, Candidate<'_>)>, outcome: &mut Outcome) {
+    /// Returns the entries of the objects that stay by design.
+    async fn delete_stage(
+        &self,
+        stage: Vec<(&Entry, Candidate<'_>)>,
+        outcome: &mut Outcome,
+    ) -> Vec<Entry> {
         let (entries, candidates): (Vec<_>, Vec<_>) = stage.into_iter().unzip();
         let requests: Vec<_> = candidates
             .into_iter()
@@ -147,13 +155,14 @@ impl Gate<'_> {
             .buffered(WATCHED_AT_ONCE)
             .collect()
             .await;
-        let mut errors = Vec::new();
+        let (mut errors, mut kept) = (Vec::new(), Vec::new());
         for (mut entry, result) in entries.into_iter().cloned().zip(results) {
             match result {
-                Ok(action) => outcome.changes.push(Change {
-                    object: entry.object,
-                    action,
-                }),
+                Ok(action) => {
+                    let object = entry.object.clone();
+                    outcome.changes.push(Change { object, action });
+                    kept.extend((action != Action::Deleted).then_some(entry));
+                }
                 Err(error) => {
                     entry.forget_fingerprints();
                     outcome.inventory.entries.push(entry);
@@ -162,6 +171,7 @@ impl Gate<'_> {
             }
         }
         outcome.error = Error::combine(errors).err();
+        kept
     }
 }
 

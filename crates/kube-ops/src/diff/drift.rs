@@ -8,7 +8,7 @@ use kube_client::{Form, LiveObject, ObjectRef, Query, ReadFor, Session};
 use super::{
     Autoscalers, Expected,
     compare::{Comparison, Mismatch},
-    journal, write_only,
+    find_strays, journal, write_only,
 };
 use crate::{
     error::Result,
@@ -175,7 +175,7 @@ async fn find_ours(
         return Ok(Vec::new());
     }
     let known = inventory.objects().map(ObjectRef::key).collect();
-    Ok(journal::find_strays(session, queries, known, |live| {
+    Ok(find_strays(session, queries, known, |live| {
         owner.ownership(live) == Ownership::Ours
     })
     .await?)
@@ -331,7 +331,7 @@ impl Inspector<'_> {
             &entry.object,
             if is_imported { &nobody } else { owner },
         );
-        let expected = Expected::of(session, &body, live, owner, rules, autoscalers).await?;
+        let expected = Expected::of(session, &body, live, owner, rules, autoscalers, false).await?;
 
         let mut mismatches = expected.check(entry, live, owner, rules);
         if mismatches.iter().any(|mismatch| !mismatch.is_by_another) {
@@ -368,7 +368,16 @@ impl Inspector<'_> {
             self.session.with_timeout(Duration::ZERO),
             self.rules.write_options(owner, true),
         );
-        let tried = write::overwrite(&hasty, &expected.body, live, owner, false, options).await;
+        let tried = write::overwrite(
+            &hasty,
+            &expected.body,
+            live,
+            owner,
+            self.rules,
+            false,
+            options,
+        )
+        .await;
         tried
             .map(|tried| Comparison::of(&expected.body, &tried, owner).mismatches)
             .unwrap_or_default()

@@ -41,13 +41,14 @@ impl Expected {
         owner: &Owner,
         rules: &Rules,
         autoscalers: &Autoscalers,
+        has_new_bundles: bool,
     ) -> Result<Self> {
         let paths = autoscalers
             .foreign_paths(session, declared, live, owner, rules)
             .await?;
-        let body = without_foreign_fields(declared, live, owner, &paths);
-        let is_conditional =
-            !paths.is_empty() && body != without_foreign_fields(declared, live, owner, &[]);
+        let without = |paths| without_foreign_fields(declared, live, owner, paths, has_new_bundles);
+        let body = without(&paths);
+        let is_conditional = !paths.is_empty() && body != without(&[]);
         Ok(Self {
             body,
             is_conditional,

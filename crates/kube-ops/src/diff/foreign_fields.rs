@@ -16,11 +16,12 @@ pub(super) fn without_foreign_fields(
     live: &LiveObject,
     owner: &Owner,
     paths: &[FieldPath],
+    has_new_bundles: bool,
 ) -> Value {
     let holders = owner.holders(live);
     let paths = [paths, &maintained_paths(body, live.json(), &holders)].concat();
     let mut remaining = leave_all(body, live, &paths, &holders);
-    Placeholders::of(body).remove(&mut remaining, &holders);
+    Placeholders::of(body, has_new_bundles).remove(&mut remaining, &holders);
     remaining
 }
 

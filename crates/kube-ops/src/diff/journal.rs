@@ -3,15 +3,9 @@
 //! A killed update saves no state, and its configuration may be put back. So before an update adds objects, it notes
 //! their kinds and namespaces on an object that state knows. A refresh that meets a note which is new to it looks there.
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    time::Duration,
-};
+use std::collections::BTreeSet;
 
-use futures::future::join_all;
-use kube_client::{
-    Form, LiveObject, ObjectKey, ObjectRef, Patch, Query, Result, Session, WriteOptions,
-};
+use kube_client::{Form, LiveObject, ObjectRef, Patch, Query, Result, Session, WriteOptions};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -79,42 +73,4 @@ pub(super) fn queries(places: &BTreeSet<Place>) -> Vec<Query> {
         Query::new(api_version, kind).namespace(namespace.as_deref().unwrap_or_default())
     });
     queries.collect()
-}
-
-/// The objects that `queries` select and `is_marked` accepts, beside the `known` ones. What may not be listed is left out.
-pub(crate) async fn find_strays(
-    session: &Session,
-    queries: Vec<Query>,
-    mut known: HashSet<ObjectKey>,
-    is_marked: impl Fn(&LiveObject) -> bool,
-) -> Result<Vec<LiveObject>> {
-    let (hasty, queries) = (
-        session.with_timeout(Duration::ZERO),
-        queries
-            .into_iter()
-            .map(Query::metadata_only)
-            .collect::<Vec<_>>(),
-    );
-    let lists: Vec<_> = queries.iter().map(|query| hasty.list(query)).collect();
-    let mut strays = Vec::new();
-    for listed in join_all(lists).await {
-        match listed {
-            Ok(objects) => strays.extend(objects),
-            Err(error) if error.is_cancelled() => return Err(error),
-            Err(error) => tracing::debug!(%error, "a kind was not searched for left-over objects"),
-        }
-    }
-    // Controllers copy annotations to the objects that they make, as a Deployment does to its ReplicaSets.
-    let is_controlled = |live: &LiveObject| {
-        live.owner_references()
-            .iter()
-            .any(|owner| owner.controller == Some(true))
-    };
-    strays.retain(|live| {
-        is_marked(live)
-            && !is_controlled(live)
-            && !live.is_terminating()
-            && known.insert(live.reference().key())
-    });
-    Ok(strays)
 }

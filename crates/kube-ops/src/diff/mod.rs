@@ -11,6 +11,7 @@ mod foreign_fields;
 mod journal;
 mod placeholders;
 mod spelling;
+mod strays;
 mod write_only;
 
 pub(crate) use autoscalers::Autoscalers;
@@ -21,5 +22,7 @@ pub(crate) use disclosure::may_show;
 pub use drift::{Difference, Drift, Finding, PartialDrift, read_metadata};
 pub(crate) use expected::Expected;
 pub(crate) use foreign_fields::with_foreign_values;
-pub(crate) use journal::{find_strays, note_additions};
+pub(crate) use journal::note_additions;
 pub(crate) use spelling::same_value;
+pub use strays::find_marked;
+pub(crate) use strays::{every_kind, find_strays};

@@ -89,13 +89,16 @@ fn is_by_a_controller(holders: &Holders) -> bool {
 pub(super) struct Placeholders<'a> {
     object: ObjectRef,
     body: &'a Value,
+    /// A certificate that is newly declared is meant to be used, whoever wrote the one before.
+    has_new_bundles: bool,
 }
 
 impl<'a> Placeholders<'a> {
-    pub(super) fn of(body: &'a Value) -> Self {
+    pub(super) fn of(body: &'a Value, has_new_bundles: bool) -> Self {
         Self {
             object: ObjectRef::of(body),
             body,
+            has_new_bundles,
         }
     }
 
@@ -119,7 +122,9 @@ impl<'a> Placeholders<'a> {
         match (self.object.kind.as_str(), name) {
             _ if value.is_null() => true,
             (_, "caBundle") => {
-                is_by_a_controller(holders) || self.asks_for_injection() || !is_certificate(value)
+                is_by_a_controller(holders) && !self.has_new_bundles
+                    || self.asks_for_injection()
+                    || !is_certificate(value)
             }
             ("ClusterRole", "rules") => !self.body["aggregationRule"].is_null(),
             ("Secret", _) | ("Endpoints", "subsets") | ("ServiceAccount", "imagePullSecrets") => {

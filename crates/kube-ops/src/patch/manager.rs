@@ -30,7 +30,10 @@ pub(super) fn choose(patch: &FieldPatch, body: &Value, live: &LiveObject) -> Res
         let overlaps = held
             .iter()
             .any(|field| is_ours(field) && !field.0.is_list_key());
-        if journal.owner.as_ref() == Some(&patch.owner.token)
+        // The patches of version 0.1.0 have no token, so an empty one names nobody.
+        if journal
+            .owner
+            .is_some_and(|token| !token.is_empty() && token == patch.owner.token)
             || journal.is_unfinished && (has_our_name || overlaps)
         {
             return Ok(other.name.to_owned());

@@ -31,7 +31,7 @@ pub(super) struct Overwritten {
     pub(super) path: ManagedPath,
     /// This is null if the value is not known, because only a state that we do not have held it.
     pub(super) value: Value,
-    /// The headings of the managers that lost the field.
+    /// The `managedFields` entries, without their fields, of the managers that lost this one.
     pub(super) owners: Vec<ManagedFieldsEntry>,
 }
 

@@ -1,11 +1,14 @@
 //! What is remembered of a set between operations.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
-use kube_client::{LiveObject, ObjectKey, ObjectRef};
+use kube_client::{
+    LiveObject, ObjectKey, ObjectRef,
+    json::{items, text},
+};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{JOURNAL, JOURNAL_MANAGER, Owner, Ownership, Rules, fingerprint};
 use crate::{
@@ -38,8 +41,11 @@ pub(crate) struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) digest: Option<String>,
     /// While the object's metadata gives this fingerprint, it is as it was when it last matched that body.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "stamp", skip_serializing_if = "Option::is_none")]
     pub(crate) fingerprint: Option<String>,
+    /// The digest of the CA bundles that we declared, for a kind that has such.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) bundles: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) rewrites: Vec<Rewrite>,
     /// For a confidential object, the time of our entry in `managedFields`.
@@ -140,6 +146,7 @@ impl Entry {
         Self {
             expires: object.is("batch", "Job")
                 && content["spec"]["ttlSecondsAfterFinished"].is_number(),
+            bundles: bundles_digest(&object, content),
             object,
             plural,
             uid: None,
@@ -164,7 +171,9 @@ impl Entry {
     }
 
     pub(crate) fn forget_fingerprints(&mut self) {
-        (self.digest, self.fingerprint, self.sole_version) = (None, None, None);
+        (self.fingerprint, self.sole_version) = (None, None);
+        // Only the digest tells a Job that has run and expired from one that has changed since.
+        self.digest.take_if(|_| !self.expires);
     }
 
     /// A Job that may never have been created must not be taken for one that has run and expired.
@@ -233,4 +242,22 @@ pub(crate) fn held_count(live: &LiveObject, owner: &Owner) -> usize {
         .iter()
         .map(|manager| manager.fields.leaves().len())
         .sum()
+}
+
+fn bundles_digest(object: &ObjectRef, content: &Value) -> Option<String> {
+    let bundles = if object.kind.ends_with("WebhookConfiguration") {
+        let clients = items(&content["webhooks"])
+            .iter()
+            .map(|webhook| &webhook["clientConfig"]);
+        // Sorted and without repeats, so that a webhook that is added changes nothing.
+        let bundles = clients.map(|client| text(&client["caBundle"]));
+        json!(bundles.collect::<BTreeSet<_>>())
+    } else if object.is_crd() {
+        content["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"].clone()
+    } else if object.is("apiregistration.k8s.io", "APIService") {
+        content["spec"]["caBundle"].clone()
+    } else {
+        return None;
+    };
+    Some(format!("{:.8}", digest(&bundles)))
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use kube_client::{ObjectRef, WriteOptions};
+use kube_client::{LiveObject, ObjectRef, WriteOptions};
 
 use super::Owner;
 use crate::field_path::FieldPath;
@@ -55,8 +55,16 @@ pub struct IgnoredField {
 }
 
 impl Rules {
+    /// The value of the unfinished label on an object that was there before.
+    pub(crate) const ADOPTED: &str = "adopted";
+
     pub(crate) fn is_first_apply(&self) -> bool {
         self.unfinished_label.is_some()
+    }
+
+    /// Whether a first apply that has not finished took `live` over, and did not create it.
+    pub(crate) fn was_adopted(&self, live: &LiveObject) -> bool {
+        self.unfinished_label.and_then(|label| live.label(label)) == Some(Self::ADOPTED)
     }
 
     pub(crate) fn ignored_in(&self, object: &ObjectRef) -> impl Iterator<Item = &FieldPath> {

@@ -18,7 +18,7 @@ use merge_managers::merge_managers;
 pub(crate) use refusal::{immutable_fields, is_stale};
 pub(crate) use server_side::{Guard, server_side_apply};
 
-use crate::set::Owner;
+use crate::set::{Owner, Rules};
 
 /// A server goes on with a CRD's old schema for a moment after it has changed, and would call a new field unknown.
 const SCHEMA_DELAY: Duration = Duration::from_secs(3);
@@ -45,6 +45,7 @@ pub(crate) async fn overwrite(
     body: &Value,
     live: &LiveObject,
     owner: &Owner,
+    rules: &Rules,
     same_version: bool,
     options: WriteOptions<'_>,
 ) -> Result<LiveObject> {
@@ -64,7 +65,7 @@ pub(crate) async fn overwrite(
             if refusal::is_for_its_form(&error, options)
                 || refusal::may_be_for_leftovers(&error) =>
         {
-            update::update(session, body, live, owner, options).await
+            update::update(session, body, live, owner, rules, options).await
         }
         result => result,
     }

@@ -3,6 +3,7 @@
 //! An apply removes only what we hold. So a field that the server defaulted or someone else set stays beside ours, even
 //! if the two exclude each other, as a variable's `value` and `valueFrom` do. The refusal names the place. There we put
 //! exactly what we declare, and then do the same one level further up, until the server accepts the object.
+//! A patched or an ignored field is no leftover, so a refusal that only its removal would end stands.
 
 use kube_client::{LiveObject, Result, Session, WriteOptions};
 use serde_json::{Value, json};
@@ -13,7 +14,8 @@ use super::{
 };
 use crate::{
     field_path::{FieldPath, Step},
-    set::Owner,
+    managed_fields::Manager,
+    set::{Owner, Rules},
 };
 
 /// How far above a refused field its cause may lie, as in `env[0].valueFrom.fieldRef`.
@@ -24,6 +26,7 @@ pub(super) async fn update(
     body: &Value,
     live: &LiveObject,
     owner: &Owner,
+    rules: &Rules,
     options: WriteOptions<'_>,
 ) -> Result<LiveObject> {
     let mut object = merge(body, live.json(), &owner.holders(live));
@@ -44,6 +47,12 @@ pub(super) async fn update(
     let refused: Vec<FieldPath> = invalid_fields(&refusal)
         .filter_map(|cause| cause.field.parse().ok())
         .collect();
+    let patched = Manager::all(live)
+        .filter(Manager::is_patch)
+        .flat_map(|patch| patch.fields.paths());
+    let spared: Vec<_> = patched
+        .chain(rules.ignored_in(live.reference()).cloned())
+        .collect();
     let mut tried = object.clone();
     for levels in 0..MOST_LEVELS {
         let mut narrowed = object.clone();
@@ -57,7 +66,12 @@ pub(super) async fn update(
         for steps in places.into_iter().rev() {
             put_ours(&mut narrowed, body, steps);
         }
-        if narrowed != tried {
+        if spared
+            .iter()
+            .any(|path| path.all(&narrowed) != path.all(&object))
+        {
+            break;
+        } else if narrowed != tried {
             match session.replace(&narrowed, options).await {
                 Err(error) if may_be_for_leftovers(&error) => tried = narrowed,
                 result => return result,

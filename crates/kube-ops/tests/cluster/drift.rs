@@ -259,6 +259,7 @@ async fn an_expired_job_is_neither_drift_nor_run_again() {
     it.ns.wait_until_gone("job", "task");
     assert_eq!(it.drift().await, [""; 0]);
     assert_eq!(it.apply(&[&task]).await, ["Unchanged task"]);
+    it.inventory.forget_fingerprints();
     assert_eq!(
         it.apply(&[&job("other", "ttlSecondsAfterFinished: 0,")])
             .await,
@@ -407,4 +408,37 @@ async fn what_another_manager_takes_from_a_write_only_object_is_reported() {
         lines.join("; ").replace(&format!("{}/", it.ns), ""),
         "ConfigMap a: data.x; ConfigMap b: fields were removed; Secret key: stringData.a"
     );
+}
+
+#[tokio::test]
+async fn a_newly_declared_certificate_replaces_a_controllers_bundle() {
+    // This is the first line of a certificate, in base64.
+    const CERTIFICATE: &str = "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t";
+    let mut it = Fixture::new("bundle");
+    let hook = |timeout: u8, bundle: &str| {
+        format!(
+            "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {{name: NS}}, webhooks: \
+             [{{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], timeoutSeconds: {timeout}, \
+             clientConfig: {{caBundle: {CERTIFICATE}{bundle}, url: 'https://127.0.0.1:1'}}}}]}}"
+        )
+    };
+    let bundle = |it: &Fixture| {
+        it.ns.get("validatingwebhookconfiguration", it.ns.name())["webhooks"][0]["clientConfig"]["caBundle"].clone()
+    };
+    it.apply(&[&hook(1, "b2xk")]).await;
+    let injection = r#"{"webhooks":[{"name":"a.example.com","clientConfig":{"caBundle":"Y2E="}}]}"#;
+    it.ns.kubectl(&[
+        "patch",
+        "validatingwebhookconfiguration",
+        it.ns.name(),
+        "--field-manager=injector",
+        "-p",
+        injection,
+    ]);
+    it.apply(&[&hook(2, "b2xk")]).await;
+    assert_eq!(bundle(&it), "Y2E=");
+    it.apply(&[&hook(2, "bmV3")]).await;
+    assert_eq!(bundle(&it), format!("{CERTIFICATE}bmV3"));
+    it.assert_no_drift().await;
+    it.remove().await.unwrap();
 }

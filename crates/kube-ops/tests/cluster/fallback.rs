@@ -173,6 +173,7 @@ async fn a_field_that_its_crd_gains_a_moment_later_is_not_dropped() {
     };
     it.ns
         .apply_yaml(&typed("other").replace("NS", it.ns.name()));
+    it.rules.prerequisite_timeout = std::time::Duration::from_secs(30);
     it.apply(&[&WIDGET.replace("size", "other")]).await;
     let (spy, admin) = (Spy::on(&it.ns), it.ns.within(it.ns.name()));
     let newer = typed("size").replace("NS", it.ns.name());
@@ -187,4 +188,24 @@ async fn a_field_that_its_crd_gains_a_moment_later_is_not_dropped() {
         it.ns.get(&format!("widgets.{}.example.com", it.ns), "w")["spec"],
         json!({"size": 1})
     );
+}
+
+#[tokio::test]
+async fn a_refusal_never_costs_a_patched_field() {
+    let mut it = Fixture::new("spared");
+    let web = |memory| {
+        workload(
+            "Deployment",
+            "",
+            &format!("image: app, resources: {{requests: {{memory: {memory}}}}}"),
+        )
+    };
+    it.apply(&[&web("128Mi")]).await;
+    let pod =
+        json!({"containers": [{"name": "app", "resources": {"limits": {"memory": "256Mi"}}}]});
+    it.ns.apply_as("windlass-patch-1", json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": {"template": {"spec": pod}}}));
+    assert!(it.refusal(&[&web("512Mi")]).await.contains("memory limit"));
+    let live = it.ns.get("deployment", "web");
+    let resources = &live["spec"]["template"]["spec"]["containers"][0]["resources"];
+    assert_eq!(resources["limits"]["memory"], "256Mi");
 }

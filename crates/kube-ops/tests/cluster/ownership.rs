@@ -29,7 +29,9 @@ async fn anothers_object_is_refused_before_anything_is_written() {
 
 /// Goes on as another resource that has no state.
 fn start_afresh(it: &mut Fixture, id: &str) {
-    (it.inventory, it.set.owner) = (Inventory::default(), owner(id));
+    // What an unfinished apply left is searched for in the whole cluster, which other tests share.
+    let id = format!("{id} of {}", it.ns);
+    (it.inventory, it.set.owner) = (Inventory::default(), owner(&id));
     it.rules.unfinished_label = Some("example.com/unfinished");
 }
 
@@ -51,6 +53,7 @@ async fn only_an_unfinished_first_apply_is_resumed_and_what_it_left_is_pruned() 
     start_afresh(&mut it, "second");
     let mut outcome = it.attempt(&[&settings, &web]).await;
     assert_eq!(outcome.objects(kube_ops::Action::Resumed).count(), 2);
+    assert_eq!(outcome.objects(kube_ops::Action::Deleted).count(), 1);
     assert!(!it.ns.exists("secret", "dropped"));
     kube_ops::finish(&it.session, &mut outcome, &it.set, &it.rules)
         .await
@@ -62,7 +65,7 @@ async fn only_an_unfinished_first_apply_is_resumed_and_what_it_left_is_pruned() 
     assert!(
         it.refusal(&[&settings, &web])
             .await
-            .contains("another set (second)")
+            .contains("another set (second of")
     );
 }
 
@@ -172,4 +175,22 @@ async fn an_earlier_managers_fields_are_folded_in() {
         it.ns.get("configmap", "a")["data"],
         json!({"x": "2", "theirs": "1"})
     );
+}
+
+#[tokio::test]
+async fn what_an_unfinished_first_apply_only_took_over_is_never_pruned() {
+    let mut it = Fixture::new("adopted");
+    let [ours, theirs] = ["ours", "theirs"].map(|name| config_map(name, "x: one"));
+    it.ns.apply_yaml(&theirs);
+    it.rules.take_ownership = true;
+    for id in ["first", "second"] {
+        start_afresh(&mut it, id);
+        it.apply(&[&ours, &theirs]).await;
+    }
+    start_afresh(&mut it, "third");
+    assert_eq!(
+        it.apply(&[&ours]).await,
+        ["Released theirs", "Resumed ours"]
+    );
+    assert_eq!(it.ns.get("configmap", "theirs")["data"]["x"], "one");
 }

@@ -164,3 +164,19 @@ async fn the_successor_of_the_only_object_is_found_after_a_kill() {
     it.inventory = drift.inventory;
     assert_eq!(it.apply(&[&old]).await, ["Created old", "Deleted new"]);
 }
+
+#[tokio::test]
+async fn a_destroy_spares_the_namespace_of_what_it_keeps() {
+    let mut it = Fixture::new("kept-inside");
+    it.rules.releases_kept = true;
+    it.set.owner.keep = Some(("example.com/policy".into(), "keep".into()));
+    it.apply(&[
+        "{apiVersion: v1, kind: Namespace, metadata: {name: NS-inner}}",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: NS-inner, annotations: {example.com/policy: keep}}}",
+    ])
+    .await;
+    it.remove().await.unwrap();
+    let inner = format!("{}-inner", it.ns);
+    assert!(it.ns.within(&inner).exists("configmap", "a"));
+    assert!(it.ns.get("namespace", &inner)["metadata"]["deletionTimestamp"].is_null());
+}

@@ -262,7 +262,9 @@ async fn a_known_change_of_a_marked_argument_forces_a_replacement() {
             Some("place.room"),
         ),
         (json!({ "label": "x" }), Some("place")),
-        (json!({ "place": place }), Some("label")),
+        (json!({ "place": place, "label": "y" }), Some("label")),
+        // The label that the resource then derives is unknown.
+        (json!({ "place": place }), None),
     ] {
         assert_eq!(run.plan(config).await.1, Vec::from_iter(expected));
     }
