@@ -47,6 +47,15 @@ fn an_apply_ends_with_the_operators_verdict() {
     assert_eq!(limits(&ns), json!({ "cpu": "0.5" }));
     assert_eq!(tf.attributes(ADDRESS)["status"]["healthy"], true);
 
+    ns.patch_status(
+        KIND,
+        NAME,
+        json!({ "status": { "healthy": false, "errors": ["the manifest has changed"] } }),
+    );
+    tf.assert_empty_plan()
+        .assert_contains("healthy: false")
+        .assert_contains("the manifest has changed");
+
     let set_cpu = |cpu: &str| {
         let containers = json!([{ "name": "manager", "resources": { "limits": { "cpu": cpu } } }]);
         ns.patch(KIND, NAME, json!({ "spec": { "containers": containers } }));

@@ -99,8 +99,11 @@ pub(super) fn issued(certificate: &Value) -> Verdict {
             Verdict::Pending(format!("an issuance is in progress: {}", message(issuing)))
         }
         (_, _, Some(ready)) if ready.status == "True" => Verdict::Ready,
-        // cert-manager tries again after an hour at the soonest.
-        (_, Some(ended), _) if ended.reason.as_deref() == Some("Failed") => {
+        // The reason for a denied or invalid request is whatever its approver or issuer wrote, so every
+        // reason but success counts. cert-manager tries again after an hour at the soonest.
+        (_, Some(ended), _)
+            if ended.status == "False" && ended.reason.as_deref() != Some("Issued") =>
+        {
             Verdict::Failed(format!("the issuance failed: {}", message(ended)))
         }
         (_, _, Some(unready)) => Verdict::Pending(format!("it is not ready: {}", message(unready))),

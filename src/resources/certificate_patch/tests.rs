@@ -136,8 +136,13 @@ fn readiness_is_about_the_present_generation() {
         verdict(&[("Ready", "False", "", 2), ("Issuing", "False", "Failed", 1)]),
         Verdict::Pending(_)
     ));
-    assert!(matches!(
-        verdict(&[("Ready", "False", "", 2), ("Issuing", "False", "Failed", 2)]),
-        Verdict::Failed(_)
-    ));
+    for (reason, fails) in [
+        ("Failed", true),
+        ("Denied", true),
+        ("policy.cert-manager.io", true),
+        ("Issued", false),
+    ] {
+        let ended = verdict(&[("Ready", "False", "", 2), ("Issuing", "False", reason, 2)]);
+        assert_eq!(matches!(ended, Verdict::Failed(_)), fails, "{reason}");
+    }
 }

@@ -6,13 +6,14 @@ mod status;
 use anyhow::{Context, Result, bail};
 use kube_client::{LiveObject, ObjectRef, Session};
 use kube_ops::{Condition, Error, Manager, Object, WaitFor};
-use protocol::{Diagnostic, Model, Partial, Report};
+use protocol::{Diagnostic, Model, Partial, Plan, Report};
 use serde_json::Value;
 
 use self::spec::Spec;
 use self::status::Status;
 use crate::arguments::{Metadata, TypedKind, read_part};
-use crate::kinds::object_set::{Adopted, Component, Settings};
+use crate::kinds::object_set::{Adopted, Component, Objects, Settings};
+use crate::lifecycle::Prior;
 use crate::validated::FieldManager;
 
 const KIND: TypedKind = TypedKind {
@@ -131,6 +132,19 @@ impl Component for ControllerResource {
             .into_iter()
             .flatten()
             .for_each(|caution| report.warn(caution));
+        Ok(())
+    }
+
+    fn plan(
+        _: &mut Plan<'_, Self, Outputs>,
+        prior: Option<Prior<'_, Objects<Self>>>,
+        report: &Report,
+    ) -> Result<()> {
+        if let Some(caution) =
+            prior.and_then(|prior| prior.outputs.component.status.as_ref()?.caution())
+        {
+            report.warn(caution);
+        }
         Ok(())
     }
 

@@ -4,10 +4,12 @@ use anyhow::{Result, bail};
 use protocol::{Diagnostic, Field, Model};
 use serde::{Deserialize, Serialize};
 
-use crate::validated::{Quantities, check_limits, validated_text};
+use crate::validated::{Quantities, Quantity, check_limits, validated_text};
 
 /// The `manager` container's memory limit in the operator's manifests.
 const SHIPPED_MEMORY_LIMIT: &str = "512Mi";
+/// Its requests there.
+const SHIPPED_REQUESTS: [(&str, &str); 2] = [("cpu", "100m"), ("memory", "512Mi")];
 
 #[derive(Model, Serialize, Deserialize)]
 #[attribute(validate = Self::check)]
@@ -111,6 +113,11 @@ impl Container {
                         "Config Connector 1.155 limits `manager` to {SHIPPED_MEMORY_LIMIT}, and refuses a request \
                          above the limit. Set `limits.memory` too."
                     ))
+                } else if let Some(request) = self.shipped_request_above(name, amount) {
+                    Diagnostic::new(format!("The {name} limit {amount} may be below the shipped request")).detail(format!(
+                        "Config Connector 1.155 requests {request} for `manager`, and refuses a limit below the \
+                         request. Set `requests.{name}` too."
+                    ))
                 } else {
                     continue;
                 };
@@ -118,6 +125,20 @@ impl Container {
             }
         }
         cautions
+    }
+
+    /// The shipped request, if it stays in force and `limit` is below it.
+    fn shipped_request_above(&self, resource: &str, limit: &Quantity) -> Option<&'static str> {
+        let (_, shipped) = SHIPPED_REQUESTS
+            .into_iter()
+            .find(|(name, _)| *name == resource)?;
+        let is_overridden = self
+            .resources
+            .requests
+            .iter()
+            .any(|(name, amount)| **name == *resource && amount.exceeds("0"));
+        let is_above = shipped.parse::<Quantity>().ok()?.exceeds(limit);
+        (*self.name == *"manager" && !is_overridden && is_above).then_some(shipped)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The operator's verdict.
 
 use kube_ops::Verdict;
-use protocol::Model;
+use protocol::{Diagnostic, Model};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -17,6 +17,20 @@ pub(crate) struct Status {
     phase: Option<String>,
     /// The generation that the verdict is about. Operators from before September 2025 leave it at 0.
     observed_generation: i64,
+}
+
+impl Status {
+    /// An apply waits for one verdict only, and the operator may change it later, as after its own upgrade.
+    pub(super) fn caution(&self) -> Option<Diagnostic> {
+        let detail = format!(
+            "Its status has `healthy: false`, so the controller may not have these sizes. {}",
+            self.errors.join("; ")
+        );
+        (!self.healthy).then(|| {
+            Diagnostic::new("The operator refuses the controller resource")
+                .detail(detail.trim_end())
+        })
+    }
 }
 
 pub(super) fn accepted(object: &Value) -> Verdict {

@@ -92,6 +92,19 @@ fn what_would_be_ignored_draws_a_warning() {
         ),
         Some(0)
     );
+    let small = json!({ "cpu": "50m", "memory": "256Mi" });
+    assert_eq!(warnings(ONLY_NAME, json!({ "limits": small })), Some(2));
+    assert_eq!(
+        warnings(ONLY_NAME, json!({ "limits": small, "requests": small })),
+        Some(0)
+    );
+    assert_eq!(
+        warnings(
+            ONLY_NAME,
+            json!({ "limits": { "cpu": "0.1", "memory": "512Mi" } })
+        ),
+        Some(0)
+    );
     assert_eq!(warnings("other", json!({})), None);
 }
 
