@@ -83,6 +83,7 @@ resource "windlass_project" "this" {
   namespace          = each.value.namespace
   resources          = each.value.resources
   container_defaults = each.value.container_defaults
+  pod_security       = each.value.pod_security
   admin_user_arns    = each.value.admin_user_arns
   edit_user_arns     = each.value.edit_user_arns
   view_user_arns     = each.value.view_user_arns

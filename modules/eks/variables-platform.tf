@@ -121,6 +121,7 @@ variable "projects" {
     namespace          = optional(string)
     resources          = optional(object({ cpu = optional(string), memory = optional(string), limit_cpu = optional(string), limit_memory = optional(string) }))
     container_defaults = optional(object({ cpu = optional(string), memory = optional(string), limit_cpu = optional(string), limit_memory = optional(string) }))
+    pod_security       = optional(string)
     admin_user_arns    = optional(list(string), [])
     edit_user_arns     = optional(list(string), [])
     view_user_arns     = optional(list(string), [])

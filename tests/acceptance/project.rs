@@ -149,3 +149,46 @@ fn only_another_namespace_replaces_a_project() {
     assert_eq!(tf.plan().actions(ADDRESS), ["delete", "create"]);
     tf.destroy();
 }
+
+#[test]
+fn a_project_refuses_privileged_pods_unless_it_is_told_otherwise() {
+    let ns = Namespace::reserve("baseline");
+    let tf = tofu(&ns);
+    let admits = |mut spec: serde_json::Value| {
+        spec["containers"] = json!([{ "name": "a", "image": "a" }]);
+        let pod = json!({ "metadata": { "name": "trial" }, "spec": spec });
+        ns.request(
+            "POST",
+            &format!("/api/v1/namespaces/{ns}/pods?dryRun=All"),
+            Some(pod),
+        )
+        .0 == 201
+    };
+    configure(&tf, "");
+    tf.apply();
+    ns.wait_for("serviceaccount", "default", |_| true);
+    testbed::wait_until("the quota to admit a plain pod", || admits(json!({})));
+    assert!(!admits(json!({ "hostNetwork": true })));
+
+    configure(&tf, r#"pod_security = "privileged""#);
+    tf.apply();
+    testbed::wait_until("the new level to apply", || {
+        admits(json!({ "hostNetwork": true }))
+    });
+    tf.destroy();
+}
+
+#[test]
+fn the_plan_says_once_what_mapping_a_role_needs() {
+    let ns = Namespace::reserve("role");
+    let tf = tofu(&ns);
+    configure(&tf, "");
+    tf.apply().assert_lacks("assumed-role");
+    configure(
+        &tf,
+        r#"view_user_arns = ["arn:aws:iam::123456789012:role/dev"]"#,
+    );
+    tf.apply().assert_contains("assumed-role");
+    tf.assert_empty_plan().assert_lacks("assumed-role");
+    tf.destroy();
+}

@@ -7,7 +7,7 @@ use protocol::Object;
 use serde_json::{Value, json};
 
 use super::Project;
-use super::objects::ROLES;
+use super::objects::{ENFORCE_LABEL, ROLES};
 use crate::kinds::object_set::Adopted;
 use crate::validated::Arn;
 
@@ -41,6 +41,7 @@ pub(super) async fn project(session: &Session, id: &str) -> Result<Adopted<Proje
     let mut arguments = json!({
         "name": name,
         "namespace": (namespace != name).then_some(namespace),
+        "pod_security": found[0]["metadata"]["labels"][ENFORCE_LABEL].as_str().unwrap_or("privileged"),
         "resources": amounts([&hard["requests.cpu"], &hard["requests.memory"], &hard["limits.cpu"], &hard["limits.memory"]]),
         "container_defaults": amounts([&requests["cpu"], &requests["memory"], &limits["cpu"], &limits["memory"]]),
     });

@@ -2,6 +2,7 @@
 
 mod amounts;
 mod import;
+mod members;
 mod objects;
 
 use anyhow::Result;
@@ -15,7 +16,7 @@ use crate::lifecycle::Prior;
 use crate::validated::{Arn, DnsLabel};
 
 /// Gives a team a namespace with a quota, and rights in it by IAM ARN. Each ARN is taken as a
-/// Kubernetes user name, which is what EKS gives a principal that has no other.
+/// Kubernetes user name. EKS gives an IAM user that name, and a role has to be mapped to it.
 #[derive(Model)]
 pub(crate) struct Project {
     /// The project's name, and that of the cluster role which lets its members see namespaces and nodes.
@@ -29,6 +30,10 @@ pub(crate) struct Project {
     /// What a container gets if it states nothing itself. A quota refuses such containers otherwise.
     #[attribute(optional)]
     container_defaults: Amounts,
+    /// The Pod Security level that the namespace enforces. With `privileged`, a member who may
+    /// create pods can take over a node.
+    #[attribute(default = "baseline")]
+    pod_security: PodSecurity,
     /// Users with the `admin` role in the namespace.
     #[attribute(optional)]
     admin_user_arns: Vec<Arn>,
@@ -38,6 +43,13 @@ pub(crate) struct Project {
     /// Users with the `view` role in the namespace.
     #[attribute(optional)]
     view_user_arns: Vec<Arn>,
+}
+
+#[derive(Model)]
+pub(crate) enum PodSecurity {
+    Privileged,
+    Baseline,
+    Restricted,
 }
 
 #[derive(Model, Default)]
@@ -104,6 +116,13 @@ impl Component for Project {
                 Some(wanted) if *wanted == *prior.arguments.component.namespace() => {}
                 Some(_) => plan.replace(Self::NAMESPACE),
             }
+        }
+        if !plan.is_replacement() {
+            members::warn_of_new_roles(
+                &config,
+                prior.map(|prior| &prior.arguments.component),
+                report,
+            );
         }
         let unmet = config
             .get(Self::RESOURCES)

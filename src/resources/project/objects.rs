@@ -16,14 +16,22 @@ use super::{Amounts, Project};
 use crate::validated::Arn;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
+pub(super) const ENFORCE_LABEL: &str = "pod-security.kubernetes.io/enforce";
+const WARN_LABEL: &str = "pod-security.kubernetes.io/warn";
 
 /// The built-in cluster roles, whose names the bindings share.
 pub(super) const ROLES: [&str; 3] = ["admin", "edit", "view"];
 
 impl Project {
     pub(super) fn own_namespace(&self) -> Result<Object> {
+        // Enforcement refuses only pods. The warning tells whoever applies a workload why it gets none.
+        let labels = [ENFORCE_LABEL, WARN_LABEL]
+            .map(|key| (key.to_owned(), self.pod_security.as_str().to_owned()));
         Ok(Object::from_typed(&Namespace {
-            metadata: named(self.namespace()),
+            metadata: ObjectMeta {
+                labels: Some(labels.into()),
+                ..named(self.namespace())
+            },
             ..Namespace::default()
         })?)
     }
@@ -97,7 +105,7 @@ impl Project {
             .collect()
     }
 
-    fn members(&self) -> [&[Arn]; 3] {
+    pub(super) fn members(&self) -> [&[Arn]; 3] {
         [
             &self.admin_user_arns,
             &self.edit_user_arns,

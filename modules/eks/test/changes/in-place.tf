@@ -12,7 +12,7 @@ module "full" {
   networking         = { default = { domain = "apps.example.co.uk", whitelist = ["198.51.100.0/24"] } }
   metrics            = { enabled = false }
   logging            = { host = { enabled = false } }
-  projects           = { shop = { resources = { cpu = "4" } } }
+  projects           = { shop = { resources = { cpu = "4" }, pod_security = "restricted" } }
   timeout            = 500
 
   node_groups = [
