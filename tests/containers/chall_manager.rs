@@ -54,6 +54,16 @@ fn etcd_stays_in_reach_during_a_rolling_update() {
     };
     configure("[]");
     tf.apply();
+    let script = r#"touch "$DIR/stored" "$HOME/cached" && id -u"#;
+    let user = ns.kubectl(&[
+        "exec",
+        &format!("deployment/cm-{ns}"),
+        "--",
+        "sh",
+        "-c",
+        script,
+    ]);
+    assert_eq!(user.stdout.trim(), "65532", "{user}");
     let members = || ns.select("pods", "app.kubernetes.io/name=etcd");
     let before = members();
     assert_eq!(before.len(), 3);

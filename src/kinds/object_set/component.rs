@@ -30,6 +30,11 @@ pub(crate) trait Component: protocol::Object {
 
     fn settings(&self) -> Result<Settings>;
 
+    /// Picks the objects that have to be ready before an update from `previous` touches any other.
+    fn prerequisites(&self, _previous: &Self) -> Option<fn(&ObjectRef) -> bool> {
+        None
+    }
+
     /// This runs after each apply and beside each refresh, so objects may be missing.
     fn outputs(
         &self,

@@ -10,7 +10,7 @@ use kube_ops::{Difference, Error, Inventory, Outcome, Readiness, Wait};
 
 use super::desired::{Desired, Location, Part};
 use super::observe::{PROVIDER_VERSION, find_drift};
-use super::{Component, Facts, Objects, Outputs, Settings};
+use super::{Component, Facts, Objects, Outputs, Settings, prerequisites};
 use crate::kinds::marks;
 use crate::lifecycle::{Action, Context, StateMut, explain, list_under};
 
@@ -30,10 +30,11 @@ pub(super) async fn converge<C: Component>(
     arguments: &Objects<C>,
     context: &Context,
     action: Action,
-    is_create: bool,
+    previous: Option<&C>,
     state: StateMut<'_, Objects<C>>,
 ) -> Result<()> {
     let (component, session) = (&arguments.component, context.session()?);
+    let is_create = previous.is_none();
     if is_create {
         *state.outputs = Outputs::new(component)?;
         PROVIDER_VERSION.clone_into(&mut state.private.compared_by);
@@ -45,6 +46,9 @@ pub(super) async fn converge<C: Component>(
     let private = state.private;
     desired.check_remote(&mut private.remote_cluster).await?;
 
+    if let Some(is_prerequisite) = previous.and_then(|previous| component.prerequisites(previous)) {
+        prerequisites::apply(&mut desired, is_prerequisite, &mut private.inventories).await?;
+    }
     let mut untouched = Vec::new();
     if action == Action::Repair && desired.rules.confidential {
         untouched = narrow_to_drifted(&mut desired).await?;

@@ -5,6 +5,7 @@ mod converge;
 mod desired;
 mod import;
 mod observe;
+mod prerequisites;
 mod preview;
 mod remove;
 
@@ -110,7 +111,14 @@ impl<C: Component> Kind for Objects<C> {
         previous: Option<&Self>,
         state: StateMut<'_, Self>,
     ) -> Result<()> {
-        converge::converge(self, context, action, previous.is_none(), state).await
+        converge::converge(
+            self,
+            context,
+            action,
+            previous.map(|previous| &previous.component),
+            state,
+        )
+        .await
     }
 
     async fn observe(&self, context: &Context, state: StateMut<'_, Self>) -> Result<Presence> {

@@ -20,6 +20,10 @@ const SHARED_ACCESS: &str = "ReadWriteMany";
 /// Installs Chall-Manager, which starts CTF challenge instances on demand: the service, its janitor,
 /// optionally etcd for locking, and an isolated namespace for the instances.
 #[derive(Model)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "each is an argument of its own"
+)]
 pub(crate) struct ChallManager {
     /// Tells installations apart, and is part of every object's name. At most 30 characters.
     #[attribute(forces_replacement)]
@@ -71,18 +75,18 @@ pub(crate) struct ChallManager {
     #[attribute(default = ["ReadWriteMany"])]
     pub pvc_access_modes: Vec<AccessMode>,
     /// The size of that claim. It grows in place where the storage class allows; a smaller size
-    /// replaces the resource.
+    /// replaces the resource. A claim that was grown by hand keeps its size.
     #[attribute(default = OrEmpty::<Quantity>::from_default(DEFAULT_STORAGE))]
     pub pvc_storage_size: OrEmpty<Quantity>,
-    /// The storage class of that claim, if not the cluster's default. Changing it replaces the
-    /// resource.
+    /// The storage class of that claim. Without it, a new claim gets the cluster's default. Naming
+    /// another class than the claim has replaces the resource.
     #[attribute(optional)]
     pub pvc_storage_class: OrEmpty<DnsName>,
     /// An existing claim that receives Go coverage data for Romeo.
     #[attribute(optional)]
     pub romeo_claim_name: OrEmpty<DnsName>,
     /// The text of a kubeconfig for another cluster, where the instances then run. New credentials
-    /// are an update; another server replaces the resource.
+    /// are an update; another server replaces the resource. It may name no file and no command.
     #[attribute(optional, sensitive)]
     pub kubeconfig: String,
     /// An existing ServiceAccount in `namespace` for the service. No RBAC objects are then created.
@@ -100,6 +104,9 @@ pub(crate) struct ChallManager {
     /// Like `envs`, but stored in a Secret.
     #[attribute(optional, sensitive)]
     pub secret_envs: BTreeMap<VariableName, String>,
+    /// Runs the service as root, for a volume that only root may write to.
+    #[attribute(default)]
+    pub run_as_root: bool,
     /// Serves Swagger UI at `/swagger`.
     #[attribute(default)]
     pub swagger: bool,

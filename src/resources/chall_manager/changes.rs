@@ -5,7 +5,7 @@ use protocol::{AttributePath, Diagnostic, Field, Model, Partial, Plan, Report};
 
 use super::Access;
 use super::arguments::{ChallManager, access_modes, is_shared, members, storage_size};
-use super::checks::server_of;
+use super::kubeconfig::{local_dependency, server_of};
 use crate::kinds::object_set::Objects;
 use crate::lifecycle::Prior;
 use crate::validated::{Cidr, Quantity};
@@ -18,8 +18,22 @@ pub(super) fn plan(
     report: &Report,
 ) -> Result<()> {
     let config = plan.config().clone();
+    if let Some(kubeconfig) = config.get(ChallManager::KUBECONFIG)
+        && let Some(problem) = local_dependency(&kubeconfig)
+    {
+        // An installation that already has it must stay possible to change and to destroy.
+        if prior.is_some_and(|prior| prior.arguments.component.kubeconfig == kubeconfig) {
+            report.warn(problem);
+        } else {
+            bail!(problem);
+        }
+    }
     if let Some(prior) = prior {
-        for cause in replacements(&config, &prior.arguments.component)? {
+        for cause in replacements(
+            &config,
+            &prior.arguments.component,
+            &prior.outputs.component,
+        )? {
             plan.replace(cause);
         }
         if plan.is_replacement() {
@@ -58,20 +72,41 @@ pub(super) fn plan(
 }
 
 /// The changes that the claim or the target namespace cannot survive.
-pub(super) fn replacements(config: &Config, prior: &ChallManager) -> Result<Vec<AttributePath>> {
+pub(super) fn replacements(
+    config: &Config,
+    prior: &ChallManager,
+    outputs: &Access,
+) -> Result<Vec<AttributePath>> {
     let namespace = config
         .get(ChallManager::NAMESPACE)
         .is_some_and(|new| new.get() != prior.namespace.get());
+    let classes = [
+        prior.pvc_storage_class.get(),
+        outputs.claim_storage_class.as_deref(),
+        None,
+    ];
     let class = config
         .get(ChallManager::PVC_STORAGE_CLASS)
-        .is_some_and(|new| new.get() != prior.pvc_storage_class.get());
+        .is_some_and(|new| !classes.contains(&new.get()));
     let modes = config
         .get(ChallManager::PVC_ACCESS_MODES)
         .is_some_and(|new| access_modes(&new) != access_modes(&prior.pvc_access_modes));
-    let old_size: Quantity = storage_size(&prior.pvc_storage_size).parse()?;
-    let shrinks = config
-        .get(ChallManager::PVC_STORAGE_SIZE)
-        .is_some_and(|new| old_size.exceeds(storage_size(&new)));
+
+    let old_size = storage_size(&prior.pvc_storage_size);
+    let exceeds = |size: &str, other| {
+        size.parse::<Quantity>()
+            .is_ok_and(|size| size.exceeds(other))
+    };
+    let was_grown = outputs
+        .claim_size
+        .as_deref()
+        .is_some_and(|size| exceeds(size, old_size));
+    let new_size = config.get(ChallManager::PVC_STORAGE_SIZE);
+    let shrinks = !was_grown
+        && new_size
+            .as_ref()
+            .is_some_and(|new| exceeds(old_size, storage_size(new)));
+
     let relocates = match config.get(ChallManager::KUBECONFIG) {
         Some(new) => new != prior.kubeconfig && server_of(&new)? != server_of(&prior.kubeconfig)?,
         None => false,

@@ -1,10 +1,10 @@
 //! The rules that span several arguments. Each applies as soon as its own arguments are known.
 
-use anyhow::{Context, Result, bail};
-use kube_client::{Cluster, Settings};
+use anyhow::{Result, bail};
 use protocol::{At, Diagnostic, Partial, Report};
 
 use super::arguments::ChallManager;
+use super::kubeconfig::server_of;
 use super::objects::render_template;
 use crate::validated::check_limits;
 
@@ -189,20 +189,4 @@ fn template(config: &Config) -> Result<()> {
 
 fn kubeconfig(config: &Config) -> Result<()> {
     server_of(&config.get(ChallManager::KUBECONFIG).unwrap_or_default()).map(drop)
-}
-
-/// The URL of the cluster that a kubeconfig selects. The empty one stands for the provider's.
-pub(super) fn server_of(kubeconfig: &str) -> Result<Option<String>> {
-    if kubeconfig.is_empty() {
-        return Ok(None);
-    }
-    let cluster = Cluster::new(Settings {
-        config_raw: Some(kubeconfig.to_owned()),
-        ..Settings::default()
-    });
-    let server = cluster
-        .server()
-        .context("The kubeconfig cannot be used")
-        .at(ChallManager::KUBECONFIG)?;
-    Ok(Some(server.trim_end_matches('/').to_owned()))
 }

@@ -1,17 +1,30 @@
-//! Why the service's claim gets no volume.
+//! What the service's live claim says: who chose its class and its size, and why it gets no volume.
 
+use anyhow::Result;
 use futures::{FutureExt, StreamExt};
 use kube_client::{LiveObject, ObjectRef, Query, Session};
-use kube_ops::Error;
+use kube_ops::{Error, Manager};
 use serde_json::Value;
 
 use super::arguments::{ChallManager, is_shared};
-use crate::kinds::object_set::FailureWatch;
+use crate::kinds::object_set::{FailureWatch, Settings};
 
 /// How provisioners speak of access modes, in lower case and without spaces.
 const ACCESS_MODE_WORDS: [&str; 3] = ["accessmode", "volumecapabilit", "multi_node"];
 
 impl ChallManager {
+    /// The class that has to be sent although `pvc_storage_class` no longer names it. A claim without
+    /// a volume has nothing to lose, and is made again with the default class.
+    pub(super) async fn class_to_keep(&self, session: &Session) -> Result<Option<String>> {
+        if self.pvc_storage_class.get().is_some() {
+            return Ok(None);
+        }
+        match session.get(&self.claim_reference()).await? {
+            Some(claim) if claim["status"]["phase"] == "Bound" => applied_class(&claim),
+            _ => Ok(None),
+        }
+    }
+
     pub(super) fn claim_reference(&self) -> ObjectRef {
         self.reference("PersistentVolumeClaim", &self.claim_name())
     }
@@ -79,4 +92,22 @@ pub(super) fn access_mode_refusal(event: &Value) -> Option<&str> {
     let words = message.to_lowercase().replace(' ', "");
     let is_about_modes = ACCESS_MODE_WORDS.iter().any(|word| words.contains(word));
     (event["reason"] == "ProvisioningFailed" && is_about_modes).then_some(message)
+}
+
+/// The claim's class, unless the cluster chose it by default.
+pub(super) fn applied_class(claim: &LiveObject) -> Result<Option<String>> {
+    let path = "spec.storageClassName".parse()?;
+    let is_applied =
+        Manager::all(claim).any(|manager| manager.applied && manager.fields.owns(&path, claim));
+    Ok(claim["spec"]["storageClassName"]
+        .as_str()
+        .filter(|_| is_applied)
+        .map(String::from))
+}
+
+pub(super) fn was_resized_by_hand(claim: &LiveObject) -> Result<bool> {
+    let path = "spec.resources.requests.storage".parse()?;
+    Ok(Manager::all(claim).any(|manager| {
+        manager.name != Settings::default().field_manager && manager.fields.owns(&path, claim)
+    }))
 }

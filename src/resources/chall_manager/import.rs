@@ -4,12 +4,11 @@
 use anyhow::{Context, Result};
 use futures::try_join;
 use kube_client::{Query, Session};
-use kube_ops::Manager;
 use protocol::Object;
 use serde_json::{Value, json};
 
-use super::ChallManager;
 use super::objects::KUBECONFIG_KEY;
+use super::{ChallManager, claim};
 
 pub(super) async fn installation(session: &Session, id: &str) -> Result<ChallManager> {
     let (namespace, name) = id
@@ -41,17 +40,14 @@ pub(super) async fn installation(session: &Session, id: &str) -> Result<ChallMan
         .filter_map(|deployment| deployment["spec"]["replicas"].as_u64());
     let replicas = replicas.max().unwrap_or(1);
     let etcd = etcd.first().map_or(&Value::Null, |set| &set["spec"]);
-    // The class that the cluster chose by default was not an argument.
-    let class_path = "spec.storageClassName".parse()?;
-    let is_class_named = Manager::all(&claim)
-        .any(|manager| manager.applied && manager.fields.owns(&class_path, &claim));
+    let size = &claim["spec"]["resources"]["requests"]["storage"];
     ChallManager::from_json(json!({
         "name": name,
         "namespace": namespace,
         "kubeconfig": kubeconfig,
         "pvc_access_modes": claim["spec"]["accessModes"],
-        "pvc_storage_size": claim["spec"]["resources"]["requests"]["storage"],
-        "pvc_storage_class": is_class_named.then_some(&claim["spec"]["storageClassName"]),
+        "pvc_storage_size": (!claim::was_resized_by_hand(&claim)?).then_some(size),
+        "pvc_storage_class": claim::applied_class(&claim)?,
         "replicas": replicas,
         "etcd_replicas": etcd["replicas"],
         "etcd_storage_class": etcd["volumeClaimTemplates"][0]["spec"]["storageClassName"],

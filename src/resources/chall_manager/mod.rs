@@ -5,6 +5,7 @@ mod changes;
 mod checks;
 mod claim;
 mod import;
+mod kubeconfig;
 mod objects;
 mod values;
 
@@ -36,6 +37,10 @@ pub(crate) struct Access {
     namespace: String,
     /// The namespace where challenge instances run.
     target_namespace: String,
+    /// The storage class that the claim has, also if the cluster chose it.
+    claim_storage_class: Option<String>,
+    /// The size that the claim asks for. It exceeds `pvc_storage_size` if someone has grown the claim.
+    claim_size: Option<String>,
     /// The password of etcd's `root` user, which is generated once.
     #[attribute(sensitive, stable)]
     etcd_password: String,
@@ -48,6 +53,9 @@ pub(crate) struct Facts {
     #[serde(default)]
     has_sleep_action: bool,
     has_cilium: bool,
+    /// The class that an earlier `pvc_storage_class` gave the claim, from which it cannot be removed.
+    #[serde(default)]
+    claim_class: Option<String>,
 }
 
 impl object_set::Facts<ChallManager> for Facts {
@@ -61,9 +69,10 @@ impl object_set::Facts<ChallManager> for Facts {
                     .serves(CILIUM_VERSION, CILIUM_KIND)
                     .await?)
         };
-        (self.etcd_password, self.has_cilium) = try_join!(
+        (self.etcd_password, self.has_cilium, self.claim_class) = try_join!(
             arguments.etcd_password(session, self.etcd_password.clone()),
-            has_cilium
+            has_cilium,
+            arguments.class_to_keep(session)
         )?;
         Ok(())
     }
@@ -92,6 +101,10 @@ impl Component for ChallManager {
             etcd_password: &facts.etcd_password,
             has_sleep_action: facts.has_sleep_action,
             has_cilium: facts.has_cilium,
+            claim_class: self
+                .pvc_storage_class
+                .get()
+                .or(facts.claim_class.as_deref()),
         };
         let mut objects = installation.service_objects()?;
         if !self.has_remote_target() {
@@ -116,19 +129,50 @@ impl Component for ChallManager {
         })
     }
 
+    /// A new etcd comes first, since the service is stopped before it moves there.
+    fn prerequisites(&self, previous: &Self) -> Option<fn(&ObjectRef) -> bool> {
+        let has_new_etcd = self
+            .etcd_members()
+            .is_some_and(|members| Some(members) != previous.etcd_members());
+        has_new_etcd.then_some(|object| {
+            !matches!(
+                &*object.kind,
+                "Deployment" | "CronJob" | "PersistentVolumeClaim"
+            )
+        })
+    }
+
     async fn outputs(&self, session: &Session, facts: &Facts) -> Result<Access> {
-        let mut access = Access {
+        let (service, claim) = (
+            self.reference("Service", &self.exposed_service_name()),
+            self.claim_reference(),
+        );
+        let service = async {
+            if self.expose {
+                session.get(&service).await
+            } else {
+                Ok(None)
+            }
+        };
+        let (service, claim) = try_join!(service, session.get(&claim))?;
+        let of_claim = |pointer| {
+            Some(
+                claim
+                    .as_ref()?
+                    .json()
+                    .pointer(pointer)?
+                    .as_str()?
+                    .to_owned(),
+            )
+        };
+        Ok(Access {
+            exposed_port: service
+                .and_then(|service| service["spec"]["ports"][0]["nodePort"].as_i64()),
+            claim_storage_class: of_claim("/spec/storageClassName"),
+            claim_size: of_claim("/spec/resources/requests/storage"),
             etcd_password: facts.etcd_password.clone(),
             ..self.addresses()
-        };
-        if self.expose {
-            let service = session
-                .get(&self.reference("Service", &self.exposed_service_name()))
-                .await?;
-            access.exposed_port =
-                service.and_then(|service| service["spec"]["ports"][0]["nodePort"].as_i64());
-        }
-        Ok(access)
+        })
     }
 
     async fn hint(&self, session: &Session, error: &Error) -> Option<String> {

@@ -1,14 +1,15 @@
 use protocol::{Object, Report};
 use serde_json::{Value, json};
 
-use super::{ChallManager, Facts, changes, checks, claim};
+use super::{Access, ChallManager, Facts, changes, checks, claim};
 use crate::kinds::object_set::Component;
 use crate::validated::tests::assert_refused;
 
 /// The variables that Chall-Manager v0.6.6 reads: the flags of `cmd/chall-manager/main.go`, and
-/// those of its SDK, of Pulumi's Kubernetes provider and of Go's coverage.
+/// those of its SDK, of Pulumi and its Kubernetes provider, and of Go.
 const SERVICE_READS: &str = "PORT SWAGGER DIR CACHE LOG_LEVEL ETCD_ENDPOINT ETCD_USERNAME ETCD_PASSWORD OCI_INSECURE \
-                             OCI_USERNAME OCI_PASSWORD KUBERNETES_TARGET_NAMESPACE KUBECONFIG GOCOVERDIR";
+                             OCI_USERNAME OCI_PASSWORD KUBERNETES_TARGET_NAMESPACE KUBECONFIG GOCOVERDIR \
+                             HOME USER GOPATH PULUMI_BACKEND_URL";
 /// The same for `cmd/chall-manager-janitor/main.go`.
 const JANITOR_READS: &str = "URL LOG_LEVEL TICKER GOCOVERDIR";
 
@@ -25,7 +26,7 @@ fn objects(arguments: Value) -> Vec<kube_ops::Object> {
     let facts = Facts {
         etcd_password: "generated-password".into(),
         has_sleep_action: true,
-        has_cilium: false,
+        ..Facts::default()
     };
     installation(arguments).objects(&facts).unwrap()
 }
@@ -239,11 +240,15 @@ fn bad_input_is_refused_on_its_attribute() {
 #[test]
 fn only_what_the_claim_or_the_instances_cannot_survive_is_a_replacement() {
     let causes = |old: Value, new: Value| -> Vec<String> {
-        changes::replacements(&installation(new).into(), &installation(old))
-            .unwrap()
-            .iter()
-            .map(ToString::to_string)
-            .collect()
+        changes::replacements(
+            &installation(new).into(),
+            &installation(old),
+            &Access::default(),
+        )
+        .unwrap()
+        .iter()
+        .map(ToString::to_string)
+        .collect()
     };
     let remote = |server, token| json!({ "kubeconfig": kubeconfig(server, token) });
     let harmless = json!({ "tag": "v1", "etcd_replicas": 3, "pvc_storage_size": "3Gi", "pvc_access_modes": [], "namespace": "" });
@@ -282,6 +287,60 @@ fn only_what_the_claim_or_the_instances_cannot_survive_is_a_replacement() {
     assert!(
         changes::check_etcd_storage(&moved(3), &running).is_err()
             && changes::check_etcd_storage(&moved(5), &running).is_ok()
+    );
+}
+
+#[test]
+fn the_claim_as_it_is_decides_what_replaces_it() {
+    let claim = Access {
+        claim_storage_class: Some("standard".into()),
+        claim_size: Some("10Gi".into()),
+        ..Access::default()
+    };
+    let replaces = |old: Value, new: Value| {
+        !changes::replacements(&installation(new).into(), &installation(old), &claim)
+            .unwrap()
+            .is_empty()
+    };
+    let (class, size) = (
+        |name| json!({ "pvc_storage_class": name }),
+        |size| json!({ "pvc_storage_size": size }),
+    );
+    assert!(!replaces(json!({}), class("standard")) && !replaces(class("standard"), json!({})));
+    assert!(replaces(json!({}), class("fast")));
+    assert!(!replaces(size("5Gi"), size("3Gi")));
+    assert!(replaces(size("10Gi"), size("3Gi")));
+}
+
+#[test]
+fn every_pod_is_unprivileged_unless_root_is_asked_for_and_etcd_has_requests() {
+    let pod = |arguments, kind: &str| {
+        let objects = objects(arguments);
+        objects
+            .iter()
+            .find(|object| object.kind() == kind)
+            .unwrap()
+            .value()["spec"]["template"]["spec"]
+            .clone()
+    };
+    let service = pod(json!({}), "Deployment");
+    assert_eq!(service["securityContext"]["runAsUser"], 65532);
+    assert_eq!(
+        service["containers"][0]["securityContext"].get("runAsUser"),
+        None
+    );
+    let root = pod(json!({ "run_as_root": true }), "Deployment");
+    assert_eq!(root["containers"][0]["securityContext"]["runAsUser"], 0);
+    assert_eq!(variables(&root["containers"][0]).get("HOME"), None);
+
+    let etcd = pod(json!({ "etcd_replicas": 1 }), "StatefulSet");
+    assert_eq!(
+        etcd["containers"][0]["resources"]["requests"],
+        json!({ "cpu": "100m", "memory": "256Mi" })
+    );
+    assert_eq!(
+        etcd["containers"][1]["resources"]["requests"]["memory"],
+        "16Mi"
     );
 }
 

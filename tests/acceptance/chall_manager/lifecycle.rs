@@ -141,6 +141,68 @@ fn a_class_without_shared_access_is_explained_before_the_timeout() {
 }
 
 #[test]
+fn naming_the_class_that_the_claim_has_and_leaving_it_out_again_keeps_the_claim() {
+    let name = Namespace::reserve("class");
+    let tf = tofu(&name);
+    configure(&tf, "");
+    tf.apply();
+    let (service, target) = (
+        namespace(&tf, &name, "namespace"),
+        namespace(&tf, &name, "target_namespace"),
+    );
+    let kept = keepsakes(&service, &target);
+    let class = &service.list("pvc")[0]["spec"]["storageClassName"];
+
+    for arguments in [format!("pvc_storage_class = {class}"), String::new()] {
+        configure(&tf, &arguments);
+        tf.apply();
+        tf.assert_empty_plan();
+        assert_eq!(keepsakes(&service, &target), kept);
+    }
+    configure(&tf, &format!("pvc_storage_class = \"{SINGLE_NODE_CLASS}\""));
+    assert_eq!(tf.plan().actions(ADDRESS), ["delete", "create"]);
+    tf.destroy();
+}
+
+#[test]
+fn the_service_keeps_running_until_its_etcd_is_ready() {
+    let name = Namespace::reserve("locks");
+    let tf = tofu(&name);
+    configure(&tf, "");
+    tf.apply();
+    let service = namespace(&tf, &name, "namespace");
+    let uid = || service.list("deployment")[0]["metadata"]["uid"].clone();
+    let before = uid();
+
+    configure(
+        &tf,
+        "etcd_replicas = 1\netcd_storage_class = \"absent\"\nwait = false\ntimeout = 5",
+    );
+    tf.apply_error().assert_contains("has not been touched");
+    assert_eq!(uid(), before);
+
+    configure(&tf, "etcd_replicas = 3");
+    tf.apply();
+    assert_ne!(uid(), before);
+    assert_eq!(service.names("statefulset"), [format!("cm-{name}-etcd3")]);
+    tf.assert_empty_plan();
+    tf.destroy();
+}
+
+#[test]
+fn a_kubeconfig_that_names_a_local_file_fails_the_plan() {
+    let name = Namespace::reserve("files");
+    let tf = tofu(&name);
+    tf.file("ca.pem", name.ca_pem());
+    let mut kubeconfig = go_yaml::parse(name.kubeconfig_text()).unwrap();
+    kubeconfig["clusters"][0]["cluster"] =
+        json!({ "server": name.host(), "certificate-authority": tf.path().join("ca.pem") });
+    tf.set_sensitive("remote", kubeconfig.to_string());
+    configure(&tf, "kubeconfig = var.remote");
+    tf.plan_error().assert_contains("--flatten");
+}
+
+#[test]
 fn bad_input_fails_the_plan_at_its_line() {
     let tf = offline(Cli::Tofu);
     tf.set("namespace", "ctf");

@@ -71,17 +71,11 @@ impl ChallManager {
     }
 
     pub(super) fn wait_for_etcd(&self, members: i32) -> Container {
-        let mut container = self.script(
+        self.script(
             "wait-etcd",
             include_str!("etcd_wait.sh"),
             &self.etcd_endpoint(members),
-        );
-        // The service's pod has no user of its own to inherit.
-        container
-            .security_context
-            .get_or_insert_default()
-            .run_as_user = Some(pod::UNPRIVILEGED_USER);
-        container
+        )
     }
 
     fn etcd_name(&self, members: i32) -> String {
@@ -202,6 +196,7 @@ impl ChallManager {
                 pod::container_port("peer", PEER_PORT),
             ]),
             readiness_probe: Some(pod::http_probe("/health", HEALTH_PORT)),
+            resources: Some(pod::requests("100m", "256Mi")),
             volume_mounts: Some(vec![pod::mount("data", DATA_PATH)]),
             ..pod::container(
                 "etcd",
@@ -274,16 +269,14 @@ impl ChallManager {
 
     /// A container that runs `steps` against the etcd at `endpoint`.
     fn script(&self, name: &str, steps: &str, endpoint: &str) -> Container {
-        // A checkout on Windows may have changed the line endings.
-        let script = [include_str!("etcd_login.sh"), steps]
-            .concat()
-            .replace('\r', "");
+        let script = [include_str!("etcd_login.sh"), steps].concat();
         Container {
-            command: Some(strings(["sh", "-c", &script])),
+            command: Some(pod::shell(&script)),
             env: Some(vec![
                 variable("ETCD_URL", &format!("http://{endpoint}")),
                 self.secret_variable("ETCD_PASSWORD", ETCD_PASSWORD_KEY),
             ]),
+            resources: Some(pod::requests("10m", "16Mi")),
             ..pod::container(name, self.image("docker.io", CURL_IMAGE))
         }
     }

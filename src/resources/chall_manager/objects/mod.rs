@@ -30,6 +30,7 @@ pub(super) struct Installation<'a> {
     pub etcd_password: &'a str,
     pub has_sleep_action: bool,
     pub has_cilium: bool,
+    pub claim_class: Option<&'a str>,
 }
 
 impl Installation<'_> {

@@ -6,6 +6,7 @@ use k8s_openapi::api::core::v1::{
     PersistentVolumeClaimVolumeSource, PodSecurityContext, PodSpec, PodTemplateSpec, Probe,
     ResourceRequirements, SeccompProfile, SecurityContext, ServicePort, Volume, VolumeMount,
 };
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
@@ -15,7 +16,7 @@ use crate::resources::chall_manager::arguments::{ChallManager, DEFAULT_TAG, Otel
 use crate::validated::Quantities;
 
 /// The `nonroot` user of distroless images.
-pub(super) const UNPRIVILEGED_USER: i64 = 65532;
+const UNPRIVILEGED_USER: i64 = 65532;
 const COVERAGE_PATH: &str = "/etc/coverdir";
 
 impl ChallManager {
@@ -98,21 +99,14 @@ impl ChallManager {
                 run_as_user: Some(UNPRIVILEGED_USER),
                 run_as_group: Some(UNPRIVILEGED_USER),
                 fs_group: Some(UNPRIVILEGED_USER),
-                ..default_seccomp()
+                seccomp_profile: Some(SeccompProfile {
+                    type_: "RuntimeDefault".into(),
+                    ..SeccompProfile::default()
+                }),
+                ..PodSecurityContext::default()
             }),
             ..PodSpec::default()
         }
-    }
-}
-
-pub(super) fn default_seccomp() -> PodSecurityContext {
-    let profile = SeccompProfile {
-        type_: "RuntimeDefault".into(),
-        ..SeccompProfile::default()
-    };
-    PodSecurityContext {
-        seccomp_profile: Some(profile),
-        ..PodSecurityContext::default()
     }
 }
 
@@ -151,6 +145,11 @@ pub(super) fn template(labels: LabelSet, pod: PodSpec) -> PodTemplateSpec {
     }
 }
 
+pub(super) fn shell(script: &str) -> Vec<String> {
+    // A checkout on Windows may have changed the line endings.
+    strings(["sh", "-c", &script.replace('\r', "")])
+}
+
 /// Keeps the kubelet from expanding `$(NAME)` in a variable or an argument.
 pub(super) fn literal(text: &str) -> String {
     text.replace('$', "$$")
@@ -182,6 +181,15 @@ pub(super) fn resources(
         claims: None,
     };
     (resources != ResourceRequirements::default()).then_some(resources)
+}
+
+pub(super) fn requests(cpu: &str, memory: &str) -> ResourceRequirements {
+    let amounts = [("cpu", cpu), ("memory", memory)]
+        .map(|(name, amount)| (name.into(), Quantity(amount.into())));
+    ResourceRequirements {
+        requests: Some(amounts.into()),
+        ..ResourceRequirements::default()
+    }
 }
 
 pub(super) fn mount(name: &str, path: &str) -> VolumeMount {

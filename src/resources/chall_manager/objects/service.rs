@@ -5,9 +5,9 @@ use k8s_openapi::api::apps::v1::{
     Deployment, DeploymentSpec, DeploymentStrategy, RollingUpdateDeployment,
 };
 use k8s_openapi::api::core::v1::{
-    Container, EnvVar, KeyToPath, PersistentVolumeClaim, PersistentVolumeClaimSpec, PodSpec, Probe,
-    SecretVolumeSource, Service, ServiceSpec, TCPSocketAction, Volume, VolumeMount,
-    VolumeResourceRequirements,
+    Container, EnvVar, ExecAction, KeyToPath, PersistentVolumeClaim, PersistentVolumeClaimSpec,
+    PodSpec, Probe, SecretVolumeSource, SecurityContext, Service, ServiceSpec, TCPSocketAction,
+    Volume, VolumeMount, VolumeResourceRequirements,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
@@ -27,11 +27,20 @@ use crate::resources::chall_manager::arguments::{
 const DATA_PATH: &str = "/etc/chall-manager";
 const KUBECONFIG_PATH: &str = "/etc/kube";
 
+/// The image keeps Pulumi's login and the caches where only root may write. The new home is not a
+/// volume, since a restart has to clear the locks that a killed Pulumi leaves.
+const UNPRIVILEGED_ENVIRONMENT: [(&str, &str); 4] = [
+    ("HOME", "/tmp"),
+    ("USER", "nonroot"),
+    ("GOPATH", "/tmp/go"),
+    ("PULUMI_BACKEND_URL", "file:///tmp"),
+];
+
 impl Installation<'_> {
     pub(super) fn service(&self) -> Result<Vec<Object>> {
         let arguments = self.arguments;
         let mut objects = vec![
-            Object::from_typed(&arguments.claim())?,
+            Object::from_typed(&arguments.claim(self.claim_class))?,
             Object::from_typed(&self.deployment())?,
             Object::from_typed(&arguments.headless_service())?,
         ];
@@ -63,6 +72,19 @@ impl Installation<'_> {
     }
 }
 
+/// Some volumes ignore the pod's `fsGroup`. The service would pass its health check on one, and fail every request.
+fn volume_check() -> Probe {
+    Probe {
+        exec: Some(ExecAction {
+            command: Some(pod::shell(include_str!("check_volume.sh"))),
+        }),
+        period_seconds: Some(2),
+        timeout_seconds: Some(10),
+        failure_threshold: Some(30),
+        ..Probe::default()
+    }
+}
+
 pub(super) fn claim_spec(
     access_modes: Vec<String>,
     size: &str,
@@ -89,14 +111,14 @@ impl ChallManager {
         self.named("exposed")
     }
 
-    fn claim(&self) -> PersistentVolumeClaim {
+    fn claim(&self, class: Option<&str>) -> PersistentVolumeClaim {
         let (modes, size) = (
             access_modes(&self.pvc_access_modes),
             storage_size(&self.pvc_storage_size),
         );
         PersistentVolumeClaim {
             metadata: self.metadata(self.claim_name()),
-            spec: Some(claim_spec(modes, size, self.pvc_storage_class.get())),
+            spec: Some(claim_spec(modes, size, class)),
             status: None,
         }
     }
@@ -119,8 +141,6 @@ impl ChallManager {
         }
     }
 
-    /// The image keeps Pulumi's login and Go's cache in root's home, so it runs as root and writes
-    /// to its own file system, though with no capabilities.
     fn service_pod(&self) -> PodSpec {
         let mut volumes = vec![pod::claim_volume("dir", self.claim_name())];
         volumes.extend(self.has_remote_target().then(|| self.kubeconfig_volume()));
@@ -131,9 +151,17 @@ impl ChallManager {
                 .map(|members| vec![self.wait_for_etcd(members)]),
             service_account_name: self.account(),
             automount_service_account_token: Some(self.account().is_some()),
-            security_context: Some(pod::default_seccomp()),
             volumes: Some(volumes),
             ..self.confined_pod(vec![self.service_container()])
+        }
+    }
+
+    /// Its root file system is writable, since it compiles scenarios there.
+    fn service_security(&self) -> SecurityContext {
+        SecurityContext {
+            run_as_user: self.run_as_root.then_some(0),
+            run_as_non_root: self.run_as_root.then_some(false),
+            ..pod::no_privileges()
         }
     }
 
@@ -158,6 +186,7 @@ impl ChallManager {
         };
         Container {
             ports: Some(vec![pod::container_port("grpc", API_PORT)]),
+            startup_probe: (!self.run_as_root).then(volume_check),
             readiness_probe: Some(pod::http_probe("/healthcheck", API_PORT)),
             liveness_probe: Some(Probe {
                 tcp_socket: Some(listening),
@@ -165,7 +194,7 @@ impl ChallManager {
                 ..Probe::default()
             }),
             resources: pod::resources(&self.requests, &self.limits),
-            security_context: Some(pod::no_privileges()),
+            security_context: Some(self.service_security()),
             ..container
         }
     }
@@ -177,6 +206,9 @@ impl ChallManager {
             variable("DIR", DATA_PATH),
             variable("KUBERNETES_TARGET_NAMESPACE", &self.target_namespace()),
         ];
+        if !self.run_as_root {
+            env.extend(UNPRIVILEGED_ENVIRONMENT.map(|(name, value)| variable(name, value)));
+        }
         if let Some(members) = self.etcd_members() {
             env.push(variable("ETCD_ENDPOINT", &self.etcd_endpoint(members)));
             env.push(self.secret_variable("ETCD_USERNAME", ETCD_USERNAME_KEY));
