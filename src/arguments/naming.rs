@@ -1,11 +1,13 @@
 //! The arguments that name a release and its namespace.
 
 use anyhow::{Result, anyhow};
-use helm_chart::{SetKind, Values};
+use helm_chart::{KeyPath, SetKind, Values};
 use kube_client::DEFAULT_NAMESPACE;
 use protocol::{At, Model};
 
 use crate::validated::{DnsLabel, validated_text};
+
+const GVC_VALUE: &str = "cpln.gvc";
 
 validated_text! {
     /// A name that Helm accepts for a release.
@@ -25,7 +27,8 @@ pub(crate) struct Naming {
     /// The release's namespace. Defaults to `gvc`, or else to `default`.
     #[attribute(forces_replacement)]
     namespace: Option<DnsLabel>,
-    /// The namespace under its Control Plane name. It also sets the value `cpln.gvc`.
+    /// The namespace under its Control Plane name. It also sets the value `cpln.gvc`, unless the
+    /// chart's schema forbids that.
     gvc: Option<DnsLabel>,
 }
 
@@ -57,11 +60,16 @@ impl Naming {
         format!("{}/{}", self.namespace(), self.name)
     }
 
+    /// The keys that [`Self::complete`] adds. A chart that knows nothing of them may forbid them.
+    pub(crate) fn implied_keys(&self) -> Result<Vec<KeyPath>> {
+        self.gvc.iter().map(|_| Ok(GVC_VALUE.parse()?)).collect()
+    }
+
     /// Adds the values that follow from the names, which win over the user's.
     pub(crate) fn complete(&self, mut values: Values) -> Result<Values> {
         if let Some(gvc) = &self.gvc {
             values
-                .set("cpln.gvc", gvc, SetKind::Verbatim)
+                .set(GVC_VALUE, gvc, SetKind::Verbatim)
                 .at(Self::GVC)?;
         }
         Ok(values)

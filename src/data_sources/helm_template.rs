@@ -94,6 +94,9 @@ impl DataSource for HelmTemplate {
 
         tokio::task::spawn_blocking(move || {
             let metadata = found.chart.metadata();
+            let values = found
+                .chart
+                .without_forbidden(values, &arguments.naming.implied_keys()?);
             let rendered = found
                 .chart
                 .render(&values, &options, &cluster)

@@ -77,6 +77,10 @@ impl Context {
         self.operation == Operation::Create
     }
 
+    pub(crate) fn is_delete(&self) -> bool {
+        self.operation == Operation::Delete
+    }
+
     pub(crate) fn timeout(&self) -> Duration {
         Duration::from_secs(self.common.timeout)
     }

@@ -28,6 +28,7 @@ pub(super) async fn warn_of_deleted_data<K: Kind>(
     }
     let context = Context::new(call, Operation::Plan, state.arguments.common, Some(state))?;
     let subject = K::subject(Prior::of(state))?;
+    K::warn_of_removal(&context, Prior::of(state)).await;
     match K::data_at_stake(&context, Prior::of(state)).await {
         Ok(objects) => {
             let heading = "Destroying it deletes these objects, with all that they hold:";

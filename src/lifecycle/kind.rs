@@ -92,6 +92,14 @@ pub(crate) trait Kind: Object {
         state: StateMut<'_, Self>,
     ) -> impl Future<Output = Result<Presence>> + Send;
 
+    /// Warns in a plan of what [`Self::remove`] would do to things that it does not delete.
+    fn warn_of_removal(
+        _context: &Context,
+        _prior: Prior<'_, Self>,
+    ) -> impl Future<Output = ()> + Send {
+        async {}
+    }
+
     /// The objects that hold data, and that [`Self::remove`] would delete.
     fn data_at_stake(
         _context: &Context,

@@ -17,6 +17,7 @@
 //! The release records are Helm's own, so the Helm 3 and Helm 4 CLIs can work on the same release.
 
 mod action;
+mod adoption;
 mod assess;
 mod call;
 mod context;

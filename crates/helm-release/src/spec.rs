@@ -14,6 +14,8 @@ pub struct Spec {
     pub write_only: WriteOnly,
     /// Someone else sets these keys, so an upgrade keeps their live values.
     pub ignore_values: Vec<KeyPath>,
+    /// These keys of `values` are left out if the chart's schema forbids them.
+    pub optional_values: Vec<KeyPath>,
     /// Labels of the release's records, other than [`RESERVED_LABELS`](crate::RESERVED_LABELS).
     pub labels: BTreeMap<String, String>,
     pub description: Option<String>,
@@ -62,6 +64,10 @@ pub struct Options {
     pub take_ownership: bool,
     /// Take over a release that someone else installed, and upgrade it.
     pub upgrade_install: bool,
+    /// Leave in place at an uninstall what was taken over, and let any release take up what stays.
+    pub keeps_adopted: bool,
+    /// Leave what holds data in place at an uninstall, unless `allow_delete` lists it.
+    pub keeps_data: bool,
     /// This tells the caller's releases from those of other callers. It must be a valid label value.
     pub token: Option<String>,
     /// The caller has imported the release and not applied it since, so any token on it is that of an earlier owner.
@@ -93,6 +99,8 @@ impl Default for Options {
             run_tests: false,
             take_ownership: false,
             upgrade_install: false,
+            keeps_adopted: false,
+            keeps_data: false,
             token: None,
             is_imported: false,
             unfinished: false,
@@ -123,6 +131,7 @@ impl Options {
             confidential,
             // A chart is someone else's code, and Helm 3 only warns of such fields.
             drops_unknown_fields: true,
+            releases_kept: self.keeps_adopted,
             waits_for_pods: self.waits(),
             ..Rules::default()
         }

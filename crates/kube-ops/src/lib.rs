@@ -47,7 +47,9 @@ pub use object::{
     Document, InvalidObject, InvalidQuantity, Object, ObjectIndex, ParseError, Quantity,
     parse_documents, parse_objects, references,
 };
-pub use set::{Action, Change, IgnoredField, Inventory, Mark, ObjectSet, Outcome, Owner, Rules};
+pub use set::{
+    Action, Change, IgnoredField, Inventory, Mark, ObjectSet, Outcome, Owner, RELEASED, Rules,
+};
 pub use wait::{
     Condition, ContainerLog, Readiness, Verdict, Wait, WaitFor, logs, readiness, wait, wait_for,
 };

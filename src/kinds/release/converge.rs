@@ -208,19 +208,27 @@ pub(super) async fn uninstall<R: ReleaseSet>(
     keys: Vec<R::Key>,
     installed: &mut BTreeMap<R::Key, Installed>,
 ) -> Result<()> {
-    let tasks = installed
-        .iter()
-        .filter(|(key, _)| keys.contains(key))
-        .map(|(key, old)| {
-            let (mut engine, last_applied) = (
-                arguments.engine(context, *key, &old.id),
-                old.state.last_applied.clone(),
-            );
-            // Among several releases, one may run the controller that has to clean up after another.
-            engine.options.wait |= R::MEMBER.is_some();
-            (*key, async move { engine.uninstall(&last_applied).await })
+    let mut leaving = Installed::ids(installed);
+    leaving.retain(|key, _| keys.contains(key));
+    let mut tasks = BTreeMap::new();
+    for (&key, old) in installed.iter().filter(|(key, _)| keys.contains(key)) {
+        let (mut engine, last_applied) = (
+            arguments.engine(context, key, &old.id),
+            old.state.last_applied.clone(),
+        );
+        // Among several releases, one may run the controller that has to clean up after another.
+        engine.options.wait |= R::MEMBER.is_some();
+        // Only a destroy deletes data. An update merely switches a release off, or moves it.
+        engine.options.keeps_data = !context.is_delete();
+        let grace_period = R::grace_period(context, key, &leaving).await;
+        tasks.insert(key, async move {
+            if !grace_period.is_zero() {
+                engine.context.session()?.sleep(grace_period).await?;
+            }
+            engine.uninstall(&last_applied).await
         });
-    let mut outcomes = in_order(tasks.collect(), |key, other| previous.follows(other, key)).await;
+    }
+    let mut outcomes = in_order(tasks, |key, other| previous.outlives(key, other)).await;
     installed.retain(|key, _| !matches!(outcomes.get(key), Some(Ok(()))));
     conclude::<R>(
         context,

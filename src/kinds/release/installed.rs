@@ -50,6 +50,12 @@ impl Installed {
         all
     }
 
+    pub(super) fn ids<K: Copy + Ord>(all: &BTreeMap<K, Self>) -> BTreeMap<K, ReleaseId> {
+        all.iter()
+            .map(|(key, release)| (*key, release.id.clone()))
+            .collect()
+    }
+
     /// Makes `all` the only releases in `state`.
     pub(super) fn store<R: ReleaseSet>(
         all: BTreeMap<R::Key, Self>,

@@ -122,6 +122,10 @@ impl<R: ReleaseSet> Kind for Releases<R> {
         observe::observe(self, context, state).await
     }
 
+    async fn warn_of_removal(context: &Context, prior: Prior<'_, Self>) {
+        R::warn_of_removal(context, &Installed::ids(&Installed::all(prior))).await;
+    }
+
     async fn data_at_stake(context: &Context, prior: Prior<'_, Self>) -> Result<Vec<ObjectRef>> {
         let reads = Installed::all(prior).into_iter().map(|(key, release)| {
             let engine = prior.arguments.engine(context, key, &release.id);

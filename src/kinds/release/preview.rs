@@ -22,7 +22,13 @@ pub(super) async fn preview<R: ReleaseSet>(
             "is off"
         };
         let reason = format!("{} {key} {reason}.", R::MEMBER.unwrap_or("The"));
-        warn(context, id, "will be uninstalled", &[reason]);
+        let rest = "What holds data stays, and so does what it adopted.".to_owned();
+        warn(context, id, "will be uninstalled", &[reason, rest]);
+    }
+    let mut leaving = resolved.obsolete.clone();
+    leaving.retain(|key, _| !resolved.releases.contains_key(key));
+    if context.provider().has_cluster() {
+        R::warn_of_removal(context, &leaving).await;
     }
     let changing = resolved
         .releases

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use helm_release::{Observation, Options, Spec};
@@ -12,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::Releases;
-use crate::lifecycle::Prior;
+use crate::lifecycle::{Context, Prior};
 
 /// The arguments of a resource that owns one release or several.
 pub(crate) trait ReleaseSet: Object {
@@ -42,6 +43,28 @@ pub(crate) trait ReleaseSet: Object {
     /// Whether the release `key` is installed only after `other`, and uninstalled before it.
     fn follows(&self, _key: Self::Key, _other: Self::Key) -> bool {
         false
+    }
+
+    /// Whether the release `key` is uninstalled only after `other`.
+    fn outlives(&self, key: Self::Key, other: Self::Key) -> bool {
+        self.follows(other, key)
+    }
+
+    /// How long the release `key` has to run on after those among `leaving` that it outlives.
+    fn grace_period(
+        _context: &Context,
+        _key: Self::Key,
+        _leaving: &BTreeMap<Self::Key, ReleaseId>,
+    ) -> impl Future<Output = Duration> + Send {
+        async { Duration::ZERO }
+    }
+
+    /// Warns in a plan of what else suffers when these releases are uninstalled for good.
+    fn warn_of_removal(
+        _context: &Context,
+        _leaving: &BTreeMap<Self::Key, ReleaseId>,
+    ) -> impl Future<Output = ()> + Send {
+        async {}
     }
 
     fn validate(_config: &Partial<Self>, _report: &Report) {}

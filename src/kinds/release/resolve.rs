@@ -66,7 +66,9 @@ pub(super) async fn resolve<R: ReleaseSet>(
         else {
             return Ok(None);
         };
-        let engine = arguments.engine(context, key, &declared.id);
+        let mut engine = arguments.engine(context, key, &declared.id);
+        // A plan still finds the objects of a release that moves, which the apply uninstalls first.
+        engine.options.take_ownership |= planned.is_none() && remaining.contains_key(&key);
         let task = ResolvedRelease::new(
             engine,
             declared,

@@ -319,6 +319,11 @@ impl Addon {
             || matches!(self, Self::CertManager | Self::VpcCni)
     }
 
+    /// Whether external-dns may make records for its Ingress or its load balancer.
+    pub(super) fn has_dns_records(self) -> bool {
+        self.exposure().is_some() || self.usual_entry().creates.contains(&Intercepted::Ingress)
+    }
+
     pub(super) fn exposure(self) -> Option<Exposure> {
         match self {
             Self::IngressAdmin => Some(Exposure::Admin),

@@ -3,13 +3,15 @@
 mod arguments;
 mod catalogue;
 mod outputs;
+mod removal;
 #[cfg(test)]
 mod tests;
 mod values;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow};
 use helm_chart::Values;
 use helm_release::{Options, Spec};
 use helm_source::ChartRef;
@@ -21,7 +23,7 @@ use self::arguments::{Override, Selection};
 use self::catalogue::{Addon, Pinned};
 use self::outputs::Outputs;
 use crate::kinds::release::{ChartChoice, DeclaredRelease, ReleaseId, ReleaseSet, Releases};
-use crate::lifecycle::Prior;
+use crate::lifecycle::{Context, Prior};
 
 /// Marks a release as an add-on. A failed create saves no state, and the next one knows its own
 /// releases by this.
@@ -75,12 +77,29 @@ impl ReleaseSet for ClusterAddons {
             create_namespace: true,
             wait: shared.wait || is_needed,
             upgrade_install: self.upgrade_install,
+            keeps_adopted: true,
             ..shared
         }
     }
 
     fn follows(&self, addon: Addon, other: Addon) -> bool {
         addon.follows(other, self)
+    }
+
+    fn outlives(&self, addon: Addon, other: Addon) -> bool {
+        other.follows(addon, self) || addon == Addon::ExternalDns && other.has_dns_records()
+    }
+
+    async fn grace_period(
+        context: &Context,
+        addon: Addon,
+        leaving: &BTreeMap<Addon, ReleaseId>,
+    ) -> Duration {
+        removal::grace_period(context, addon, leaving).await
+    }
+
+    async fn warn_of_removal(context: &Context, leaving: &BTreeMap<Addon, ReleaseId>) {
+        removal::warn_of_stranded_load_balancers(context, leaving).await;
     }
 
     fn validate(config: &Partial<Self>, report: &Report) {

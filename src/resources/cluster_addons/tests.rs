@@ -136,6 +136,10 @@ fn the_consoles_are_open_to_everyone_only_when_that_is_written() {
                 annotations["service.beta.kubernetes.io/aws-load-balancer-ssl-cert"],
                 CERTIFICATE
             );
+            assert_eq!(
+                annotations["service.beta.kubernetes.io/aws-load-balancer-ssl-negotiation-policy"],
+                "ELBSecurityPolicy-TLS13-1-2-2021-06"
+            );
         }
     }
     let elsewhere = values(
@@ -150,6 +154,57 @@ fn the_consoles_are_open_to_everyone_only_when_that_is_written() {
         elsewhere["providers"]["kubernetesIngress"]["ingressClass"],
         "traefik"
     );
+}
+
+#[test]
+fn off_aws_the_controller_redirects_the_consoles_and_enforces_the_whitelist() {
+    let of = |addon, controller: &str, default: Value| {
+        let admin =
+            json!({"domain": "admin.test", "whitelist": ["192.0.2.0/24", "198.51.100.7/32"]});
+        values(
+            addon,
+            json!({"ingress": {"controller": controller, "admin": admin, "default": {"domain": "a.test", "whitelist": default}}}),
+        )
+    };
+    assert_eq!(
+        of(Addon::IngressAdmin, "nginx", Value::Null)["controller"]["config"],
+        json!({"force-ssl-redirect": "true", "whitelist-source-range": "192.0.2.0/24,198.51.100.7/32"})
+    );
+    let admin = of(Addon::IngressAdmin, "traefik", Value::Null);
+    assert_eq!(
+        admin["ports"]["web"]["http"]["redirections"]["entryPoint"]["scheme"],
+        "https"
+    );
+    assert_eq!(
+        admin["ports"]["websecure"]["http"]["middlewares"],
+        json!(["whitelist@file"])
+    );
+    assert_eq!(
+        admin["providers"]["file"]["content"]["http"]["middlewares"]["whitelist"]["ipAllowList"]["sourceRange"],
+        json!(["192.0.2.0/24", "198.51.100.7/32"])
+    );
+
+    assert_eq!(
+        of(Addon::IngressDefault, "traefik", Value::Null)["ports"],
+        Value::Null
+    );
+    assert_eq!(
+        of(Addon::IngressDefault, "traefik", json!(["192.0.2.0/24"]))["ports"]["web"]["http"],
+        json!({"middlewares": ["whitelist@file"]})
+    );
+}
+
+#[test]
+fn the_cni_annotates_pods_only_for_calico() {
+    let annotates = |only: &[&str]| {
+        values(
+            Addon::VpcCni,
+            json!({"region": "eu-west-1", "addons": {"only": only}}),
+        )["env"]["ANNOTATE_POD_IP"]
+            .clone()
+    };
+    assert_eq!(annotates(&["vpc_cni", "calico"]), "true");
+    assert_eq!(annotates(&["vpc_cni"]), Value::Null);
 }
 
 #[test]

@@ -113,6 +113,7 @@ impl HelmRelease {
             .at(Self::VALUES_WO)?;
         Ok(Spec {
             values: self.naming.complete(self.given.merged()?)?,
+            optional_values: self.naming.implied_keys()?,
             write_only: if write_only.is_empty() {
                 WriteOnly::None
             } else {

@@ -203,6 +203,32 @@ fn arguments_may_be_unknown_until_the_apply() {
 }
 
 #[test]
+fn gvc_sets_no_value_that_the_schema_forbids() {
+    let ns = Namespace::new("gvc-schema");
+    let tf = tofu(&ns);
+    let schema = json!({"type": "object", "additionalProperties": false, "properties": {"word": {"type": "string"}}});
+    let map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: strict}}";
+    tf.chart(
+        &Chart::new("strict")
+            .file("values.schema.json", schema.to_string())
+            .template("map.yaml", map),
+    );
+    let write = |values: &str| {
+        let arguments = format!(
+            "name = \"web\"\ngvc = var.namespace\nchart = \"./charts/strict\"\nvalues = [\"{values}\"]"
+        );
+        tf.write(format!("resource \"windlass_helm_release\" \"it\" {{\n{arguments}\n}}\ndata \"windlass_helm_template\" \"it\" {{\n{arguments}\n}}"));
+    };
+    write("word: hello");
+    tf.apply();
+    tf.assert_empty_plan();
+    assert_eq!(stored_values(&ns), json!({"word": "hello"}));
+
+    write("cpln: {org: mine}");
+    tf.plan_error().assert_contains("cpln");
+}
+
+#[test]
 fn gvc_is_the_namespace_and_a_value() {
     let (ns, other) = (Namespace::new("gvc"), Namespace::new("gvc"));
     let tf = tofu(&ns);

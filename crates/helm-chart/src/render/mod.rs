@@ -17,7 +17,8 @@ use crate::limits::Budget;
 use crate::metadata::in_range;
 use crate::resolve::{Resolved, Resolver};
 use crate::{
-    Chart, Cluster, Consulted, Document, Error, Patch, PostRenderer, RenderError, Rendered, Values,
+    Chart, Cluster, Consulted, Document, Error, KeyPath, Patch, PostRenderer, RenderError,
+    Rendered, Values,
 };
 use relay::{Closing, Relay};
 
@@ -100,6 +101,29 @@ impl Chart {
                 .join()
                 .unwrap_or_else(|panic| panic::resume_unwind(panic))
         })
+    }
+
+    /// Takes the `optional` keys out of `values`, if the chart's schema refuses the values only because of those.
+    pub fn without_forbidden(&self, values: Values, optional: &[KeyPath]) -> Values {
+        if optional.is_empty() {
+            return values;
+        }
+        let mut fewer = values.clone();
+        for path in optional {
+            fewer.remove(path);
+        }
+        let accepts = |values| {
+            let mut resolver = Resolver::new();
+            let chart = resolver.resolve(self, values);
+            chart.is_ok_and(|chart| resolver.final_values(&chart, values).is_ok())
+        };
+        let is_forbidden = thread::scope(|scope| {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            let worker = builder.spawn_scoped(scope, || !accepts(&values) && accepts(&fewer));
+            // Whatever stopped the check will stop the render too, which reports it.
+            worker.is_ok_and(|worker| worker.join().unwrap_or(false))
+        });
+        if is_forbidden { fewer } else { values }
     }
 
     fn render_here(

@@ -20,7 +20,7 @@ use crate::observe::{Inspection, Observation};
 use crate::state::ObservedRevision;
 use crate::status::Status;
 use crate::storage::{History, Lease, Record, RecordMeta, Revision, StringMap};
-use crate::{crds, hooks, ownership};
+use crate::{adoption, crds, hooks, ownership};
 
 /// One revision on its way into the cluster.
 pub(crate) struct Rollout {
@@ -97,6 +97,9 @@ impl Rollout {
         earlier: &[Revision],
     ) -> Result<(), Error> {
         let [before, after] = self.hook_events();
+        if cx.options.keeps_adopted {
+            adoption::keep_existing(cx, self, earlier).await?;
+        }
         self.written_crds
             .merge(crds::apply(cx, preflight.crds).await?);
         hooks::sweep(cx, earlier, &self.record.hooks).await?;

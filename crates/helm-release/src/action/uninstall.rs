@@ -10,11 +10,11 @@ use super::unlock::{lock, unlocked_history};
 use crate::context::Context;
 use crate::error::Error;
 use crate::history::{list_records, read_history};
-use crate::hooks;
 use crate::marks::{RESOURCE_POLICY, is_kept};
 use crate::ownership::is_taken_over;
 use crate::status::Status;
 use crate::storage::{History, Lease, StoredHook};
+use crate::{adoption, hooks};
 
 /// This annotation says how far an uninstall got. Once objects have been deleted, the pre-delete hooks may lack what
 /// they need to run again.
@@ -129,11 +129,7 @@ pub(crate) async fn data_at_stake(cx: &Context<'_>) -> Result<Vec<ObjectRef>, Er
 /// Returns the objects to delete, and those that the manifest says to keep.
 fn divide_objects(cx: &Context<'_>, history: &History) -> (Inventory, Vec<ObjectRef>) {
     // `kube-ops` reads the resource policy from the live objects. Helm reads it from the manifest, so that counts too.
-    let manifests = history.active.iter().map(|revision| &revision.manifest);
-    let declared: Vec<_> = manifests
-        .flat_map(|manifest| manifest.iter().cloned())
-        .collect();
-    let declared = ObjectIndex::new(&declared, cx.namespace());
+    let declared = declared_objects(cx, history);
     let stays = |object: &ObjectRef| declared.get(object).is_some_and(is_kept);
     let mut inventory = cx.last_applied.inventory(history, cx.namespace());
     let kept = inventory.objects().filter(|o| stays(o)).cloned().collect();
@@ -141,11 +137,35 @@ fn divide_objects(cx: &Context<'_>, history: &History) -> (Inventory, Vec<Object
     (inventory, kept)
 }
 
+fn declared_objects(cx: &Context<'_>, history: &History) -> ObjectIndex {
+    let manifests = history.active.iter().map(|revision| &revision.manifest);
+    let declared: Vec<_> = manifests
+        .flat_map(|manifest| manifest.iter().cloned())
+        .collect();
+    ObjectIndex::new(&declared, cx.namespace())
+}
+
 async fn delete_objects(cx: &Context<'_>, history: &History) -> Result<(), Error> {
-    let (inventory, mut kept) = divide_objects(cx, history);
+    let (inventory, mut kept) = if cx.options.keeps_adopted {
+        // With the policy on the live objects, the gate keeps them and takes the release's marks off.
+        adoption::keep_needed(cx, &declared_objects(cx, history)).await?;
+        let mut inventory = cx.last_applied.inventory(history, cx.namespace());
+        inventory.forget_fingerprints();
+        (inventory, Vec::new())
+    } else {
+        divide_objects(cx, history)
+    };
+    let reason = if cx.options.keeps_data {
+        Reason::Prune
+    } else {
+        Reason::Destroy
+    };
     let (session, rules) = (cx.timed_session(), cx.options.rules(false));
-    let outcome =
-        kube_ops::delete(&session, &inventory, &cx.owner(), &rules, Reason::Destroy).await;
+    let outcome = kube_ops::delete(&session, &inventory, &cx.owner(), &rules, reason).await;
+    let released: Vec<_> = outcome.objects(Action::Released).collect();
+    if !released.is_empty() {
+        cx.warn(format!("These objects stay, because they were adopted, hold data or are marked to be kept:\n{}", listing(released)));
+    }
     kept.extend(outcome.objects(Action::Kept).cloned());
     if !kept.is_empty() {
         cx.warn(format!("These objects stay, because of their {RESOURCE_POLICY} or because they now belong to someone else:\n{}", listing(kept)));

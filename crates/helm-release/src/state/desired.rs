@@ -51,6 +51,7 @@ impl<'a> Desired<'a> {
         let leaves = hidden.leaves_where(|value| !value.is_object());
         let write_only: Vec<_> = leaves.into_iter().map(|(path, _)| path).collect();
         values.merge(hidden);
+        let values = chart.without_forbidden(values, &spec.optional_values);
 
         let mark = RecipeMark {
             recipe: recipe_digest(&chart.digest(), spec),

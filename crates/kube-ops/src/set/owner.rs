@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// This annotation says that an object's owner has let go of it, so that any set may take it up.
-pub(crate) const RELEASED: &str = "windlass.dev/released";
+pub const RELEASED: &str = "windlass.dev/released";
 /// In this annotation an update notes where it is about to add objects.
 pub(crate) const JOURNAL: &str = "windlass.dev/adding";
 /// The note has a manager of its own, so that the next apply does not remove it.

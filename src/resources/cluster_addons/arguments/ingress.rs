@@ -16,7 +16,7 @@ pub(crate) struct Ingresses {
     /// The program behind both controllers. Defaults to `traefik`; `nginx` is ingress-nginx, which
     /// no longer gets security fixes.
     controller: Option<Controller>,
-    /// The controller of class `admin`, which serves Argo CD and the dashboard. Without a
+    /// The controller of class `admin`, which serves Argo CD and the dashboard over HTTPS. Without a
     /// `whitelist` it is internal, and admits only private addresses.
     admin: Option<Ingress>,
     /// The controller of the cluster's default class, for applications.
@@ -49,7 +49,8 @@ pub(crate) struct Ingress {
     /// Whether its load balancer faces the internet. Defaults to true, except for an admin
     /// controller without a `whitelist`.
     public: Option<bool>,
-    /// The CIDRs that may connect. For the default controller, everyone unless given.
+    /// The CIDRs that may connect. For the default controller, everyone unless given. Without a
+    /// `region` the controller checks them too, so the load balancer has to keep clients' addresses.
     #[attribute(validate = not_empty)]
     whitelist: Option<Vec<Cidr>>,
     /// Whether the AWS load balancer ends TLS with `tls.certificate_arn`, and HTTP redirects to
@@ -83,6 +84,12 @@ pub(crate) struct Gateway<'a> {
     pub(crate) certificate: Option<&'a str>,
     pub(crate) certified_domain: &'a str,
     pub(crate) zone: Option<&'a str>,
+}
+
+impl Gateway<'_> {
+    pub(crate) fn admits_everyone(&self) -> bool {
+        self.whitelist == EVERYONE
+    }
 }
 
 impl Exposure {

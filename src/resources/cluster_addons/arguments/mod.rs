@@ -33,6 +33,7 @@ pub(crate) struct Arguments {
     /// One repository, registry or folder that has every add-on's chart.
     pub(super) chart_mirror: Option<String>,
     /// Takes over a release of an add-on's name that something else installed, and upgrades it.
+    /// The objects that Helm had installed stay when the add-on goes.
     #[attribute(default)]
     pub(super) upgrade_install: bool,
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::ingress::TLS_POLICY;
 use super::service_account;
 use crate::resources::cluster_addons::arguments::{Arguments, Exposure};
 use crate::resources::cluster_addons::catalogue::Addon;
@@ -37,6 +38,14 @@ pub(crate) fn vpc_cni(arguments: &Arguments) -> Value {
         "originalMatchLabels": true,
         "serviceAccount": service_account(arguments, Addon::VpcCni, "aws-node"),
     });
+    if arguments
+        .selection
+        .installed()
+        .any(|addon| addon == Addon::Calico)
+    {
+        // Calico otherwise learns a pod's address from the kubelet, too late for the pod's first connections.
+        values["env"]["ANNOTATE_POD_IP"] = json!("true");
+    }
     let region = arguments.region();
     if REGIONS_OF_THE_USUAL_REGISTRY.contains(&region) {
         values["image"]["region"] = json!(region);
@@ -53,6 +62,7 @@ pub(crate) fn load_balancer_controller(arguments: &Arguments) -> Value {
         "serviceAccount": service_account(arguments, Addon::LoadBalancerController, "aws-lb-controller"),
         // Otherwise each upgrade makes a new CA, and the webhook fails until its pods reload.
         "keepTLSSecret": true,
+        "defaultSSLPolicy": TLS_POLICY,
     });
     if let Some(vpc) = &arguments.vpc_id {
         values["vpcId"] = json!(vpc);
@@ -74,6 +84,8 @@ pub(crate) fn external_dns(arguments: &Arguments) -> Value {
         "env": [{"name": "AWS_DEFAULT_REGION", "value": arguments.region()}],
         // It removes only the records that carry this owner.
         "policy": "sync",
+        // Its next regular run may come too late to remove the records of a deleted Ingress.
+        "triggerLoopOnEvent": true,
         "txtOwnerId": arguments.cluster_name,
         "serviceAccount": service_account(arguments, Addon::ExternalDns, "external-dns"),
     });

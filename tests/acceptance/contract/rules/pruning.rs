@@ -100,7 +100,7 @@ fn a_claim_moves_between_resources_in_either_order(trial: &Trial) {
     let before = trial.site.uid("pvc", "data");
 
     trial.apply(trial.block(First).with_only([]));
-    let other = trial.second_state(manifest(&[config_map("other"), claim("data")]));
+    let other = trial.second_state(manifest(&[config_map("neighbour"), claim("data")]));
     other.apply();
 
     // On the way back, the new owner comes first.
@@ -108,7 +108,7 @@ fn a_claim_moves_between_resources_in_either_order(trial: &Trial) {
         .configure(with_claim())
         .apply_error()
         .assert_contains("second apply");
-    other.write(manifest(&[config_map("other")]));
+    other.write(manifest(&[config_map("neighbour")]));
     other.apply();
     trial.tf.apply();
     other.destroy();

@@ -1,5 +1,7 @@
 //! `windlass_cluster_addons`, with small charts standing in for the real ones.
 
+mod removal;
+
 use std::sync::{Arc, Mutex};
 
 use axum::{Json, Router, routing::post};
@@ -18,7 +20,7 @@ const CONFIGURATION: &str = r#"
       region       = "eu-west-1"
       addons       = { only = keys(var.overrides) }
       ingress      = { default = { domain = "apps.test", enable_tls_termination = false } }
-      role_arns    = { for key in ["ebs_csi", "load_balancer_controller"] : key => "arn:aws:iam::123456789012:role/a" }
+      role_arns    = { for key in ["ebs_csi", "external_dns", "load_balancer_controller"] : key => "arn:aws:iam::123456789012:role/a" }
 
       overrides = {
         for key, override in var.overrides : key => {
