@@ -111,8 +111,8 @@ corpus: .tools/env/installed debug release ## Install, plan and destroy each cha
 	$(XTASK) corpus --provider $(TARGET)/release/$(PROVIDER) "$(CHARTS)" $(ARGS)
 
 .PHONY: addons eks lint-python
-addons: .tools/env/installed debug ## Check each add-on's values against the real charts in CHARTS=dir
-	$(XTASK) addons --provider $(TARGET)/debug/$(PROVIDER) "$(CHARTS)"
+addons: .tools/env/installed .tools/traefik/installed debug ## Check the add-ons with the real charts in CHARTS=dir
+	$(XTASK) addons --provider $(TARGET)/debug/$(PROVIDER) --traefik .tools/traefik/bin/traefik "$(CHARTS)"
 
 eks: .tools/env/installed .tools/aws/installed .tools/moto/installed build ## Test modules/eks against moto
 	$(XTASK) eks --provider $(TARGET)/debug/$(PROVIDER) --python .tools/moto/bin/python

@@ -1,5 +1,7 @@
 //! `make addons`: every add-on with its real chart, on a throwaway cluster.
 
+mod later_changes;
+mod traefik;
 mod unread;
 
 use std::path::PathBuf;
@@ -13,6 +15,9 @@ pub(crate) struct Options {
     /// The provider's binary
     #[arg(long)]
     provider: PathBuf,
+    /// Traefik's binary
+    #[arg(long)]
+    traefik: PathBuf,
     /// A folder with each add-on's chart, unpacked under its own name, at the pinned version
     charts: PathBuf,
 }
@@ -67,6 +72,9 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
         checked.len() == 16,
         "only the two ingress controllers should have changed, among 14"
     );
+
+    later_changes::check(&tf, &cluster, &charts)?;
+    traefik::check(&options.traefik, &cluster, &tf.output("releases"))?;
 
     println!("Destroyed in {:.1?}", tf.destroy().elapsed);
     let releases = cluster
