@@ -273,11 +273,11 @@ async fn confidential_objects_leave_no_digest() {
     it.rules.confidential = true;
     it.apply(&[SECRET]).await;
     it.drift().await;
-    let stored = serde_json::to_string(&it.inventory).unwrap();
-    assert!(
-        !stored.contains("digest") && !stored.contains("stamp"),
-        "{stored}"
-    );
+    let stored = json!(it.inventory);
+    assert!(!stored.to_string().contains("digest"), "{stored}");
+    let metadata = &it.ns.get("secret", "key")["metadata"];
+    let version = json!([metadata["uid"], metadata["resourceVersion"]]);
+    assert_eq!(stored["entries"][0]["stamp"], kube_ops::digest(&version));
 }
 
 #[tokio::test]
