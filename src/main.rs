@@ -22,6 +22,10 @@ use crate::lifecycle::Managed;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1);
+    if arguments.next().is_some_and(|command| command == "migrate") {
+        return migrate::run(arguments);
+    }
     Server::<provider::Windlass>::default()
         .resource::<Managed<Releases<resources::HelmRelease>>>()
         .resource::<Managed<Releases<resources::ClusterAddons>>>()
