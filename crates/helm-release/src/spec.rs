@@ -58,10 +58,14 @@ pub struct Options {
     pub cleanup_on_fail: bool,
     pub disable_hooks: bool,
     pub take_ownership: bool,
-    /// Let a create upgrade a release that someone else installed.
+    /// Take over a release that someone else installed, and upgrade it.
     pub upgrade_install: bool,
-    /// A create also takes over a release whose record has this key of [`Spec::labels`] with the same value.
-    pub owner_label: Option<String>,
+    /// This tells the caller's releases from those of other callers. It must be a valid label value.
+    pub token: Option<String>,
+    /// The caller has imported the release and not applied it since, so any token on it is that of an earlier owner.
+    pub is_imported: bool,
+    /// Let another create resume the release until [`Release::finish`](crate::Release::finish) is called.
+    pub unfinished: bool,
     pub on_drift: OnDrift,
     /// Each hook gets this much time, and so does the rollout of the objects.
     pub timeout: Duration,
@@ -69,6 +73,7 @@ pub struct Options {
     pub max_history: usize,
     pub ignore_fields: Vec<IgnoredField>,
     pub allow_recreate: Vec<String>,
+    pub allow_delete: Vec<String>,
     pub preview: Detail,
     /// The marks by which owners other than Helm releases claim objects.
     pub known_marks: Vec<Mark>,
@@ -85,12 +90,15 @@ impl Default for Options {
             disable_hooks: false,
             take_ownership: false,
             upgrade_install: false,
-            owner_label: None,
+            token: None,
+            is_imported: false,
+            unfinished: false,
             on_drift: OnDrift::Repair,
             timeout: Duration::from_mins(5),
             max_history: 10,
             ignore_fields: Vec::new(),
             allow_recreate: Vec::new(),
+            allow_delete: Vec::new(),
             preview: Detail::Fields,
             known_marks: Vec::new(),
         }
@@ -98,22 +106,18 @@ impl Default for Options {
 }
 
 impl Options {
-    /// The rules for comparing or repairing a stored manifest.
+    /// The rules for a stored manifest.
     pub(crate) fn rules(&self, confidential: bool) -> Rules {
         Rules {
             ignore_fields: self.ignore_fields.clone(),
             take_ownership: self.take_ownership,
             allow_recreate: self.allow_recreate.clone(),
+            allow_delete: self.allow_delete.clone(),
             confidential,
+            // A chart is someone else's code, and Helm 3 only warns of such fields.
+            drops_unknown_fields: true,
+            waits_for_pods: self.wait,
             ..Rules::default()
-        }
-    }
-
-    /// The rules for rolling out a new revision.
-    pub(crate) fn rollout_rules(&self, confidential: bool) -> Rules {
-        Rules {
-            rerun_expired_jobs: true,
-            ..self.rules(confidential)
         }
     }
 }

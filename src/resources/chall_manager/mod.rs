@@ -97,6 +97,8 @@ impl Component for ChallManager {
         };
         Ok(Settings {
             remote: self.has_remote_target().then(remote).transpose()?,
+            // An etcd cluster of another size takes over, and the old one holds nothing but locks.
+            is_disposable: |object| object.is("apps", "StatefulSet"),
             early_failure: self.watch_for_refusal_to_share(),
             ..Settings::default()
         })
@@ -144,10 +146,10 @@ impl Component for ChallManager {
     }
 
     async fn import(session: &Session, id: &str) -> Result<Adopted<Self>> {
-        Ok(Adopted {
-            arguments: import::installation(session, id).await?,
-            managers: Vec::new(),
-        })
+        Ok(Adopted::new(
+            import::installation(session, id).await?,
+            Vec::new(),
+        ))
     }
 }
 

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use kube_client::{Backoff, Session, WriteOptions};
+use kube_ops::Reason;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -39,7 +40,8 @@ pub(crate) struct Lease {
 
 enum Write<'a> {
     Annotations(Value),
-    Record(&'a Record),
+    /// The record, and labels to add to it.
+    Record(&'a Record, &'a StringMap),
 }
 
 impl Lease {
@@ -155,9 +157,13 @@ impl Lease {
         with_grace(&cancel, TAKING_GRACE, write).await
     }
 
-    /// Releases the lock by storing the revision's final status.
-    pub(crate) async fn finish(self, record: &Record) -> Result<RecordMeta, Error> {
-        self.end(Write::Record(record)).await
+    /// Releases the lock by storing the revision's final status, and adding `labels`.
+    pub(crate) async fn finish(
+        self,
+        record: &Record,
+        labels: &StringMap,
+    ) -> Result<RecordMeta, Error> {
+        self.end(Write::Record(record, labels)).await
     }
 
     /// Releases the lock of an uninstall that has to be resumed.
@@ -168,7 +174,8 @@ impl Lease {
     /// Releases the lock by deleting its record.
     pub(crate) async fn discard(self) -> Result<(), Error> {
         let session = self.session.detached(self.timeout);
-        let deletion = self.store.delete(&session, [self.meta.revision]);
+        let record = [self.meta];
+        let deletion = self.store.delete(&session, &record, Reason::Undo);
         with_grace(&self.cancel, ENDING_GRACE, deletion).await
     }
 
@@ -183,8 +190,15 @@ impl Lease {
         let (store, holder) = (&self.store, Some(self.holder.as_str()));
         loop {
             let attempt = match &write {
-                Write::Annotations(changes) => store.annotate(&session, &self.meta, changes).await,
-                Write::Record(record) => store.replace(&session, &self.meta, record, holder).await,
+                Write::Annotations(changes) => {
+                    let version = &self.meta.resource_version;
+                    let patch = json!({"resourceVersion": version, "annotations": changes});
+                    store.patch(&session, self.meta.revision, patch).await
+                }
+                Write::Record(record, labels) => {
+                    self.meta.labels.extend(StringMap::clone(labels));
+                    store.replace(&session, &self.meta, record, holder).await
+                }
             };
             let current = match attempt {
                 Ok(meta) => {

@@ -47,11 +47,22 @@ impl Caller {
             driver: Driver::Secret,
             chart,
             spec: Spec::default(),
-            options: Options::default(),
+            options: Options {
+                token: Some(uuid::Uuid::new_v4().to_string()),
+                ..Options::default()
+            },
             call,
             last_applied: None,
             secrets,
         }
+    }
+
+    /// Another resource with the same arguments, which has its own token and no state.
+    pub(crate) fn twin(&self) -> Self {
+        let mut twin = self.clone();
+        twin.options.token = Some(uuid::Uuid::new_v4().to_string());
+        twin.last_applied = None;
+        twin
     }
 
     pub(crate) fn set(&mut self, yaml: &str) -> &mut Self {
@@ -94,7 +105,10 @@ impl Caller {
             &self.fresh_call(),
         ));
         match &result {
-            Ok(converged) => self.remember(&converged.observation),
+            Ok(converged) => {
+                self.options.is_imported = false;
+                self.remember(&converged.observation);
+            }
             Err(Failure {
                 observation: Some(observation),
                 ..
@@ -135,6 +149,7 @@ impl Caller {
 
     /// If nothing has been applied yet, this is an import.
     pub(crate) fn try_observe(&mut self) -> Result<Option<Observation>, Error> {
+        self.options.is_imported |= self.last_applied.is_none();
         let observation = block_on(self.release().observe(
             &self.last_applied.clone().unwrap_or_default(),
             &self.options,
@@ -187,6 +202,29 @@ impl Caller {
         let converged = result.map_err(|failure| failure.error.to_string())?;
         self.remember(&converged.observation);
         Ok(())
+    }
+
+    pub(crate) fn check_vacant(&self) -> Result<(), Error> {
+        block_on(
+            self.release()
+                .check_vacant(&self.options, &self.fresh_call()),
+        )
+    }
+
+    pub(crate) fn finish(&mut self) -> Result<(), Error> {
+        let (last_applied, call) = (self.last_applied.as_ref().unwrap(), self.fresh_call());
+        let finished = block_on(self.release().finish(last_applied, &self.options, &call))?;
+        self.last_applied = Some(finished);
+        Ok(())
+    }
+
+    pub(crate) fn data_at_stake(&self) -> Vec<String> {
+        let (last_applied, call) = (self.last_applied.as_ref().unwrap(), self.fresh_call());
+        let data = block_on(
+            self.release()
+                .data_at_stake(last_applied, &self.options, &call),
+        );
+        data.unwrap().into_iter().map(|it| it.name).collect()
     }
 
     pub(crate) fn uninstall(&self) -> Result<Vec<String>, Error> {

@@ -8,13 +8,16 @@
 )]
 
 mod caller;
+mod compatibility;
 mod crds;
+mod data;
 mod failure;
 mod hand_over;
 mod hooks;
 mod identity;
 mod lifecycle;
 mod locks;
+mod ownership;
 mod planning;
 mod speed;
 mod values;

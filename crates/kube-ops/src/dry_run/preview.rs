@@ -5,8 +5,9 @@ use std::{collections::BTreeMap, fmt};
 use kube_client::{ObjectKey, ObjectRef};
 use serde_json::Value;
 
+use super::DryRun;
 use crate::{
-    diff::{FieldChange, changes},
+    diff::{Detail, FieldChange, changes, may_show},
     field_path::FieldPath,
     object::{Object, ObjectIndex},
     set::{Inventory, Owner, Rules, apply_body},
@@ -15,41 +16,6 @@ use crate::{
 const MOST_OBJECTS: usize = 200;
 const MOST_FIELDS: usize = 20;
 const LONGEST_VALUE: usize = 200;
-
-/// A field with one of these names holds no secret.
-const PLAIN_FIELDS: [&str; 16] = [
-    "apiVersion",
-    "app.kubernetes.io/version",
-    "containerPort",
-    "helm.sh/chart",
-    "image",
-    "imagePullPolicy",
-    "maxReplicas",
-    "maxUnavailable",
-    "minAvailable",
-    "minReplicas",
-    "port",
-    "replicas",
-    "schedule",
-    "storageClassName",
-    "suspend",
-    "targetPort",
-];
-/// Nor does a field directly below one of these.
-const PLAIN_PARENTS: [&str; 3] = ["hard", "limits", "requests"];
-/// Below these, the names are the user's and say nothing of the values.
-const FREE_FORM: [&str; 4] = ["annotations", "binaryData", "data", "stringData"];
-
-/// How much a preview shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Detail {
-    Off,
-    /// Shows field paths, with values only where they cannot be secret.
-    #[default]
-    Fields,
-    /// Shows every value but a Secret's.
-    Full,
-}
 
 /// The objects that an apply adds, changes and removes.
 #[derive(Clone, Debug, Default)]
@@ -63,7 +29,9 @@ pub struct Preview {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
+    RemovedWithData,
     Recreated,
+    Kept,
     Removed,
     Changed,
     Added,
@@ -114,13 +82,27 @@ impl Preview {
         self
     }
 
-    /// Says that these objects are deleted and created again.
-    pub fn recreating(mut self, objects: &[ObjectRef]) -> Self {
-        for object in objects.iter().filter(|_| self.detail != Detail::Off) {
-            self.objects
-                .entry(object.key())
-                .or_insert_with(|| (object.clone(), Fate::Changed, Vec::new()))
-                .1 = Fate::Recreated;
+    /// Says which objects are recreated, and what becomes of those that leave the set and hold data.
+    pub fn with_dry_run(mut self, dry_run: &DryRun) -> Self {
+        let fates = [
+            (&dry_run.recreated, Fate::Recreated),
+            (&dry_run.kept, Fate::Kept),
+            (&dry_run.deleted_data, Fate::RemovedWithData),
+        ];
+        for (objects, fate) in fates.into_iter().filter(|_| self.detail != Detail::Off) {
+            for object in objects {
+                // A custom resource that turned out to be cluster-scoped is listed with a namespace so far.
+                let is_same = |listed: &ObjectRef| {
+                    listed.key() == object.key() || listed.without_namespace().key() == object.key()
+                };
+                let listed = self
+                    .objects
+                    .extract_if(.., |_, (listed, ..)| is_same(listed))
+                    .next();
+                let fields = listed.map(|(_, (.., fields))| fields).unwrap_or_default();
+                self.objects
+                    .insert(object.key(), (object.clone(), fate, fields));
+            }
         }
         self
     }
@@ -171,8 +153,10 @@ impl Preview {
             })
         };
         let shows = |change: &FieldChange| {
-            let is_secret = rules.confidential || new.is_secret() && !is_label(change);
-            !is_secret && (self.detail == Detail::Full || is_plain(change))
+            !rules.confidential
+                && [change.old, change.new]
+                    .iter()
+                    .all(|value| may_show(reference, &change.path, value, self.detail))
         };
         let changes = changes(&old_body, &new_body);
         let lines = changes
@@ -190,24 +174,6 @@ impl Preview {
             });
         lines.collect()
     }
-}
-
-fn is_label(change: &FieldChange) -> bool {
-    change.path.names().starts_with(&["metadata", "labels"])
-}
-
-fn is_plain(change: &FieldChange) -> bool {
-    let names = change.path.names();
-    let is_scalar = |value: &Value| !value.is_object() && !value.is_array();
-    let is_known = match names[..] {
-        [.., parent, _] if PLAIN_PARENTS.contains(&parent) => true,
-        [.., name] => PLAIN_FIELDS.contains(&name),
-        [] => false,
-    };
-    is_known
-        && is_scalar(change.old)
-        && is_scalar(change.new)
-        && !names.iter().any(|name| FREE_FORM.contains(name))
 }
 
 /// A long value is not cut short, since part of a secret would no longer be recognised and hidden.
@@ -246,7 +212,7 @@ impl fmt::Display for Preview {
                 f,
                 "Objects: {} added, {changed} changed, {} removed.",
                 count(Fate::Added),
-                count(Fate::Removed)
+                count(Fate::Removed) + count(Fate::RemovedWithData)
             )?;
         }
         for (object, fate, fields) in objects.iter().take(MOST_OBJECTS) {
@@ -254,6 +220,14 @@ impl fmt::Display for Preview {
                 Fate::Added => write!(f, "\n  + {object}")?,
                 Fate::Changed => write!(f, "\n  ~ {object}")?,
                 Fate::Removed => write!(f, "\n  - {object}")?,
+                Fate::RemovedWithData => write!(
+                    f,
+                    "\n  - {object} is deleted with its data, since allow_delete lists it"
+                )?,
+                Fate::Kept => write!(
+                    f,
+                    "\n  = {object} is kept in the cluster, and is no longer managed here"
+                )?,
                 Fate::Recreated => write!(
                     f,
                     "\n  ! {object} is recreated: a field of it cannot change in place"
