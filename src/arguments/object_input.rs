@@ -38,6 +38,10 @@ impl ObjectInput {
         self.yaml.is_some() || self.object.is_some()
     }
 
+    pub(crate) fn is_in_hcl(&self) -> bool {
+        self.object.is_some()
+    }
+
     pub(crate) fn objects(&self) -> Result<Vec<Object>> {
         match (&self.yaml, &self.object) {
             (Some(yaml), _) => yaml.objects().at(Self::YAML),
@@ -105,7 +109,7 @@ impl ObjectInput {
 
 fn printed_secret() -> Diagnostic {
     Diagnostic::new("The plan would print a Secret's data")
-        .detail("Write `yaml = yamlencode({ ... })`, which the plan hides. A manifest can also use `yaml_wo`, which is not stored either.")
+        .detail("In a manifest, give the data in `secret_data` or `secret_data_wo`. Or write `yaml = yamlencode({ ... })`, which the plan hides.")
         .at(ObjectInput::OBJECT)
 }
 

@@ -12,11 +12,13 @@ mod crds;
 mod examples;
 mod helm_release;
 mod manifest;
+mod migrate;
 mod object;
 mod patch;
 mod process;
 mod project;
 mod proxies;
+mod secret_data;
 mod settings;
 mod stored_state;
 

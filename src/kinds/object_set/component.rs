@@ -96,6 +96,8 @@ pub(crate) struct Settings {
     pub(crate) field_manager: String,
     /// The version of the objects, if they come from a write-only argument. Stored arguments then give none.
     pub(crate) write_only_version: Option<u64>,
+    /// The one Secret without its data, if only that data is write-only.
+    pub(crate) write_only_secret: Option<Object>,
     /// The objects for a second cluster, which are applied first and destroyed last.
     pub(crate) remote: Option<Remote>,
     /// Picks the objects whose data is of no use once they leave the set, and that are therefore pruned.
@@ -117,6 +119,7 @@ impl Default for Settings {
             namespace: DEFAULT_NAMESPACE.to_owned(),
             field_manager: "windlass".to_owned(),
             write_only_version: None,
+            write_only_secret: None,
             remote: None,
             is_disposable: |_| false,
             wait_for: Vec::new(),
@@ -132,20 +135,25 @@ pub(crate) struct Remote {
 }
 
 /// What an import or a move found.
-pub(crate) struct Adopted<C> {
+pub(crate) struct Adopted<C: Component> {
     pub(crate) arguments: C,
     /// The field managers that have written the objects so far. Their fields become ours.
     pub(crate) managers: Vec<String>,
     /// The Secrets that `arguments` declare without their data.
     pub(crate) unread_secrets: Vec<ObjectRef>,
+    pub(crate) facts: C::Facts,
+    /// Whether `arguments` say only which objects are meant, and nothing of their fields.
+    pub(crate) is_outline: bool,
 }
 
-impl<C> Adopted<C> {
+impl<C: Component> Adopted<C> {
     pub(crate) fn new(arguments: C, managers: Vec<String>) -> Self {
         Self {
             arguments,
             managers,
             unread_secrets: Vec::new(),
+            facts: C::Facts::default(),
+            is_outline: false,
         }
     }
 }

@@ -30,10 +30,11 @@ pub(super) async fn converge<C: Component>(
     arguments: &Objects<C>,
     context: &Context,
     action: Action,
-    is_create: bool,
+    previous: Option<&Objects<C>>,
     state: StateMut<'_, Objects<C>>,
 ) -> Result<()> {
     let (component, session) = (&arguments.component, context.session()?);
+    let is_create = previous.is_none();
     if is_create {
         *state.outputs = Outputs::new(component)?;
         PROVIDER_VERSION.clone_into(&mut state.private.compared_by);
@@ -48,6 +49,8 @@ pub(super) async fn converge<C: Component>(
     let mut untouched = Vec::new();
     if action == Action::Repair && desired.rules.confidential {
         untouched = narrow_to_drifted(&mut desired).await?;
+    } else if let Some(previous) = previous.filter(|_| state.drift.is_empty()) {
+        desired.keep_write_only_data(&previous.component.settings()?);
     }
     let mut written = Vec::new();
     let result = apply(arguments, &desired, &private.facts, &mut written).await;
@@ -74,6 +77,10 @@ pub(super) async fn converge<C: Component>(
         Err(error) => return Err(give_up(component, &desired, &written, error).await),
     };
     private.predecessors.clear();
+    private.is_outline = false;
+    private
+        .unread_secrets
+        .retain(|secret| desired.lacks_data(secret));
     state.drift.clear();
     Ok(())
 }

@@ -117,6 +117,23 @@ impl<'a> Desired<'a> {
         ObjectIndex::new(&objects.collect::<Vec<_>>(), &self.settings.namespace)
     }
 
+    /// Write-only data is sent only with a new version, also when the rest of its Secret changes.
+    pub(super) fn keep_write_only_data(&mut self, previous: &Settings) {
+        let is_same = previous.write_only_secret.is_some()
+            && previous.write_only_version == self.settings.write_only_version;
+        let secret = self.settings.write_only_secret.as_ref().filter(|_| is_same);
+        self.rules
+            .ignore_fields
+            .extend(secret.map(|secret| data_of(&secret.reference())));
+    }
+
+    pub(super) fn lacks_data(&self, secret: &ObjectRef) -> bool {
+        let mut objects = self.parts.iter().flat_map(|part| &part.set.objects);
+        objects.any(|object| {
+            object.is_secret() && object.name() == secret.name && object.secret_values().is_empty()
+        })
+    }
+
     pub(super) fn session(&self, location: Location) -> Result<Session> {
         let (Location::Remote, Some(remote)) = (location, &self.settings.remote) else {
             return self.context.session();
@@ -164,15 +181,15 @@ fn unread_data(set: &ObjectSet, secrets: &[ObjectRef]) -> Vec<IgnoredField> {
             .get(secret)
             .is_some_and(|declared| declared.secret_values().is_empty())
     };
-    let ignored = secrets
-        .iter()
-        .filter(lacks_data)
-        .map(|secret| IgnoredField {
-            kind: Some(secret.kind.clone()),
-            name: Some(secret.name.clone()),
-            path: FieldPath::of_fields(&["data"]),
-        });
-    ignored.collect()
+    secrets.iter().filter(lacks_data).map(data_of).collect()
+}
+
+fn data_of(secret: &ObjectRef) -> IgnoredField {
+    IgnoredField {
+        kind: Some(secret.kind.clone()),
+        name: Some(secret.name.clone()),
+        path: FieldPath::of_fields(&["data"]),
+    }
 }
 
 /// Whether `new` calls for other objects than `old` did.
@@ -181,7 +198,10 @@ pub(super) fn differs<C: Component>(new: &C, old: &C, facts: &C::Facts) -> Resul
         return Ok(false);
     }
     let (now, before) = (new.settings()?, old.settings()?);
-    if now.namespace != before.namespace || now.write_only_version != before.write_only_version {
+    if now.namespace != before.namespace
+        || now.write_only_version != before.write_only_version
+        || now.write_only_secret != before.write_only_secret
+    {
         return Ok(true);
     }
     // Write-only objects count as changed only when their version does.

@@ -29,6 +29,8 @@ pub(super) fn adopt<C: Component>(adopted: Adopted<C>) -> Result<Imported<Object
         private: Private {
             predecessors: adopted.managers,
             unread_secrets: adopted.unread_secrets,
+            facts: adopted.facts,
+            is_outline: adopted.is_outline,
             ..Private::default()
         },
         needs_apply: true,

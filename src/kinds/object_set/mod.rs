@@ -51,6 +51,9 @@ pub(crate) struct Private<F> {
     /// The Secrets whose data an import left unread. It stays as it is until the arguments give some.
     #[serde(default)]
     unread_secrets: Vec<ObjectRef>,
+    /// Whether the stored arguments say only which objects are meant, as they do until a move is applied.
+    #[serde(default)]
+    is_outline: bool,
     /// The version of the provider that last compared the objects. Another may build them differently.
     compared_by: String,
 }
@@ -110,7 +113,7 @@ impl<C: Component> Kind for Objects<C> {
         previous: Option<&Self>,
         state: StateMut<'_, Self>,
     ) -> Result<()> {
-        converge::converge(self, context, action, previous.is_none(), state).await
+        converge::converge(self, context, action, previous, state).await
     }
 
     async fn observe(&self, context: &Context, state: StateMut<'_, Self>) -> Result<Presence> {

@@ -4,6 +4,7 @@ use anyhow::Result;
 use kube_ops::{DryRun, Error, ObjectIndex};
 
 use super::desired::{Desired, Location};
+use super::observe::find_drift;
 use super::{Component, Facts, Objects, Outputs, Private};
 use crate::kinds::marks;
 use crate::lifecycle::{Action, Context, Preview, Prior, list_under};
@@ -41,6 +42,7 @@ pub(super) async fn preview<C: Component>(
     let dry_runs = dry_run(&desired).await?;
 
     let (old, predicate) = match prior {
+        Some(_) if private.is_outline => (desired.index(), "will be updated"),
         Some(prior) => (Desired::new(context, prior)?.index(), "will be updated"),
         None => (ObjectIndex::default(), "will be created"),
     };
@@ -52,10 +54,20 @@ pub(super) async fn preview<C: Component>(
     for part in &desired.parts {
         changes = changes.with_inventory(&part.inventory);
     }
+    let mut paragraphs = Vec::from_iter((!changes.is_empty()).then(|| changes.to_string()));
+    if private.is_outline && context.provider().has_cluster() {
+        for part in &desired.parts {
+            let heading = "These fields differ from the configuration, and will be changed:";
+            paragraphs.extend(list_under(
+                heading,
+                find_drift(&desired, part).await?.lines(),
+            ));
+        }
+    }
     Ok(Preview {
         subject: desired.subject,
         predicate,
-        paragraphs: Vec::from_iter((!changes.is_empty()).then(|| changes.to_string())),
+        paragraphs,
     })
 }
 

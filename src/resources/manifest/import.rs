@@ -7,7 +7,7 @@ use kube_ops::{Declared, Object, listing, parse_objects};
 use protocol::{Diagnostic, Moved, Object as _, Report};
 use serde_json::{Value, json};
 
-use super::Manifest;
+use super::{Manifest, typed};
 use crate::kinds::marks;
 use crate::kinds::object_set::Adopted;
 
@@ -108,7 +108,7 @@ pub(super) fn move_from(source: &Moved, report: &Report) -> Result<Option<Adopte
                 ],
             )
         }
-        _ => return Ok(None),
+        _ => return typed::move_from(source),
     };
     adopted(&objects, managers.into_iter().map(str::to_owned).collect()).map(Some)
 }

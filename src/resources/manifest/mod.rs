@@ -1,12 +1,18 @@
 //! `windlass_manifest`.
 
 mod import;
+mod inherited;
+mod secret_data;
+mod typed;
 
 use anyhow::{Result, bail, ensure};
 use kube_client::{DEFAULT_NAMESPACE, ObjectRef, Session};
 use kube_ops::{Object, WaitFor};
 use protocol::{At, Diagnostic, Model, Moved, Partial, Report};
+use serde_json::Value;
 
+use self::inherited::Inherited;
+use self::secret_data::SecretData;
 use crate::arguments::{Documents, Expectation, ObjectInput, object_id};
 use crate::kinds::object_set::{Adopted, Component, Settings};
 use crate::validated::{DnsLabel, FieldManager};
@@ -21,6 +27,8 @@ use crate::validated::{DnsLabel, FieldManager};
 pub(crate) struct Manifest {
     #[attribute(flatten)]
     input: ObjectInput,
+    #[attribute(flatten)]
+    secret: SecretData,
     /// Like `yaml`, but never stored in state or in a plan. Drift then sees which fields someone else
     /// has taken, and a repair sends those objects again.
     #[attribute(write_only)]
@@ -54,10 +62,10 @@ impl Component for Manifest {
     const NOUN: &'static str = "Manifest";
 
     type Outputs = ();
-    type Facts = ();
+    type Facts = Inherited;
 
     fn id(&self) -> Result<String> {
-        let (objects, references) = (self.objects(&())?, self.references()?);
+        let (objects, references) = (self.declared()?, self.references()?);
         let (Some(object), [first, rest @ ..]) = (objects.first(), &references[..]) else {
             bail!("The manifest has no objects");
         };
@@ -75,19 +83,27 @@ impl Component for Manifest {
         })
     }
 
-    fn objects(&self, (): &()) -> Result<Vec<Object>> {
-        match &self.yaml_wo {
-            Some(yaml) => yaml.objects().at(Self::YAML_WO),
-            // Stored arguments lack the write-only one, and then give no objects.
-            None => self.input.objects(),
-        }
+    fn objects(&self, inherited: &Inherited) -> Result<Vec<Object>> {
+        let complete = |object| {
+            let object = inherited.complete(self.secret.add_to(object)?)?;
+            if self.input.is_in_hcl() {
+                without_nulls(object)
+            } else {
+                Ok(object)
+            }
+        };
+        self.declared()?.into_iter().map(complete).collect()
     }
 
     fn settings(&self) -> Result<Settings> {
         Ok(Settings {
             namespace: self.namespace.to_string(),
             field_manager: self.field_manager.to_string(),
-            write_only_version: self.yaml_wo_version,
+            write_only_version: self.yaml_wo_version.or(self.secret.secret_data_wo_version),
+            write_only_secret: match self.secret.secret_data_wo_version {
+                Some(_) => self.declared()?.pop(),
+                None => None,
+            },
             wait_for: self
                 .wait_for
                 .iter()
@@ -113,6 +129,7 @@ impl Component for Manifest {
                     .at(Self::YAML_WO_VERSION)
             );
         }
+        SecretData::validate(&config.part(Self::SECRET))?;
         ObjectInput::validate(&input)
     }
 
@@ -131,8 +148,17 @@ impl Component for Manifest {
 }
 
 impl Manifest {
+    /// The objects as the arguments give them, without the data that is given beside a Secret.
+    fn declared(&self) -> Result<Vec<Object>> {
+        match &self.yaml_wo {
+            Some(yaml) => yaml.objects().at(Self::YAML_WO),
+            // Stored arguments lack the write-only one, and then give no objects.
+            None => self.input.objects(),
+        }
+    }
+
     fn references(&self) -> Result<Vec<ObjectRef>> {
-        Ok(kube_ops::references(&self.objects(&())?, &self.namespace))
+        Ok(kube_ops::references(&self.declared()?, &self.namespace))
     }
 
     fn check(&self) -> Result<()> {
@@ -145,6 +171,12 @@ impl Manifest {
             !references.is_empty(),
             "The manifest has no objects\nCheck where its text comes from. To have none, set `count = 0`."
         );
+        ensure!(
+            !self.secret.is_set()
+                || self.input.is_in_hcl()
+                    && matches!(&references[..], [only] if only.is("", "Secret")),
+            "There is no Secret for the data\nThe `secret_data` arguments need one Secret in `object`."
+        );
         if let Some(yaml) = &self.yaml_wo {
             yaml.check_distinct(&references).at(Self::YAML_WO)?;
         } else if let Some(yaml) = &self.input.yaml {
@@ -155,6 +187,28 @@ impl Manifest {
         }
         Ok(())
     }
+}
+
+/// In HCL a null means that a field is not set, while the API server would store a null label or key as an empty one.
+/// A custom resource and a workload keep their nulls, which can have a meaning there.
+fn without_nulls(object: Object) -> Result<Object> {
+    fn strip(value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                fields.retain(|_, value| !value.is_null());
+                fields.values_mut().for_each(strip);
+            }
+            Value::Array(items) => items.iter_mut().for_each(strip),
+            _ => {}
+        }
+    }
+    let reference = object.reference();
+    if !reference.is_built_in() || reference.is_crd() || reference.runs_pods() {
+        return Ok(object);
+    }
+    let mut value = object.into_value();
+    strip(&mut value);
+    Ok(Object::new(value)?)
 }
 
 impl Awaited {

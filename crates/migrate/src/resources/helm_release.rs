@@ -93,8 +93,9 @@ impl Conversion<'_> {
                     value => unsupported.push(self.draft.argument(value)),
                 },
                 "set_wo" | "set_wo_revision" => {
-                    return member
-                        .refuse("must be rewritten by hand as `values_wo` and `values_wo_version`");
+                    return member.refuse(
+                        "must be rewritten by hand as `values_wo` and `values_wo_version`",
+                    );
                 }
                 _ => return member.unknown(),
             }
