@@ -24,7 +24,7 @@ pub(crate) type FileId = usize;
 pub(crate) struct Module {
     pub(crate) folder: PathBuf,
     pub(crate) real_folder: PathBuf,
-    pub(crate) files: Vec<FileId>,
+    pub(crate) files: BTreeSet<FileId>,
 }
 
 pub(crate) struct Tree {
@@ -58,7 +58,7 @@ impl Tree {
         for group in groups {
             let mut modules = Vec::new();
             for folder in group.into_iter().map(|index| &folders[index]) {
-                let mut files = Vec::new();
+                let mut files = BTreeSet::new();
                 for (path, real_path) in &folder.files {
                     if !ids.contains_key(real_path) {
                         let within = real_path
@@ -73,7 +73,7 @@ impl Tree {
                             within.is_none(),
                         )?);
                     }
-                    files.push(ids[real_path]);
+                    files.insert(ids[real_path]);
                 }
                 let real_folder = folder
                     .path

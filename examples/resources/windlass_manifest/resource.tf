@@ -34,13 +34,13 @@ variable "api_key" {
 
 # A Secret that never reaches state. Raise the version to send a new value.
 resource "windlass_manifest" "api_key" {
-  yaml_wo = yamlencode({
+  object = {
     apiVersion = "v1"
     kind       = "Secret"
     metadata   = { name = "api-key" }
-    stringData = { key = var.api_key }
-  })
-  yaml_wo_version = 1
+  }
+  secret_data_wo         = { key = var.api_key }
+  secret_data_wo_version = 1
 
   namespace = windlass_manifest.shop.namespace
 }

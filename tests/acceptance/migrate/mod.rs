@@ -118,7 +118,7 @@ fn an_estate_moves_with_one_command_and_one_apply() {
     tf.set("run", "second");
     let report = migrate(&tf);
     assert!(
-        report.contains("Converted 23 of 23 resources") && !report.contains(PASSWORD),
+        report.contains("Converted 24 of 24 resources") && !report.contains(PASSWORD),
         "{report}"
     );
     tf.init();

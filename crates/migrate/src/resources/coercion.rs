@@ -66,10 +66,11 @@ fn text_map(draft: &mut Draft, value: &Expression) -> String {
         }
     } else if draft.type_of(value) != Type::TextMap {
         let map = draft.operand(value);
+        // A `for` refuses null, and `merge` skips it.
         let map = if is_never_null(value) {
             map
         } else {
-            format!("coalesce({map}, {{}})")
+            format!("merge({{}}, {map})")
         };
         return format!("{{ for key, value in {map} : key => tostring(value) }}");
     }

@@ -101,7 +101,7 @@ impl Conversion<'_> {
                 let code = if is_never_null(list) {
                     code
                 } else {
-                    format!("coalesce({code}, [])")
+                    format!("[for given in flatten([{code}]) : given if given != null]")
                 };
                 self.several(
                     &computed_setting(member.name),

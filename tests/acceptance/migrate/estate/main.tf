@@ -2,7 +2,7 @@ locals {
   labels   = { tier = 1, public = true, unset = null }
   cidrs    = ["10.0.0.0/8", "192.168.0.0/16"]
   ports    = { http = { port = "80", target = "8080" }, metrics = { port = 9090, target = "metrics" } }
-  settings = [{ name = "build", value = "007", type = "string" }, { name = "shards", value = 3, type = "auto" }]
+  settings = [{ name = "build", value = "007", type = "string" }, { name = "shards", value = 3 }]
   reuse    = false
   nothing  = null
 }
