@@ -116,7 +116,12 @@ impl Session {
         self.requester.unless_cancelled(work)
     }
 
-    /// The warnings that the server gave for writes, such as for a deprecated API.
+    /// Adds a warning about something that the operation has found in the cluster.
+    pub fn warn(&self, warning: String) {
+        lock(&self.requester.warnings).insert(warning);
+    }
+
+    /// Those warnings, and the ones that the server gave for writes, such as for a deprecated API.
     pub fn take_warnings(&self) -> Vec<String> {
         Vec::from_iter(std::mem::take(&mut *lock(&self.requester.warnings)))
     }

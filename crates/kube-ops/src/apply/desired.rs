@@ -8,6 +8,7 @@ use crate::{
 };
 
 /// One object that is to be written.
+#[derive(Clone)]
 pub(crate) struct Desired {
     pub(crate) reference: ObjectRef,
     plural: Option<String>,
@@ -42,7 +43,7 @@ impl Desired {
         } = located;
         let mut body = apply_body(&object, &reference, owner);
         let digest = (!rules.confidential).then(|| digest(&body));
-        let is_last_write = is_alone && rules.ends_with_write && !has_readiness(&reference);
+        let is_last_write = is_alone && rules.ends_with_write && !has_readiness(&body);
         let label = rules.unfinished_label.filter(|_| !is_last_write);
         if let Some(label) = label {
             body["metadata"]["labels"][label] = "true".into();
@@ -63,6 +64,14 @@ impl Desired {
             &self.reference,
             self.body["type"] == "kubernetes.io/service-account-token",
         )
+    }
+
+    /// After a write that the entry does not record, the next one has to read the object first.
+    pub(super) fn forget_live_state(&mut self) {
+        self.observed = Observed::Unread;
+        if let Some(entry) = &mut self.previous {
+            entry.forget_fingerprints();
+        }
     }
 
     /// An entry that knows nothing of the live object.

@@ -6,6 +6,7 @@ mod finish;
 mod ownership;
 mod prepare;
 mod recreate;
+mod webhook_exemption;
 mod webhook_order;
 mod writer;
 
@@ -17,6 +18,8 @@ use kube_client::{Form, ObjectKey, Session};
 pub(crate) use desired::{Desired, Observed};
 pub use finish::{finish, mark_unfinished};
 pub use prepare::{Prepared, check, prepare};
+use webhook_exemption::Exemption;
+pub use webhook_exemption::past_own_webhooks;
 use writer::{Writer, Written};
 
 use crate::{
@@ -144,12 +147,14 @@ impl Writer {
 async fn write_stages(
     session: &Session,
     writer: &Writer,
-    objects: Vec<Desired>,
+    mut objects: Vec<Desired>,
     entries: &mut BTreeMap<ObjectKey, Entry>,
     outcome: &mut Outcome,
 ) -> Result<()> {
     let mut changed = Vec::new();
+    let exemption = Box::pin(Exemption::begin(&mut objects, writer, session)).await;
     for stage in stages(objects) {
+        Box::pin(exemption.let_servers_in_before(&stage, session)).await;
         webhook_order::let_pods_in_before(&stage, session, outcome).await;
         let results = join_all(
             stage
@@ -167,7 +172,10 @@ async fn write_stages(
             }
             errors.extend(record(outcome, entries, desired, result));
         }
-        Error::combine(errors)?;
+        if !errors.is_empty() {
+            exemption.end(writer, session).await;
+            return Error::combine(errors);
+        }
     }
     let rollouts: Vec<_> = changed
         .iter()

@@ -173,6 +173,17 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// Deletes an object only as it was seen, for a caller whose reason to delete it may pass. Returns whether it did.
+    pub(crate) async fn delete_if_unchanged(&self, live: &LiveObject) -> Result<bool> {
+        if self.decide(live, Proof::Name).await? != Decision::Delete {
+            return Ok(false);
+        }
+        match self.send(live.reference(), Version::from(live)).await {
+            Err(error) if error.is_conflict() => Ok(false),
+            deletion => Ok(deletion.map(|_| true)?),
+        }
+    }
+
     pub(crate) async fn decide(&self, live: &LiveObject, proof: Proof<'_>) -> Result<Decision> {
         let is_ours = match (self.owner.ownership(live), proof) {
             (Ownership::Ours, _) | (Ownership::Unmarked, Proof::Name) => true,

@@ -69,10 +69,7 @@ impl PatchState {
         let mut state = Self::empty(manager);
         state.sync_with(live);
         state.held = held_in(live, manager);
-        let mut object = live.reference().skeleton();
-        for (path, value) in &state.held {
-            path.set(&mut object, value.clone());
-        }
+        let object = object_of(live, &state.held);
         Ok((state, object))
     }
 
@@ -168,7 +165,7 @@ impl PatchState {
         }
     }
 
-    /// Notes what the fields of `after` were in `live`, where letting go alone would not bring that back.
+    /// Notes what the fields of `after` were in `live`.
     pub(super) fn note_overwritten(&mut self, live: &LiveObject, after: &LiveObject) {
         let was_taken = |path: &ManagedPath| {
             let was_held = self.holds(live, path) || self.held.iter().any(|(held, _)| held == path);
@@ -185,7 +182,9 @@ impl PatchState {
                 continue;
             };
             let owners = self.other_holders(live, &path);
-            if *value != new || owners.is_empty() {
+            // A field that we only share is noted too, since our own sets stop applying what a patch holds.
+            let is_shared = !path.is_list_key() && !owners.iter().all(Manager::is_patch);
+            if *value != new || owners.is_empty() || is_shared {
                 // Another patch may be gone by then, and takes its fields back by itself if it is not.
                 let owners = owners
                     .iter()
@@ -219,7 +218,8 @@ impl PatchState {
             .flat_map(|field| &field.owners);
         let owners: Vec<_> = owners.map(|entry| Manager::of(entry).name).collect();
         let is_owner = |manager: &Manager| {
-            !manager.is_patch() && (!manager.is_named("kubectl*") || owners.contains(&manager.name))
+            let is_a_tool = !manager.is_patch() && !manager.is_named("kubectl*");
+            owners.contains(&manager.name) || is_a_tool && (manager.applied || owners.is_empty())
         };
         self.other_holders(live, path).iter().any(is_owner)
     }
@@ -287,4 +287,13 @@ pub(super) fn held_in(live: &LiveObject, manager: &str) -> Vec<(ManagedPath, Val
             (!is_shared && value != json!({})).then_some((path, value))
         });
     held.collect()
+}
+
+/// The object of a patch that sets `fields` in `live`.
+pub(super) fn object_of(live: &LiveObject, fields: &[(ManagedPath, Value)]) -> Value {
+    let mut object = live.reference().skeleton();
+    for (path, value) in fields {
+        path.set(&mut object, value.clone());
+    }
+    object
 }

@@ -44,12 +44,26 @@ impl Verdict {
     }
 }
 
-/// Whether objects of this kind can be anything but ready.
-pub(crate) fn has_readiness(object: &ObjectRef) -> bool {
+/// Whether an object can be anything but ready.
+pub(crate) fn has_readiness(json: &Value) -> bool {
+    let object = ObjectRef::of(json);
     !object.is_built_in()
         || object.runs_pods()
         || object.is_crd()
         || object.is("", "PersistentVolumeClaim")
+        || is_load_balancer(json)
+}
+
+fn is_load_balancer(json: &Value) -> bool {
+    json["apiVersion"] == "v1"
+        && json["kind"] == "Service"
+        && json["spec"]["type"] == "LoadBalancer"
+}
+
+pub(super) fn lacks_address(live: &LiveObject) -> bool {
+    is_load_balancer(live.json())
+        && items(&live["status"]["loadBalancer"]["ingress"]).is_empty()
+        && items(&live["spec"]["externalIPs"]).is_empty()
 }
 
 /// Judges a live object.
@@ -59,10 +73,13 @@ pub fn readiness(live: &LiveObject, wanted: Readiness) -> Verdict {
         (Readiness::Hook | Readiness::JobsComplete, "batch", "Job") => job(live, true),
         (Readiness::Hook, "", "Pod") => pod(live, true),
         (Readiness::Hook | Readiness::Skip, ..) => Verdict::Ready,
-        _ if !has_readiness(object) => Verdict::Ready,
+        _ if !has_readiness(live.json()) => Verdict::Ready,
         _ if live.is_terminating() => Verdict::Pending("it is being deleted".into()),
         (_, "batch", "Job") => job(live, false),
         (_, "", "Pod") => pod(live, false),
+        (_, "", "Service") => Verdict::unless(lacks_address(live), || {
+            "its load balancer has no address".into()
+        }),
         (_, "", "PersistentVolumeClaim") => {
             Verdict::unless(live["status"]["phase"] != "Bound", || "not bound".into())
         }
@@ -84,7 +101,11 @@ pub(super) fn condition<'a>(live: &'a LiveObject, name: &str) -> Option<&'a Valu
         .find(|condition| text(&condition["type"]).eq_ignore_ascii_case(name))
 }
 
-fn condition_is<'a>(live: &'a LiveObject, name: &str, status: &str) -> Option<&'a Value> {
+pub(super) fn condition_is<'a>(
+    live: &'a LiveObject,
+    name: &str,
+    status: &str,
+) -> Option<&'a Value> {
     condition(live, name).filter(|condition| condition["status"] == status)
 }
 
@@ -134,7 +155,7 @@ fn count(live: &LiveObject, field: &str) -> i64 {
     live["status"][field].as_i64().unwrap_or(0)
 }
 
-fn wanted_replicas(live: &LiveObject) -> i64 {
+pub(super) fn wanted_replicas(live: &LiveObject) -> i64 {
     live["spec"]["replicas"].as_i64().unwrap_or(1)
 }
 
@@ -229,21 +250,25 @@ fn definition(live: &LiveObject) -> Verdict {
     }
 }
 
+/// As in kstatus, only these exact words count, and `Ready=True` holds whichever generation it is about.
 fn custom(live: &LiveObject) -> Verdict {
-    if let Some(stalled) =
-        condition_is(live, "Stalled", "True").filter(|stalled| !is_outdated(stalled, live))
+    let find = |name: &str, statuses: &[&str]| {
+        let mut conditions = items(&live["status"]["conditions"]).iter();
+        conditions.find(|condition| {
+            condition["type"] == name && statuses.contains(&text(&condition["status"]))
+        })
+    };
+    if let Some(stalled) = find("Stalled", &["True"]).filter(|stalled| !is_outdated(stalled, live))
     {
         return Verdict::Failed(describe_condition(stalled));
     }
-    let ready = condition(live, "Ready");
-    match condition_is(live, "Reconciling", "True")
-        .or(ready.filter(|ready| ready["status"] != "True"))
-    {
-        Some(condition) => Verdict::Pending(describe_condition(condition)),
-        None => Verdict::unless(ready.is_some_and(|ready| is_outdated(ready, live)), || {
-            "Ready is about an earlier spec".into()
-        }),
-    }
+    let unready =
+        find("Ready", &["True", "False", "Unknown"]).filter(|ready| ready["status"] != "True");
+    find("Reconciling", &["True"])
+        .or(unready)
+        .map_or(Verdict::Ready, |condition| {
+            Verdict::Pending(describe_condition(condition))
+        })
 }
 
 #[cfg(test)]
@@ -289,7 +314,13 @@ mod tests {
             judge("example.com/v1", "Widget", &Value::Null, &conditions)
         };
         assert_eq!(verdict("Ready", "True", 2), Verdict::Ready);
-        assert!(matches!(verdict("Ready", "True", 1), Verdict::Pending(_)));
+        assert_eq!(verdict("Ready", "True", 1), Verdict::Ready);
+        assert_eq!(verdict("Ready", "Degraded", 2), Verdict::Ready);
+        assert_eq!(verdict("ready", "False", 2), Verdict::Ready);
+        assert!(matches!(
+            verdict("Ready", "Unknown", 2),
+            Verdict::Pending(_)
+        ));
         assert!(matches!(verdict("Ready", "False", 2), Verdict::Pending(_)));
         assert!(matches!(verdict("Stalled", "True", 2), Verdict::Failed(_)));
         assert_eq!(verdict("Stalled", "True", 1), Verdict::Ready);
