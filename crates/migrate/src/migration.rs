@@ -183,7 +183,8 @@ fn new_file(module: &Module, name: &str, text: &str) -> (File, Edits) {
 fn data_sources(file: &File) -> impl Iterator<Item = Finding> {
     file.blocks("data").filter_map(|block| {
         let provider = provider_of(label(block, 0))?;
-        let message = format!("data.{}.{}: data sources are not converted, so this one still needs the {provider} provider", label(block, 0), label(block, 1));
+        let address = [0, 1].map(|index| label(block, index)).join(".");
+        let message = format!("data.{address}: data sources are not converted, so this one still needs the {provider} provider");
         Some(Finding::new(file, span(block).start, message))
     })
 }

@@ -73,7 +73,8 @@ fn is_default(parent: &str, field: &str, value: &Value) -> bool {
         | ("", "allowVolumeExpansion")
         | ("spec", "enableServiceLinks")
         | ("securityContext", "allowPrivilegeEscalation") => *value == true,
-        ("spec", "shareProcessNamespace")
+        ("", "immutable")
+        | ("spec", "shareProcessNamespace")
         | ("securityContext", "privileged" | "readOnlyRootFilesystem" | "runAsNonRoot")
         | ("windowsOptions", "hostProcess")
         | (_, "optional") => *value == false,

@@ -118,7 +118,7 @@ fn an_estate_moves_with_one_command_and_one_apply() {
     tf.set("run", "second");
     let report = migrate(&tf);
     assert!(
-        report.contains("Converted 24 of 24 resources") && !report.contains(PASSWORD),
+        report.contains("Converted 25 of 25 resources") && !report.contains(PASSWORD),
         "{report}"
     );
     tf.init();
@@ -150,7 +150,19 @@ fn workloads_move_without_a_restart_or_a_second_run() {
     tf.apply();
     await_deployment(&ns, "web");
     ns.wait_until_gone("job", "expired");
-    let workloads = || snapshot(&ns, &["deployment", "statefulset", "daemonset", "job"], &[]);
+    let workloads = || {
+        snapshot(
+            &ns,
+            &[
+                "deployment",
+                "statefulset",
+                "daemonset",
+                "job",
+                "horizontalpodautoscaler",
+            ],
+            &[],
+        )
+    };
     let (mut before, shell) = (workloads(), ns.get("pod", "shell"));
 
     tf.write(include_str!("workloads/after.tf"));

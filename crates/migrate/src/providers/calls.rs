@@ -8,9 +8,14 @@ use hcl_edit::{
 };
 
 use super::{Address, Configurations, WINDLASS, windlass_address};
+use crate::file::File;
 use crate::report::Finding;
-use crate::syntax::{Edits, find, indentation_at, label, line_start, members, span};
+use crate::syntax::{Edits, label, line_start, span};
 use crate::tree::{Module, Tree};
+
+const NOT_MIGRATED: &str = "it is passed the old providers; once it uses Windlass, pass that too, or run this command here again";
+const NOT_EDITABLE: &str =
+    "it needs Windlass among its `providers`, but this file is outside the folder being migrated";
 
 /// Returns whether any call is edited. `uses_windlass` tells of the module in a folder.
 pub(crate) fn pass_to_modules(
@@ -24,40 +29,47 @@ pub(crate) fn pass_to_modules(
     let mut is_edited = false;
     for (id, file) in tree.files_of(module) {
         for call in file.blocks("module") {
-            let Some(passed) = find(&members(&call.body), "providers") else {
-                continue;
-            };
-            let Some((last_key, last)) = passed.as_object().and_then(|passed| passed.iter().last())
-            else {
-                continue;
-            };
+            let passed = call
+                .body
+                .get_attribute("providers")
+                .and_then(|passed| passed.value.as_object());
+            let Some(passed) = passed else { continue };
             let child = local_source(call)
                 .and_then(|source| module.real_folder.join(source).canonicalize().ok());
-            let entries = passed
-                .as_object()
-                .map_or(Ok(Vec::new()), |passed| entries(passed, configurations));
-            let problem = match entries {
+            let problem = match entries(passed, configurations) {
                 Ok(entries) if entries.is_empty() => continue,
-                Ok(_) if !child.is_some_and(|child| uses_windlass(&child)) => "it is passed the old providers; once it uses Windlass, pass that too, or run this command here again".to_owned(),
-                Ok(_) if !file.role.is_editable() => "it needs Windlass among its `providers`, but this file is outside the folder being migrated".to_owned(),
+                Ok(_) if !child.is_some_and(|child| uses_windlass(&child)) => {
+                    NOT_MIGRATED.to_owned()
+                }
+                Ok(_) if !file.role.is_editable() => NOT_EDITABLE.to_owned(),
                 Ok(entries) => {
-                    let (start, end) = (span(last_key).start, span(last.expr()).end);
-                    let is_on_own_line = file.text[line_start(&file.text, start)..start].trim().is_empty() && file.line_end(end) < span(passed).end;
-                    let (at, separator) = if is_on_own_line { (file.line_end(end), format!("\n{}", indentation_at(&file.text, start))) } else { (end, ", ".to_owned()) };
-                    edits[id].insert(at, &file.with_endings(at, &format!("{separator}{}", entries.join(&separator))));
+                    append(file, passed, &entries, &mut edits[id]);
                     is_edited = true;
                     continue;
                 }
                 Err(problem) => problem,
             };
-            notes.extend([Finding::new(
-                file,
-                span(call).start,
-                format!("module.{}: {problem}", label(call, 0)),
-            )]);
+            let message = format!("module.{}: {problem}", label(call, 0));
+            notes.extend([Finding::new(file, span(call).start, message)]);
         }
     }
     is_edited
+}
+
+/// Adds entries to an object, each on a line of its own if the last one is.
+fn append(file: &File, object: &Object, entries: &[String], edits: &mut Edits) {
+    let Some((key, value)) = object.iter().last() else {
+        return;
+    };
+    let (start, end) = (span(key).start, span(value.expr()).end);
+    let before = &file.text[line_start(&file.text, start)..start];
+    let (at, separator) = if before.trim().is_empty() && file.line_end(end) < span(object).end {
+        (file.line_end(end), format!("\n{before}"))
+    } else {
+        (end, ", ".to_owned())
+    };
+    let code = format!("{separator}{}", entries.join(&separator));
+    edits.insert(at, &file.with_endings(at, &code));
 }
 
 fn local_source(call: &Block) -> Option<&str> {

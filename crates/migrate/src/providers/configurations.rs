@@ -172,7 +172,10 @@ impl Configurations {
                 "the provider {address} exists already, with other settings than its provider has"
             ));
         } else if name != *alias {
-            self.notes.push(note(&format!("its settings differ from those of the other providers, so it becomes {address}, which child modules do not inherit")));
+            let cause = "its settings differ from those of the other providers";
+            self.notes.push(note(&format!(
+                "{cause}, so it becomes {address}, which child modules do not inherit"
+            )));
         }
         let variables = Variables::default();
         let draft = Draft::new(&file.text, old.block, &Edits::default(), &variables);

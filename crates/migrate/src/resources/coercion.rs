@@ -18,7 +18,7 @@ pub(super) fn coerce(draft: &mut Draft, field: &Field, value: &Expression) -> Op
         Shape::NonEmpty if literal(value).is_some() => text(draft, value),
         Shape::NonEmpty => format!("{0} == \"\" ? null : {0}", draft.operand(value)),
         Shape::Number => convert(draft, value, Type::Number),
-        Shape::Flag | Shape::Wait => convert(draft, value, Type::Flag),
+        Shape::Flag | Shape::Wait | Shape::WaitFor(_) => convert(draft, value, Type::Flag),
         Shape::Port => port(draft, value),
         Shape::Texts | Shape::Unordered => texts(draft, value),
         Shape::TextMap => text_map(draft, value),

@@ -18,7 +18,10 @@ const NEEDLESS: &[&str] = &[
 ];
 /// The old provider waits for the rollout of these kinds alone.
 const AWAITED: [&str; 4] = ["APIService", "DaemonSet", "Deployment", "StatefulSet"];
-const SEVERAL_DOCUMENTS: &str = "The kubectl provider applied only the first document of this YAML, and Windlass would apply them all.";
+const HAS_SEVERAL_DOCUMENTS: &str =
+    "has several documents, of which the kubectl provider applied only the first";
+const OVERRIDES: &str = "replaces a namespace that the YAML may name, while Windlass's `namespace` only fills in a missing one";
+const ONE_DOCUMENT_ONLY: &str = "The kubectl provider applied only the first document of this YAML, and Windlass would apply them all.";
 
 impl Conversion<'_> {
     pub(super) fn kubectl_manifest(&mut self, arguments: &[Member], folder: &Path) -> Result<()> {
@@ -31,11 +34,16 @@ impl Conversion<'_> {
             .is_none_or(|kind| AWAITED.contains(&kind));
         for member in arguments {
             match member.name {
-                "yaml_body" if facts.has_one_document == Some(false) => return member.refuse("has several documents, of which the kubectl provider applied only the first"),
+                "yaml_body" if facts.has_one_document == Some(false) => {
+                    return member.refuse(HAS_SEVERAL_DOCUMENTS);
+                }
                 "yaml_body" => self.rename(member, "yaml")?,
-                "override_namespace" | "apply_only" | "force_new" if is_off(member.expression()?) => {}
-                "override_namespace" if facts.names_a_namespace == Some(false) => self.rename(member, "namespace")?,
-                "override_namespace" => return member.refuse("replaces a namespace that the YAML may name, while Windlass's `namespace` only fills in a missing one"),
+                "override_namespace" | "apply_only" | "force_new"
+                    if is_off(member.expression()?) => {}
+                "override_namespace" if facts.names_a_namespace == Some(false) => {
+                    self.rename(member, "namespace")?
+                }
+                "override_namespace" => return member.refuse(OVERRIDES),
                 "wait_for_rollout" if has_rollout => self.rename(member, "wait")?,
                 "wait_for_rollout" => {}
                 "wait_for" => self.kubectl_wait_for(member)?,
@@ -51,7 +59,7 @@ impl Conversion<'_> {
             self.require(
                 "postcondition",
                 r#"length(regexall("(?m)^\"?kind\"?:", self.yaml)) < 2"#.to_owned(),
-                SEVERAL_DOCUMENTS,
+                ONE_DOCUMENT_ONLY,
             );
         }
         for (old, path) in [

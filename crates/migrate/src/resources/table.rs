@@ -5,7 +5,7 @@
 
 use Shape::{
     Beside, Flag, Many, Namespace, NonEmpty, Number, One, Port, Text, TextMap, Texts, Unordered,
-    Unsupported, Wait,
+    Unsupported, Wait, WaitFor,
 };
 
 pub(crate) struct Kind {
@@ -47,6 +47,8 @@ pub(super) enum Shape {
     Beside(&'static str),
     /// It becomes the manifest's `wait`.
     Wait,
+    /// If it is on, the manifest waits until the field at this path has a value.
+    WaitFor(&'static str),
     /// Windlass has nothing like it, so it must be off.
     Unsupported,
 }
@@ -257,6 +259,7 @@ const TOPOLOGY: &[Field] = &[field(
     Many(&[field("key", Text), field("values", Texts)]),
 )];
 
+pub(super) const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 const NETWORKING: &str = "networking.k8s.io/v1";
 
@@ -288,7 +291,9 @@ pub(super) const KINDS: &[Kind] = &[
             field("binary_data", Beside("secret_data_base64")).to("data"),
             field("data_wo", Beside("secret_data_wo")).to("data"),
             field("data_wo_revision", Beside("secret_data_wo_version")).to("data"),
-            field("wait_for_service_account_token", Wait),
+            field("wait_for_service_account_token", WaitFor("data.token"))
+                .or("true")
+                .when("type", TOKEN_TYPE),
         ],
     ),
     kind(
@@ -385,7 +390,11 @@ pub(super) const KINDS: &[Kind] = &[
         &[
             NAMESPACED,
             field("spec", One(INGRESS)),
-            field("wait_for_load_balancer", Wait).or("false"),
+            field(
+                "wait_for_load_balancer",
+                WaitFor("status.loadBalancer.ingress"),
+            )
+            .or("false"),
         ],
     ),
     kind(

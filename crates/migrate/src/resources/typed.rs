@@ -1,15 +1,14 @@
 //! Turns a typed resource of hashicorp/kubernetes into a manifest's `object`, as the table directs.
 
+use hcl_edit::expr::Expression;
 use heck::{ToLowerCamelCase, ToUpperCamelCase};
 
 use super::coercion::coerce;
-use super::table::{Field, KINDS, Kind, Shape};
+use super::table::{Field, KINDS, Kind, Shape, TOKEN_TYPE};
 use super::{Conversion, Rewrite};
 use crate::syntax::{
     Entry, Item, Member, Result, Span, Value, find, is_off, literal, members, quote, refuse,
 };
-
-const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";
 
 pub(super) fn kind_of(resource_type: &str) -> Option<&'static Kind> {
     let name = resource_type.strip_prefix("kubernetes_")?;
@@ -109,7 +108,7 @@ impl Conversion<'_> {
                 Shape::Unsupported if is_off(member.expression()?) => {}
                 Shape::Unsupported => return member.unknown(),
                 _ => {
-                    let code = self.value(field, member, given)?;
+                    let code = self.value(field, Some(member.expression()?), given);
                     entries.extend(code.and_then(|code| {
                         self.place(field, Entry::new("", code).at(&member.span), paths)
                     }));
@@ -117,45 +116,51 @@ impl Conversion<'_> {
             }
         }
         for field in fields.iter().filter(|field| !seen.contains(&field.name)) {
-            entries.extend(
-                field
-                    .default
-                    .and_then(|code| self.place(field, Entry::new("", code), paths)),
-            );
+            let code = self.value(field, None, given);
+            entries.extend(code.and_then(|code| self.place(field, Entry::new("", code), paths)));
         }
         Ok(entries)
     }
 
+    /// The code of a field that is not a block, unless the old provider would not have used it.
     fn value(
         &mut self,
         field: &Field,
-        member: &Member,
+        given: Option<&Expression>,
         siblings: &[Member],
-    ) -> Result<Option<String>> {
-        let value = member.expression()?;
-        if matches!(field.shape, Shape::Unordered)
-            && value.as_array().is_none_or(|items| items.len() > 1)
-        {
-            self.ignored_fields
-                .push(quote(&format!("spec.{}", field.key())));
+    ) -> Option<String> {
+        let mut condition = None;
+        if let Some((argument, wanted)) = field.condition {
+            let actual = find(siblings, argument)?;
+            match literal(actual) {
+                Some(actual) if actual != wanted => return None,
+                Some(_) => {}
+                None => condition = Some((actual, wanted)),
+            }
         }
-        let Some((argument, wanted)) = field.condition else {
-            return Ok(coerce(&mut self.draft, field, value));
+        let mut code = match given {
+            Some(value) => coerce(&mut self.draft, field, value)?,
+            None => field.default?.to_owned(),
         };
-        Ok(
-            find(siblings, argument).and_then(|actual| match literal(actual) {
-                Some(actual) if actual != wanted => None,
-                Some(_) => coerce(&mut self.draft, field, value),
-                None => {
-                    let code = coerce(&mut self.draft, field, value)?;
-                    Some(format!(
-                        "{} == {} ? ({code}) : null",
-                        self.draft.operand(actual),
-                        quote(wanted)
-                    ))
-                }
-            }),
-        )
+        match (field.shape, code.as_str()) {
+            (Shape::WaitFor(_), "false") => return None,
+            (Shape::WaitFor(path), "true") => code = format!("[{{ field = {} }}]", quote(path)),
+            (Shape::WaitFor(path), _) => {
+                code = format!("({code}) ? [{{ field = {} }}] : []", quote(path))
+            }
+            (Shape::Unordered, _) if given?.as_array().is_none_or(|items| items.len() > 1) => self
+                .ignored_fields
+                .push(quote(&format!("spec.{}", field.key()))),
+            _ => {}
+        }
+        Some(match condition {
+            Some((actual, wanted)) => format!(
+                "{} == {} ? ({code}) : null",
+                self.draft.operand(actual),
+                quote(wanted)
+            ),
+            None => code,
+        })
     }
 
     /// Gives the entry its key, and returns it unless it belongs beside `object`.
@@ -163,6 +168,7 @@ impl Conversion<'_> {
         let beside = match field.shape {
             Shape::Beside(argument) => Some(argument),
             Shape::Wait => Some("wait"),
+            Shape::WaitFor(_) => Some("wait_for"),
             _ => None,
         };
         entry.key = beside.map_or_else(|| field.key(), str::to_owned);
@@ -255,7 +261,9 @@ pub(super) fn field_path(kind: &Kind, steps: &[String]) -> Option<String> {
                 (fields, path) = (nested, format!("{path}[{index}]"))
             }
             (Shape::TextMap | Shape::Beside(_), Some(key)) => path = format!("{path}[{key:?}]"),
-            (Shape::Wait | Shape::Unsupported, _) | (_, Some(_)) => return None,
+            (Shape::Wait | Shape::WaitFor(_) | Shape::Unsupported, _) | (_, Some(_)) => {
+                return None;
+            }
             (_, None) => {}
         }
     }

@@ -85,6 +85,15 @@ resource "kubernetes_service_account" "app" {
   }
 }
 
+resource "kubernetes_secret" "token" {
+  metadata {
+    name        = "token"
+    namespace   = kubernetes_namespace.app[0].metadata[0].name
+    annotations = { "kubernetes.io/service-account.name" = kubernetes_service_account.app.metadata[0].name }
+  }
+  type = "kubernetes.io/service-account-token"
+}
+
 resource "kubernetes_role" "app" {
   metadata {
     name      = "app"

@@ -89,6 +89,24 @@ resource "windlass_manifest" "shell" {
   }
 }
 
+resource "windlass_manifest" "autoscaler" {
+  object = {
+    apiVersion = "autoscaling/v1"
+    kind       = "HorizontalPodAutoscaler"
+    metadata   = { name = "web", namespace = var.namespace }
+    spec = {
+      maxReplicas                    = 1
+      targetCPUUtilizationPercentage = 50
+      scaleTargetRef                 = { apiVersion = "apps/v1", kind = "Deployment", name = "web" }
+    }
+  }
+}
+
+moved {
+  from = kubernetes_horizontal_pod_autoscaler_v1.web
+  to   = windlass_manifest.autoscaler
+}
+
 moved {
   from = kubernetes_deployment.web
   to   = windlass_manifest.web

@@ -164,6 +164,22 @@ resource "kubernetes_job_v1" "task" {
   wait_for_completion = false
 }
 
+resource "kubernetes_horizontal_pod_autoscaler_v1" "web" {
+  metadata {
+    name      = "web"
+    namespace = var.namespace
+  }
+  spec {
+    max_replicas                      = 1
+    target_cpu_utilization_percentage = 50
+    scale_target_ref {
+      api_version = "apps/v1"
+      kind        = "Deployment"
+      name        = "web"
+    }
+  }
+}
+
 resource "kubernetes_pod_v1" "shell" {
   metadata {
     name      = "shell"

@@ -25,6 +25,11 @@ resource "kubernetes_manifest" "computed" {
   }
 }
 
+resource "kubernetes_ingress_v1" "awaited" {
+  metadata { name = "a" }
+  wait_for_load_balancer = var.waits
+}
+
 moved {
   from = kubernetes_namespace.store
   to   = kubernetes_namespace.shop
