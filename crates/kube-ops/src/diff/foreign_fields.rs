@@ -21,6 +21,17 @@ pub(super) fn without_foreign_fields(
     let paths = [paths, &maintained_paths(body, live.json(), &holders)].concat();
     let mut remaining = leave_all(body, live, &paths, &holders);
     Placeholders::of(body).remove(&mut remaining, &holders);
+    // An object that is taken over needs our marks, even if all its annotations or labels are ignored.
+    for (field, marks) in [
+        ("annotations", &owner.annotations),
+        ("labels", &owner.labels),
+    ] {
+        for key in marks.keys() {
+            if let Some(mark) = body["metadata"][field].get(key) {
+                remaining["metadata"][field][key] = mark.clone();
+            }
+        }
+    }
     remaining
 }
 
