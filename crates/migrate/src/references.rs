@@ -26,7 +26,7 @@ pub(crate) fn find<'a>(
                 file: id,
                 at,
                 traversal,
-            })
+            });
         };
         // An earlier move keeps its addresses, and Terraform follows it and then the new one.
         for block in file

@@ -59,7 +59,10 @@ fn snapshot(ns: &Namespace, namespaced: &[&str], cluster_wide: &[&str]) -> BTree
 
 #[track_caller]
 fn assert_same(before: &BTreeMap<String, Value>, after: &BTreeMap<String, Value>) {
-    assert_eq!(Vec::from_iter(before.keys()), Vec::from_iter(after.keys()));
+    assert_eq!(
+        before.keys().collect::<Vec<_>>(),
+        after.keys().collect::<Vec<_>>()
+    );
     let changed = before
         .iter()
         .filter(|(name, object)| after[*name] != **object);

@@ -115,7 +115,7 @@ impl<'a> Settings<'a> {
                 && !names_a_file
                 && find(&self.connection, "host").is_none() =>
             {
-                self.notes.push(IMPLICIT_KUBECONFIG.to_owned())
+                self.notes.push(IMPLICIT_KUBECONFIG.to_owned());
             }
             _ => {}
         }

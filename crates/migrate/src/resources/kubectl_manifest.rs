@@ -41,7 +41,7 @@ impl Conversion<'_> {
                 "override_namespace" | "apply_only" | "force_new"
                     if is_off(member.expression()?) => {}
                 "override_namespace" if facts.names_a_namespace == Some(false) => {
-                    self.rename(member, "namespace")?
+                    self.rename(member, "namespace")?;
                 }
                 "override_namespace" => return member.refuse(OVERRIDES),
                 "wait_for_rollout" if has_rollout => self.rename(member, "wait")?,

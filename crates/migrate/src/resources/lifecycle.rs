@@ -68,13 +68,13 @@ impl Conversion<'_> {
                 (OldType::HelmRelease, [name])
                     if let Some(names) = helm_release::counterparts(name) =>
                 {
-                    kept.extend(names.into_iter().map(str::to_owned))
+                    kept.extend(names.into_iter().map(str::to_owned));
                 }
                 (OldType::HelmRelease, [name, ..]) if name == "values" => {
-                    kept.push(self.draft.code(item))
+                    kept.push(self.draft.code(item));
                 }
                 (OldType::KubectlManifest, [name]) if name == "yaml_body" => {
-                    kept.push("yaml".to_owned())
+                    kept.push("yaml".to_owned());
                 }
                 _ => {
                     return refuse(

@@ -103,7 +103,7 @@ impl Conversion<'_> {
             seen.push(field.name);
             match field.shape {
                 Shape::One(_) | Shape::Many(_) => {
-                    entries.push(self.blocks(field, member, given, paths)?)
+                    entries.push(self.blocks(field, member, given, paths)?);
                 }
                 Shape::Unsupported if is_off(member.expression()?) => {}
                 Shape::Unsupported => return member.unknown(),
@@ -146,7 +146,7 @@ impl Conversion<'_> {
             (Shape::WaitFor(_), "false") => return None,
             (Shape::WaitFor(path), "true") => code = format!("[{{ field = {} }}]", quote(path)),
             (Shape::WaitFor(path), _) => {
-                code = format!("({code}) ? [{{ field = {} }}] : []", quote(path))
+                code = format!("({code}) ? [{{ field = {} }}] : []", quote(path));
             }
             (Shape::Unordered, _) if given?.as_array().is_none_or(|items| items.len() > 1) => self
                 .ignored_fields
@@ -258,7 +258,7 @@ pub(super) fn field_path(kind: &Kind, steps: &[String]) -> Option<String> {
         match (field.shape, steps.next()) {
             (Shape::One(nested), _) => fields = nested,
             (Shape::Many(nested), Some(index)) => {
-                (fields, path) = (nested, format!("{path}[{index}]"))
+                (fields, path) = (nested, format!("{path}[{index}]"));
             }
             (Shape::TextMap | Shape::Beside(_), Some(key)) => path = format!("{path}[{key:?}]"),
             (Shape::Wait | Shape::WaitFor(_) | Shape::Unsupported, _) | (_, Some(_)) => {

@@ -287,7 +287,7 @@ impl<'a> Draft<'a> {
                 Some((_, aligned))
                     if opening.is_empty() && entry.is_aligned() && aligned[0].is_aligned() =>
                 {
-                    aligned.push(entry)
+                    aligned.push(entry);
                 }
                 _ => paragraphs.push((opening, vec![entry])),
             }

@@ -52,10 +52,11 @@ pub(crate) fn traversals(block: &Block, is_wanted: &dyn Fn(&str) -> bool) -> Vec
             .filter(|attribute| attribute.has_key("for_each"))
         {
             Some(attribute) => finder.visit_collection(&attribute.value),
-            None if each.is_some() => finder
-                .with_bound(vec![("each".into(), each.clone())], |finder| {
-                    finder.visit_structure(structure)
-                }),
+            None if each.is_some() => {
+                finder.with_bound(vec![("each".into(), each.clone())], |finder| {
+                    finder.visit_structure(structure);
+                })
+            }
             None => finder.visit_structure(structure),
         }
     }
