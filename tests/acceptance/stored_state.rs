@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use testbed::{Cli, repository_root};
 
 use crate::offline;
@@ -25,8 +25,20 @@ fn the_state_of_every_release_plans_empty() {
                 fs::read(release.join("state.json")).unwrap(),
             );
             // The cluster that the state was made in is long gone.
-            let plan = tf.run(&["plan", "-refresh=false", "-detailed-exitcode"]);
-            plan.assert_success().assert_contains("No changes");
+            tf.run(&["plan", "-refresh=false", "-out=plan"])
+                .assert_success();
+            let plan = tf.run(&["show", "-json", "plan"]).assert_success().json();
+            for resource in plan["resource_changes"].as_array().unwrap() {
+                let change = &resource["change"];
+                assert_eq!(change["before"], change["after"], "{}", resource["address"]);
+                // The CLI learns of a new sensitive argument in a refresh. Without one, it plans an update to note it.
+                let is_noted = resource["type"] == "windlass_manifest"
+                    && change["actions"] == json!(["update"]);
+                assert!(
+                    is_noted || change["actions"] == json!(["no-op"]),
+                    "{resource}"
+                );
+            }
         }
     }
 }

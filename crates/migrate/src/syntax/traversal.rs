@@ -55,7 +55,7 @@ pub(crate) fn traversals(block: &Block, is_wanted: &dyn Fn(&str) -> bool) -> Vec
             None if each.is_some() => {
                 finder.with_bound(vec![("each".into(), each.clone())], |finder| {
                     finder.visit_structure(structure);
-                })
+                });
             }
             None => finder.visit_structure(structure),
         }
