@@ -10,7 +10,7 @@ use kube_ops::{Difference, Error, Inventory, Outcome, Readiness, Wait};
 
 use super::desired::{Desired, Location, Part};
 use super::observe::{PROVIDER_VERSION, find_drift};
-use super::{Component, Facts, Objects, Outputs, Settings};
+use super::{Component, Facts, Objects, Outputs, Settings, prerequisites};
 use crate::kinds::marks;
 use crate::lifecycle::{Action, Context, StateMut, explain, list_under};
 
@@ -30,7 +30,7 @@ pub(super) async fn converge<C: Component>(
     arguments: &Objects<C>,
     context: &Context,
     action: Action,
-    previous: Option<&Objects<C>>,
+    previous: Option<&C>,
     state: StateMut<'_, Objects<C>>,
 ) -> Result<()> {
     let (component, session) = (&arguments.component, context.session()?);
@@ -46,11 +46,14 @@ pub(super) async fn converge<C: Component>(
     let private = state.private;
     desired.check_remote(&mut private.remote_cluster).await?;
 
+    if let Some(is_prerequisite) = previous.and_then(|previous| component.prerequisites(previous)) {
+        prerequisites::apply(&mut desired, is_prerequisite, &mut private.inventories).await?;
+    }
     let mut untouched = Vec::new();
     if action == Action::Repair && desired.rules.confidential {
         untouched = narrow_to_drifted(&mut desired).await?;
     } else if let Some(previous) = previous.filter(|_| state.drift.is_empty()) {
-        desired.keep_write_only_data(&previous.component.settings()?);
+        desired.keep_write_only_data(&previous.settings()?);
     }
     let mut written = Vec::new();
     let result = apply(arguments, &desired, &private.facts, &mut written).await;

@@ -5,6 +5,7 @@ mod converge;
 mod desired;
 mod import;
 mod observe;
+mod prerequisites;
 mod preview;
 mod remove;
 
@@ -113,7 +114,14 @@ impl<C: Component> Kind for Objects<C> {
         previous: Option<&Self>,
         state: StateMut<'_, Self>,
     ) -> Result<()> {
-        converge::converge(self, context, action, previous, state).await
+        converge::converge(
+            self,
+            context,
+            action,
+            previous.map(|previous| &previous.component),
+            state,
+        )
+        .await
     }
 
     async fn observe(&self, context: &Context, state: StateMut<'_, Self>) -> Result<Presence> {
