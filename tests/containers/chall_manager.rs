@@ -30,6 +30,7 @@ fn writer(ns: &Access, labels: &Value) -> Value {
         .clone();
     container["command"] = json!(["sh", "-c", WRITE]);
     container["securityContext"]["runAsNonRoot"] = json!(true);
+    container["securityContext"]["runAsUser"] = json!(65532);
     container["securityContext"]["seccompProfile"] = json!({"type": "RuntimeDefault"});
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "writer", "labels": labels}, "spec": {"containers": [container]}})
 }
