@@ -52,6 +52,8 @@ pub(super) async fn converge<C: Component>(
     let mut untouched = Vec::new();
     if action == Action::Repair && desired.rules.confidential {
         untouched = narrow_to_drifted(&mut desired).await?;
+    } else if let Some(previous) = previous.filter(|_| state.drift.is_empty()) {
+        desired.keep_write_only_data(&previous.settings()?);
     }
     let mut written = Vec::new();
     let result = apply(arguments, &desired, &private.facts, &mut written).await;
@@ -81,6 +83,10 @@ pub(super) async fn converge<C: Component>(
         Err(error) => return Err(give_up(component, &desired, &written, error).await),
     };
     private.predecessors.clear();
+    private.is_outline = false;
+    private
+        .unread_secrets
+        .retain(|secret| desired.lacks_data(secret));
     state.drift.clear();
     Ok(())
 }

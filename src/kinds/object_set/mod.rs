@@ -52,6 +52,9 @@ pub(crate) struct Private<F> {
     /// The Secrets whose data an import left unread. It stays as it is until the arguments give some.
     #[serde(default)]
     unread_secrets: Vec<ObjectRef>,
+    /// Whether the stored arguments say only which objects are meant, as they do until a move is applied.
+    #[serde(default)]
+    is_outline: bool,
     /// The version of the provider that last compared the objects. Another may build them differently.
     compared_by: String,
 }
