@@ -21,10 +21,7 @@ pub(super) fn without_foreign_fields(
     let holders = owner.holders(live);
     let paths = [paths, &maintained_paths(body, live.json(), &holders)].concat();
     let mut remaining = leave_all(body, live, &paths, &holders);
-<<<<<<< HEAD
     Placeholders::of(body, has_new_bundles).remove(&mut remaining, &holders);
-=======
-    Placeholders::of(body).remove(&mut remaining, &holders);
     // An object that is taken over needs our marks, even if all its annotations or labels are ignored.
     for (field, marks) in [
         ("annotations", &owner.annotations),
@@ -36,7 +33,6 @@ pub(super) fn without_foreign_fields(
             }
         }
     }
->>>>>>> main
     remaining
 }
 
