@@ -10,6 +10,7 @@ use protocol::{Diagnostic, Model, Partial};
 type Data = BTreeMap<String, Option<String>>;
 
 #[derive(Model)]
+#[expect(clippy::struct_field_names, reason = "they name the attributes")]
 pub(super) struct SecretData {
     /// The data of the Secret in `object`, as plain text. The plan hides it.
     #[attribute(sensitive)]
