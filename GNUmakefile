@@ -10,7 +10,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/registry/usr/bin
 .NOTPARALLEL:
 .PHONY: docs check-docs audit dist test-cdk record-state
 .PHONY: test-node test-node-if-possible node-tools real-node
-.PHONY: help demo test install lint ci cluster bench corpus parity tools registry build debug release FORCE
+.PHONY: help demo test soak install lint ci cluster bench corpus parity tools registry build debug release FORCE
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' GNUmakefile
@@ -53,6 +53,11 @@ node-tools: real-node
 
 real-node:
 	cargo build --locked --workspace --bin real-node --test containers
+
+soak: export WINDLASS_SOAK_SECONDS = $(shell expr $(or $(MINUTES),10) \* 60)
+soak: export WINDLASS_SOAK_SEED = $(SEED)
+soak: .tools/env/installed ## Run random histories with new seeds [MINUTES=10] [SEED=first]
+	cargo test --locked --workspace --test histories random_histories -- --nocapture
 
 VERSION = $(shell cargo pkgid | sed 's/.*[\#@]//')
 PLATFORM = $(shell uname -sm | tr 'A-Z ' 'a-z_' | sed 's/x86_64/amd64/; s/aarch64/arm64/')

@@ -1,0 +1,108 @@
+//! Histories that once broke a promise.
+
+use testbed::Cli::{Terraform, Tofu};
+use testbed::Moment::*;
+
+use crate::catalogue::{Field::*, Object::*, Resource::*};
+use crate::configuration::Argument::*;
+use crate::history::History;
+use crate::step::{Change::*, Command::*, Edit::*, Mishap::*, Step, Step::*};
+
+#[track_caller]
+fn check(cli: testbed::Cli, steps: &[Step]) {
+    let history = History::replay(cli, steps);
+    assert!(history.broken.is_none(), "{history}");
+    assert_eq!(history.steps, steps, "a step was not possible");
+}
+
+#[test]
+fn an_unknown_namespace_keeps_a_releases_claim() {
+    check(
+        Terraform,
+        &[
+            User(Add(ReleaseA, Data)),
+            Cli(Apply),
+            User(Unknown(ReleaseA, Namespace)),
+            Cli(Apply),
+        ],
+    );
+}
+
+#[test]
+fn a_killed_update_is_undone_after_a_revert() {
+    check(
+        Tofu,
+        &[
+            User(Add(ManifestA, Web)),
+            Cli(Apply),
+            User(Set(Mode, 1)),
+            Cli(ApplyWith(KillAll, After, 1)),
+            User(Revert),
+            Cli(Apply),
+        ],
+    );
+}
+
+#[test]
+fn a_password_applied_as_string_data_is_drift() {
+    check(
+        Tofu,
+        &[
+            User(Add(ManifestA, Login)),
+            Cli(Apply),
+            Other(KubectlApply(Password, 1)),
+            Cli(Apply),
+        ],
+    );
+}
+
+#[test]
+fn a_preview_names_a_field_that_is_no_longer_ignored() {
+    check(
+        Tofu,
+        &[
+            User(Add(ManifestA, Web)),
+            User(Add(ReleaseA, Settings)),
+            User(IgnoreField(Replicas, true)),
+            User(IgnoreField(Word, true)),
+            Cli(Apply),
+            Other(KubectlEdit(Replicas, 2)),
+            Other(KubectlEdit(Word, 2)),
+            User(IgnoreField(Replicas, false)),
+            User(IgnoreField(Word, false)),
+            Cli(Apply),
+        ],
+    );
+}
+
+#[test]
+fn a_preview_names_what_a_killed_uninstall_has_deleted() {
+    check(
+        Terraform,
+        &[
+            User(Add(ReleaseA, Settings)),
+            Cli(Apply),
+            User(Remove(ReleaseA)),
+            Cli(ApplyWith(KillProvider, After, 2)),
+            User(Revert),
+            Cli(Apply),
+        ],
+    );
+}
+
+#[test]
+fn a_second_killed_update_does_not_hide_what_the_first_added() {
+    check(
+        Tofu,
+        &[
+            User(Add(ManifestA, Settings)),
+            Cli(Apply),
+            User(Add(ManifestA, Login)),
+            Cli(ApplyWith(KillAll, After, 2)),
+            User(Add(ManifestA, Gear)),
+            Cli(ApplyWith(KillAll, After, 1)),
+            User(Revert),
+            Cli(Apply),
+        ],
+    );
+}
