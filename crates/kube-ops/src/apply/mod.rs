@@ -97,10 +97,17 @@ impl Prepared {
             .objects
             .iter()
             .filter(|desired| desired.previous.is_none());
-        let added: Vec<_> = added.map(|desired| &desired.reference).collect();
+        let mut added: Vec<_> = added.map(|desired| &desired.reference).collect();
         if added.is_empty() || !self.writer.rules.journals_additions {
             return Ok(());
         }
+        // This note replaces the one that led to the left-over objects, and state may still not know them.
+        let left_over = self
+            .previous
+            .entries
+            .iter()
+            .filter(|entry| entry.is_left_over);
+        added.extend(left_over.map(|entry| &entry.object));
         let dropped = self.dropped();
         let mut bearers: Vec<_> = self
             .previous
