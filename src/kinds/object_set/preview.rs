@@ -52,6 +52,10 @@ pub(super) async fn preview<C: Component>(
     for part in &desired.parts {
         changes = changes.with_inventory(&part.inventory);
     }
+    for dry_run in &dry_runs {
+        let unlisted = changes.unlisted(dry_run);
+        changes = changes.repairing(&unlisted);
+    }
     Ok(Preview {
         subject: desired.subject,
         predicate,

@@ -47,16 +47,25 @@ pub(super) async fn preview<R: ReleaseSet>(
 
 async fn preview_release(release: Arc<ResolvedRelease>) -> Result<Preview> {
     let Engine { context, id, .. } = &release.engine;
-    let (predicate, changes) = if release.action == Some(Action::Converge) {
+    let (predicate, changes, mut unseen) = if release.action == Some(Action::Converge) {
         preview_revision(&release).await?
     } else {
-        ("will be repaired, with no new revision", None)
+        ("will be repaired, with no new revision", None, Vec::new())
     };
+    if let Some(old) = release
+        .installed
+        .as_ref()
+        .filter(|_| release.ignores_other_fields)
+    {
+        let seen = release.engine.observe(&old.state.last_applied).await?;
+        unseen.extend(seen.into_iter().flat_map(|seen| seen.drift));
+    }
     let nothing = ObjectIndex::default();
     let drift = release.installed.as_ref().map_or(&[][..], |old| &old.drift);
     let repairs =
         kube_ops::Preview::between(&nothing, &nothing, context.detail(), &Rules::default())
-            .repairing(drift);
+            .repairing(drift)
+            .repairing(&unseen);
     let paragraphs = changes
         .into_iter()
         .chain((!repairs.is_empty()).then(|| repairs.to_string()));
@@ -67,7 +76,10 @@ async fn preview_release(release: Arc<ResolvedRelease>) -> Result<Preview> {
     })
 }
 
-async fn preview_revision(release: &ResolvedRelease) -> Result<(&'static str, Option<String>)> {
+/// Returns the predicate, the changes, and the repairs beside them.
+async fn preview_revision(
+    release: &ResolvedRelease,
+) -> Result<(&'static str, Option<String>, Vec<String>)> {
     let (engine, spec, installed) = (&release.engine, &release.spec, &release.installed);
     let (id, options, call) = (&engine.id, &engine.options, engine.call());
     let chart = release.load_chart().await?;
@@ -82,12 +94,13 @@ async fn preview_revision(release: &ResolvedRelease) -> Result<(&'static str, Op
     };
     let plan = plan.map_err(|error| engine.failure(&error))?;
     engine.warn("needs attention", &plan.warnings);
-    Ok(match plan.action {
+    let (predicate, changes) = match plan.action {
         helm_release::Action::Install => ("will be installed", plan.preview),
         helm_release::Action::Upgrade => ("will be upgraded", plan.preview),
         helm_release::Action::Keep => {
             let reason = "Its chart and values already match the configuration, so the apply makes no new revision.";
             ("will keep its revision", Some(reason.to_owned()))
         }
-    })
+    };
+    Ok((predicate, changes, plan.repairs))
 }

@@ -33,6 +33,8 @@ pub(super) struct ResolvedRelease {
     loaded: Option<Chart>,
     /// A repair puts objects back from the stored manifest, and makes no revision.
     pub(super) action: Option<Action>,
+    /// Whether `ignore_fields` has changed since the refresh, whose drift may then be incomplete.
+    pub(super) ignores_other_fields: bool,
 }
 
 pub(super) async fn resolve<R: ReleaseSet>(
@@ -163,6 +165,7 @@ impl ResolvedRelease {
             installed,
             loaded,
             action,
+            ignores_other_fields: is_reconfigured,
         })
     }
 

@@ -30,6 +30,8 @@ pub struct Plan {
     pub action: Action,
     /// Why there is a new revision, and the objects and fields that it changes.
     pub preview: Option<String>,
+    /// What the new revision puts right in objects that the preview does not list.
+    pub repairs: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -38,6 +40,7 @@ impl Plan {
         Self {
             action,
             preview,
+            repairs: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -90,8 +93,12 @@ pub(crate) async fn plan(cx: &Context<'_>, chart: &Chart, spec: &Spec) -> Result
         Err(error) => return Plan::after_failed_render(action, error),
     };
     let dry_run = dry_run::run(cx, &rollout).await?;
-    let preview = preview::of_rollout(cx, heading, &assessment.history, rollout, &dry_run);
-    Ok(Plan::new(action, preview))
+    let (preview, repairs) =
+        preview::of_rollout(cx, heading, &assessment.history, rollout, &dry_run);
+    Ok(Plan {
+        repairs,
+        ..Plan::new(action, preview)
+    })
 }
 
 /// Plans an install into a cluster that cannot be contacted yet.

@@ -21,13 +21,14 @@ pub(super) fn of_install(draft: &Draft, options: &Options) -> Option<String> {
     join_sections(options, &[heading, changes.to_string()])
 }
 
+/// Returns the preview, and the repairs that it does not list.
 pub(super) fn of_rollout(
     cx: &Context<'_>,
     heading: String,
     history: &History,
     mut rollout: Rollout,
     dry_run: &Findings,
-) -> Option<String> {
+) -> (Option<String>, Vec<String>) {
     let had_write_only = cx.last_applied.has_write_only();
     // The values of a revision that we did not make may be anything, including passwords.
     let is_public = |old: &Revision| cx.last_applied.is_stored_in(&old.meta) && !had_write_only;
@@ -39,7 +40,8 @@ pub(super) fn of_rollout(
         had_write_only || history.active.iter().any(|old| old.record.has_write_only());
     let new = rollout.set.index();
     let old = history.baseline(&new, cx.namespace());
-    let changes = Preview::between(&old, &new, detail, &rollout.rules);
+    let changes =
+        Preview::between(&old, &new, detail, &rollout.rules).with_dry_run(&dry_run.objects);
 
     let mut hook_lines = Vec::new();
     for event in rollout
@@ -55,10 +57,13 @@ pub(super) fn of_rollout(
     let sections = [
         heading,
         list_section("First, from crds/:", &crds),
-        changes.with_dry_run(&dry_run.objects).to_string(),
+        changes.to_string(),
         list_section("Hooks:", &hook_lines),
     ];
-    join_sections(cx.options, &sections)
+    (
+        join_sections(cx.options, &sections),
+        changes.unlisted(&dry_run.objects),
+    )
 }
 
 fn list_section(title: &str, items: &[impl std::fmt::Display]) -> String {

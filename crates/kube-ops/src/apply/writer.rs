@@ -10,6 +10,7 @@ use crate::{
     delete::await_deletion,
     diff::{Autoscalers, Expected},
     error::Result,
+    field_path::FieldPath,
     set::{Action, Applied, Entry, Owner, Rules},
     wait::has_readiness,
     write::{self, Guard, immutable_fields, is_stale, server_side_apply},
@@ -42,6 +43,8 @@ pub(crate) struct Written {
     pub(super) live: Option<LiveObject>,
     pub(super) form: Form,
     pub(super) was_sent: bool,
+    /// In a dry run, the fields whose live values the write would change.
+    pub(crate) overwritten: Vec<FieldPath>,
 }
 
 impl Written {
@@ -167,6 +170,7 @@ impl Writer {
                 live: None,
                 form: Form::Metadata,
                 was_sent: false,
+                overwritten: Vec::new(),
             }),
             None => {
                 self.create_as(
@@ -252,7 +256,19 @@ impl Writer {
                     } else {
                         action
                     };
-                    return Ok(Some(self.sent(desired, action, written, &expected)));
+                    let mut written = self.sent(desired, action, written, &expected);
+                    if let Some(mut entry) = desired
+                        .previous
+                        .clone()
+                        .filter(|_| self.dry_run && !self.rules.confidential)
+                    {
+                        let mismatches = expected.check(&mut entry, live, &owner, &self.rules);
+                        written.overwritten = mismatches
+                            .into_iter()
+                            .map(|mismatch| mismatch.rewrite.path)
+                            .collect();
+                    }
+                    return Ok(Some(written));
                 }
                 Err(error) if is_stale(&error) || immutable_fields(&error).is_empty() => {
                     return Err(error.into());
@@ -299,6 +315,7 @@ impl Writer {
             live: Some(live),
             form: self.options().form,
             was_sent: true,
+            overwritten: Vec::new(),
         }
     }
 
@@ -317,6 +334,7 @@ impl Writer {
             live: Some(live.clone()),
             form,
             was_sent: false,
+            overwritten: Vec::new(),
         }
     }
 }

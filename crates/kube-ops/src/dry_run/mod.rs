@@ -12,6 +12,7 @@ pub use preview::Preview;
 use crate::{
     apply::{Desired, Observed, Prepared},
     delete::Decision,
+    diff::{Difference, Finding},
     error::{Error, Result},
     set::{Action, Inventory, ObjectSet, Rules},
 };
@@ -28,6 +29,8 @@ pub struct DryRun {
     pub kept: Vec<ObjectRef>,
     /// The objects that leave the set and are deleted with their data, as `allow_delete` allows.
     pub deleted_data: Vec<ObjectRef>,
+    /// The missing objects that would be created, and the live fields that would be overwritten, as far as they were read.
+    pub differences: Vec<Finding>,
     /// What the cluster refuses now. Something else may fix that before the apply.
     pub refusals: Vec<Error>,
     /// What the apply itself would refuse, because data would be lost.
@@ -94,7 +97,20 @@ pub async fn dry_run(
             Ok(written) if written.action == Action::Recreated => {
                 dry_run.recreated.push(desired.reference.clone());
             }
-            Ok(_) => {}
+            Ok(written) => {
+                let missing = (written.action == Action::Created).then_some(Difference::Missing);
+                let differences = written
+                    .overwritten
+                    .into_iter()
+                    .map(Difference::Field)
+                    .chain(missing);
+                dry_run
+                    .differences
+                    .extend(differences.map(|difference| Finding {
+                        object: desired.reference.clone(),
+                        difference,
+                    }));
+            }
             Err(error) => errors.push(error),
         }
     }

@@ -1,6 +1,9 @@
 //! Says in a few lines what an apply will do.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, HashSet},
+    fmt,
+};
 
 use kube_client::{ObjectKey, ObjectRef};
 use serde_json::Value;
@@ -91,13 +94,9 @@ impl Preview {
         ];
         for (objects, fate) in fates.into_iter().filter(|_| self.detail != Detail::Off) {
             for object in objects {
-                // A custom resource that turned out to be cluster-scoped is listed with a namespace so far.
-                let is_same = |listed: &ObjectRef| {
-                    listed.key() == object.key() || listed.without_namespace().key() == object.key()
-                };
                 let listed = self
                     .objects
-                    .extract_if(.., |_, (listed, ..)| is_same(listed))
+                    .extract_if(.., |_, (listed, ..)| is_same(listed, object))
                     .next();
                 let fields = listed.map(|(_, (.., fields))| fields).unwrap_or_default();
                 self.objects
@@ -107,10 +106,31 @@ impl Preview {
         self
     }
 
+    /// What the apply does to objects whose definitions are the same, in the words of drift. A refresh misses some of
+    /// it, such as a field that is no longer ignored.
+    pub fn unlisted(&self, dry_run: &DryRun) -> Vec<String> {
+        let is_listed = |object: &ObjectRef| {
+            self.objects
+                .values()
+                .any(|(listed, ..)| is_same(listed, object))
+        };
+        let unlisted = dry_run
+            .differences
+            .iter()
+            .filter(|finding| !is_listed(&finding.object));
+        unlisted.map(ToString::to_string).collect()
+    }
+
     /// Adds the drift that the apply repairs.
     pub fn repairing(mut self, drift: &[String]) -> Self {
         if self.detail != Detail::Off {
-            self.repairs = drift.to_vec();
+            let mut seen: HashSet<_> = self.repairs.iter().cloned().collect();
+            self.repairs.extend(
+                drift
+                    .iter()
+                    .filter(|line| seen.insert((*line).clone()))
+                    .cloned(),
+            );
         }
         self
     }
@@ -174,6 +194,11 @@ impl Preview {
             });
         lines.collect()
     }
+}
+
+/// A custom resource that turns out to be cluster-scoped is listed with a namespace at first.
+fn is_same(listed: &ObjectRef, object: &ObjectRef) -> bool {
+    listed.key() == object.key() || listed.without_namespace().key() == object.key()
 }
 
 /// A long value is not cut short, since part of a secret would no longer be recognised and hidden.
