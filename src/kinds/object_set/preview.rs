@@ -54,6 +54,10 @@ pub(super) async fn preview<C: Component>(
     for part in &desired.parts {
         changes = changes.with_inventory(&part.inventory);
     }
+    for dry_run in &dry_runs {
+        let unlisted = changes.unlisted(dry_run);
+        changes = changes.repairing(&unlisted);
+    }
     let mut paragraphs = Vec::from_iter((!changes.is_empty()).then(|| changes.to_string()));
     if private.is_outline && context.provider().has_cluster() {
         for part in &desired.parts {
