@@ -26,7 +26,7 @@ pub enum Error {
         fields: Vec<String>,
     },
     #[error(
-        "{object} cannot be changed in place, since {change}. That leaves these claims as they are:\n{}\n\n\
+        "{object} cannot be changed in place, since {change}. Its claims would not follow that change:\n{}\n\n\
          Undo the change, or move the data yourself and add \"{}/{}\" to allow_recreate. The claims then stay, \
          and pods may start on empty volumes.",
         listing(claims), object.kind, object.name

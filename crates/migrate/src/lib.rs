@@ -31,4 +31,5 @@ pub use command::run;
 pub use error::Error;
 pub use migration::Migration;
 pub use report::Finding;
+pub use resources::UNCHANGED_HELM_ARGUMENTS;
 pub use tree::Depth;

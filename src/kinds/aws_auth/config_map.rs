@@ -72,7 +72,7 @@ impl AwsAuth {
         self
     }
 
-    /// The entries of another resource that has just those of `desired` which a resource can own.
+    /// Finds another resource that owns exactly the entries of `desired`, and returns their keys.
     pub(crate) fn twin_of(&self, owner: &str, desired: &[Entry]) -> Option<Keys> {
         let keys: Keys = desired
             .iter()

@@ -11,38 +11,6 @@ use serde_json::{Map, Value, json};
 
 use super::HelmRelease;
 
-/// The arguments that keep their name and meaning.
-const UNCHANGED: &[&str] = &[
-    "atomic",
-    "chart",
-    "cleanup_on_fail",
-    "create_namespace",
-    "dependency_update",
-    "description",
-    "devel",
-    "keyring",
-    "max_history",
-    "name",
-    "namespace",
-    "pass_credentials",
-    "render_subchart_notes",
-    "repository",
-    "repository_ca_file",
-    "repository_cert_file",
-    "repository_key_file",
-    "repository_password",
-    "repository_username",
-    "skip_crds",
-    "take_ownership",
-    "timeout",
-    "upgrade_install",
-    "values",
-    "verify",
-    "version",
-    "wait",
-    "wait_for_jobs",
-];
-
 #[derive(Deserialize)]
 struct Setting<T> {
     name: String,
@@ -52,7 +20,7 @@ struct Setting<T> {
 }
 
 pub(super) fn arguments(old: &Value) -> Result<Map<String, Value>> {
-    let mut new: Map<String, Value> = UNCHANGED
+    let mut new: Map<String, Value> = migrate::UNCHANGED_HELM_ARGUMENTS
         .iter()
         .map(|name| ((*name).to_owned(), old[name].clone()))
         .collect();

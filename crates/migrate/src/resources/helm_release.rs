@@ -4,8 +4,8 @@ use super::helm_set::SETTERS;
 use super::{Conversion, Rewrite};
 use crate::syntax::{Entry, Member, Result, is_off, literal};
 
-/// The arguments that keep their name and meaning.
-const UNCHANGED: &[&str] = &[
+/// The arguments of `helm_release` that keep their name and meaning.
+pub const UNCHANGED_HELM_ARGUMENTS: &[&str] = &[
     "atomic",
     "chart",
     "cleanup_on_fail",
@@ -67,7 +67,7 @@ pub(super) fn counterparts(name: &str) -> Option<Vec<&str>> {
         "set" => Some(vec!["set", "set_string"]),
         "disable_webhooks" => Some(vec!["disable_hooks"]),
         "set_sensitive" | "postrender" => Some(vec![name]),
-        _ if UNCHANGED.contains(&name) => Some(vec![name]),
+        _ if UNCHANGED_HELM_ARGUMENTS.contains(&name) => Some(vec![name]),
         _ => (name == "metadata" || NEEDLESS.contains(&name) || UNSUPPORTED.contains(&name))
             .then(Vec::new),
     }
@@ -85,7 +85,7 @@ impl Conversion<'_> {
                         self.setters(arguments)?;
                     }
                 }
-                name if UNCHANGED.contains(&name) => self.rename(member, name)?,
+                name if UNCHANGED_HELM_ARGUMENTS.contains(&name) => self.rename(member, name)?,
                 name if NEEDLESS.contains(&name) => {}
                 name if UNSUPPORTED.contains(&name) => match member.expression()? {
                     value if is_off(value) => {}
@@ -122,7 +122,7 @@ impl Conversion<'_> {
     }
 
     fn release_attributes(&mut self) {
-        let same = UNCHANGED.iter().map(|name| (*name, *name));
+        let same = UNCHANGED_HELM_ARGUMENTS.iter().map(|name| (*name, *name));
         let mut renamed: Vec<_> = same
             .chain(OUTPUTS)
             .map(|(old, new)| (old.to_owned(), Rewrite::to(format!(".{new}"))))

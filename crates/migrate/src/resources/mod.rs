@@ -10,6 +10,8 @@ mod table;
 mod typed;
 mod yaml_text;
 
+pub use helm_release::UNCHANGED_HELM_ARGUMENTS;
+
 use std::{collections::HashMap, path::Path};
 
 use hcl_edit::structure::Block;

@@ -79,6 +79,8 @@ pub(crate) struct Row {
     pub(crate) pods: Applies<fn(Block) -> Block>,
     /// Whether it overwrites a value of the object's owner, and restores it.
     pub(crate) restores: Applies,
+    /// Whether such a value may be a secret that it cannot recognize.
+    pub(crate) overwrites_unknown_secrets: Applies,
     /// An object of its own that holds data. [`Row::any_objects`] are given the claim `data`.
     pub(crate) data: Applies<&'static str>,
     /// Whether another `$name` replaces the resource.

@@ -18,7 +18,7 @@ for_every_resource!(
     a_secret_is_never_shown(secret),
     a_write_only_value_is_never_stored(write_only),
     an_import_stores_no_write_only_value(write_only),
-    an_annotation_holds_only_what_a_preview_shows if restores,
+    an_annotation_holds_only_what_a_preview_shows if overwrites_unknown_secrets,
 );
 
 fn a_secret_is_never_shown(trial: &Trial, secret: Secret) {
@@ -92,11 +92,6 @@ fn an_import_stores_no_write_only_value(trial: &Trial, secret: Secret) {
 }
 
 fn an_annotation_holds_only_what_a_preview_shows(trial: &Trial) {
-    if trial.address().starts_with("windlass_certificate_patch.") {
-        return trial
-            .row
-            .pass_over("a Certificate's only secrets are its keystore passwords");
-    }
     let original = trial.site.spell(Original);
     let is_shown = trial.apply(trial.block(First)).contains(&original);
     let annotations = trial.site.object().unwrap()["metadata"]["annotations"].to_string();
