@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use testbed::{Fault, Moment, Request, image};
+use testbed::{Fault, Moment, Request, eventually, image};
 
 use crate::contract::harness::Setting::First;
 use crate::contract::harness::{Block, Trial, for_every_resource};
@@ -29,21 +29,23 @@ fn an_apply_watches_until_it_is_ready(trial: &Trial, readiness: Readiness) {
 }
 
 fn an_error_names_the_container_at_fault(trial: &Trial, crash: fn(Block) -> Block) {
-    // A crash loop fails only at the timeout. A loaded machine may need a longer one to start the pod.
+    // A crash loop fails only at the timeout, which must not meet the restarts after 1, 3, 7 and 15 seconds.
+    // A loaded machine may need a longer one to start the pod.
     let fail_after = |seconds: u32| {
         trial
             .configure(crash(trial.block(First)).with("timeout", seconds))
             .apply_error()
     };
-    let failure = Some(fail_after(3))
-        .filter(|failure| failure.contains(image::CRASH_LOG))
+    let failure = Some(fail_after(5))
+        .filter(|failure| failure.contains("CrashLoopBackOff"))
         .unwrap_or_else(|| fail_after(20));
 
-    let pods = trial.site.list("pod");
-    let has_crashed = |pod: &&serde_json::Value| {
+    let has_crashed = |pod: &serde_json::Value| {
         pod["status"]["containerStatuses"][0]["state"]["waiting"].is_object()
     };
-    let pod = pods.iter().find(has_crashed).unwrap();
+    let pod = eventually("a pod in back-off", || {
+        trial.site.list("pod").into_iter().find(has_crashed)
+    });
     failure
         .assert_contains(testbed::text(&pod["metadata"]["name"]))
         .assert_contains(format!(
