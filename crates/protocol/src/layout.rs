@@ -66,6 +66,27 @@ impl Layout {
         Ok(Partial::validated(object, report))
     }
 
+    /// Reads a configuration that has to be wholly known and valid.
+    pub(crate) fn whole<A: Object>(&self, msgpack: &[u8], report: &Report) -> Result<A> {
+        let mut object = self.read(msgpack, report)?;
+        apply_defaults(&self.arguments, &mut object);
+        Decoder::for_configuration().whole(&object)
+    }
+
+    /// The shortest configuration that gives the arguments in `state`.
+    pub(crate) fn configuration_of(&self, state: Value) -> Value {
+        let Value::Map(mut members) = state else {
+            return state;
+        };
+        for (name, value) in &mut members {
+            let argument = self.argument(name);
+            if argument.is_none_or(|argument| argument.default.as_ref() == Some(value)) {
+                *value = Value::Null;
+            }
+        }
+        Value::Map(members)
+    }
+
     /// Reads a resource's state, if it has any.
     pub(crate) fn load<R: Resource>(
         &self,

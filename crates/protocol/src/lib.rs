@@ -1,7 +1,7 @@
 //! Terraform's plugin protocol 6, behind plain Rust types.
 //!
-//! A provider is a [`Server`] with a list of [`Resource`]s and [`DataSource`]s. Each declares its
-//! attributes once, as the fields of structs that derive [`Model`](derive@Model); the schema,
+//! A provider is a [`Server`] with [`Resource`]s, [`DataSource`]s, [`List`]s and [`Function`]s. Each
+//! declares its attributes once, as the fields of structs that derive [`Model`](derive@Model); the schema,
 //! decoding, validation, defaults and the plan follow from that.
 //!
 //! ```
@@ -28,7 +28,9 @@ extern crate self as protocol;
 
 mod calls;
 mod diagnostic;
+mod function;
 mod layout;
+mod list;
 mod logging;
 mod model;
 mod path;
@@ -44,6 +46,8 @@ mod value;
 mod wire;
 
 pub use diagnostic::{At, Diagnostic};
+pub use function::Function;
+pub use list::List;
 pub use model::{Field, Model, Object, Parsed, Partial};
 pub use path::AttributePath;
 pub use plan::Plan;

@@ -1,9 +1,19 @@
 //! State that Terraform keeps for a resource and shows to nobody.
 
+use std::borrow::Cow;
+use std::io::{self, Read};
+
 use anyhow::{Context, Result, bail};
+use flate2::Compression;
+use flate2::read::{GzDecoder, GzEncoder};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
+
+/// Larger JSON is compressed. It lists many objects then, and shrinks to about a third.
+const MAX_PLAIN_BYTES: usize = 8 << 10;
+/// No JSON starts with these bytes.
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// A resource's private state, stored as JSON with its version. Where there is none, it is the default.
 pub trait Private: Serialize + DeserializeOwned + Default + Send + Sync + 'static {
@@ -43,12 +53,30 @@ pub(crate) struct Derived {
 
 pub(crate) fn seal<P: Private>(private: &P, derived: Derived) -> Result<Vec<u8>> {
     let data = &to_raw_value(private)?;
-    Ok(serde_json::to_vec(&Envelope {
+    let json = serde_json::to_vec(&Envelope {
         version: P::VERSION,
         data,
         derived: derived.stored,
         derived_in_plan: derived.planned,
-    })?)
+    })?;
+    if json.len() <= MAX_PLAIN_BYTES {
+        return Ok(json);
+    }
+    Ok(read_all(GzEncoder::new(&json[..], Compression::default()))?)
+}
+
+fn decompressed(stored: &[u8]) -> io::Result<Cow<'_, [u8]>> {
+    if stored.starts_with(&GZIP_MAGIC) {
+        read_all(GzDecoder::new(stored)).map(Cow::Owned)
+    } else {
+        Ok(stored.into())
+    }
+}
+
+fn read_all(mut reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub(crate) fn open<P: Private>(stored: &[u8]) -> Result<(P, Derived)> {
@@ -57,7 +85,8 @@ pub(crate) fn open<P: Private>(stored: &[u8]) -> Result<(P, Derived)> {
     if stored.is_empty() {
         return Ok(Default::default());
     }
-    let envelope: Envelope<'_> = serde_json::from_slice(stored).context(DAMAGED)?;
+    let json = decompressed(stored).context(DAMAGED)?;
+    let envelope: Envelope<'_> = serde_json::from_slice(&json).context(DAMAGED)?;
     let upgraded = upgrade(
         envelope.data.get(),
         envelope.version,
@@ -79,7 +108,7 @@ pub(crate) fn upgrade(
     from: u32,
     to: u32,
     step: fn(u32, &mut serde_json::Value) -> Result<()>,
-) -> Result<std::borrow::Cow<'_, str>> {
+) -> Result<Cow<'_, str>> {
     if from == to {
         return Ok(json.into());
     }
@@ -118,6 +147,19 @@ mod tests {
     fn an_old_version_goes_through_every_step() {
         let (private, _) = open::<Names>(br#"{"version":0,"data":"web"}"#).unwrap();
         assert_eq!(private.names, ["web"]);
+    }
+
+    #[test]
+    fn a_large_state_is_compressed() {
+        let names = (0..2000).map(|number| format!("object-{number}"));
+        let private = Names {
+            names: names.collect(),
+        };
+        let stored = seal(&private, Derived::default()).unwrap();
+        assert!(stored.len() < MAX_PLAIN_BYTES, "{}", stored.len());
+        assert_eq!(open::<Names>(&stored).unwrap().0, private);
+        let error = open::<Names>(&stored[..100]).unwrap_err();
+        assert!(error.to_string().contains("damaged"));
     }
 
     #[test]

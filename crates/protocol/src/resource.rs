@@ -109,7 +109,7 @@ pub trait Resource: Sized + 'static {
     }
 }
 
-/// Something that Terraform looks up.
+/// Something that Terraform looks up. Served as an ephemeral resource, its result is never stored.
 pub trait DataSource: 'static {
     type Provider: Provider;
     type Arguments: Object;

@@ -34,6 +34,18 @@ impl From<Bytes> for messages::DynamicValue {
     }
 }
 
+pub(crate) fn identity_in(data: Option<messages::IdentityData>) -> Option<Bytes> {
+    Some(msgpack(data?.identity_data)).filter(|identity| *identity != NULL)
+}
+
+impl From<Bytes> for messages::IdentityData {
+    fn from(msgpack: Bytes) -> Self {
+        Self {
+            identity_data: Some(msgpack.into()),
+        }
+    }
+}
+
 impl From<AttributePath> for messages::AttributePath {
     fn from(path: AttributePath) -> Self {
         let selectors = path.0.into_iter().map(|step| match step {
@@ -122,6 +134,51 @@ pub(crate) fn schema(layout: &Layout, version: u32, description: String) -> mess
     messages::Schema {
         version: version.into(),
         block: Some(block),
+    }
+}
+
+pub(crate) fn identity_schema(attributes: &[Attribute]) -> messages::IdentitySchema {
+    let attribute = |declared: &Attribute| messages::IdentityAttribute {
+        name: declared.name.to_owned(),
+        r#type: declared.shape.to_type().to_json().into(),
+        required_for_import: declared.is_required(),
+        optional_for_import: !declared.is_required(),
+        description: declared.documentation(),
+    };
+    messages::IdentitySchema {
+        identity_attributes: attributes.iter().map(attribute).collect(),
+    }
+}
+
+pub(crate) fn function(
+    parameters: &[Attribute],
+    output: &Shape,
+    description: &str,
+) -> messages::Function {
+    let parameter = |declared: &Attribute| messages::function::Parameter {
+        name: declared.name.to_owned(),
+        r#type: declared.shape.to_type().to_json().into(),
+        allow_null_value: declared.nullable,
+        description: declared.documentation(),
+        description_kind: messages::StringKind::Markdown.into(),
+    };
+    messages::Function {
+        parameters: parameters.iter().map(parameter).collect(),
+        r#return: Some(messages::function::Return {
+            r#type: output.to_type().to_json().into(),
+        }),
+        summary: description.lines().next().unwrap_or_default().to_owned(),
+        description: description.to_owned(),
+        description_kind: messages::StringKind::Markdown.into(),
+    }
+}
+
+/// Terraform makes the text the end of a sentence of its own, and adds the full stop.
+pub(crate) fn function_error(summary: &str, detail: &str) -> messages::FunctionError {
+    let text = format!("{summary}: {detail}");
+    messages::FunctionError {
+        text: text.trim_end_matches([':', '.', ' ']).to_owned(),
+        function_argument: None,
     }
 }
 

@@ -1,4 +1,4 @@
-//! The calls about a data source.
+//! The calls about a data source or an ephemeral resource.
 
 use std::marker::PhantomData;
 use std::sync::LazyLock;
@@ -8,12 +8,14 @@ use async_trait::async_trait;
 use bytes::Bytes;
 
 use super::until_cancelled;
+use crate::diagnostic::Diagnostic;
 use crate::layout::Layout;
 use crate::model::{Decoder, Model, Object};
 use crate::provider::Call;
 use crate::report::Report;
 use crate::resource::DataSource;
 use crate::schema::apply_defaults;
+use crate::value::Value;
 use crate::wire::{self, messages};
 
 #[async_trait]
@@ -21,6 +23,8 @@ pub(crate) trait DataSourceCalls<P>: Send + Sync {
     fn schema(&self) -> Result<messages::Schema>;
     fn validate(&self, config: &[u8], report: &Report) -> Result<()>;
     async fn read(&self, call: &Call<P>, config: &[u8]) -> Result<Bytes>;
+    /// The result of a read that cannot be made yet.
+    fn unknown(&self, config: &[u8], report: &Report) -> Result<Bytes>;
 }
 
 pub(crate) struct DataSourceHandler<D> {
@@ -71,6 +75,21 @@ impl<D: DataSource> DataSourceCalls<D::Provider> for DataSourceHandler<D> {
             &self.layout.derived(&config),
             outputs.into_members(),
         );
+        Ok(state.to_msgpack()?.into())
+    }
+
+    fn unknown(&self, config: &[u8], report: &Report) -> Result<Bytes> {
+        let mut config = self.layout.read(config, report)?;
+        apply_defaults(&self.layout.arguments, &mut config);
+        // OpenTofu refuses an unknown result, and nothing in the protocol tells it from Terraform.
+        report.warn(Diagnostic::new(format!("{} is not known until the apply", D::NAME)).detail(
+            "The provider's settings come from something that has not been applied. Terraform opens the \
+             ephemeral resource again in the apply. OpenTofu does so only if its `depends_on` names that resource.",
+        ));
+        let outputs = self.layout.outputs.iter();
+        let outputs = outputs.map(|output| (output.name.to_owned(), Value::Unknown));
+        let derived = self.layout.derived(&config);
+        let state = self.layout.join(&config, &derived, outputs.collect());
         Ok(state.to_msgpack()?.into())
     }
 }

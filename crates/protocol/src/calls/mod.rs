@@ -1,15 +1,19 @@
-//! Carries each of Terraform's calls to the resource or data source that it names.
+//! Carries each of Terraform's calls to the resource, data source, list or function that it names.
 //!
 //! This is where the types of a resource end: above it, values are bytes.
 
 mod apply;
 mod data_source;
+mod function;
+mod list;
 mod resource;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
 
 pub(crate) use data_source::{DataSourceCalls, DataSourceHandler};
+pub(crate) use function::{FunctionCalls, FunctionHandler};
+pub(crate) use list::{ListCalls, ListHandler, Listed};
 pub(crate) use resource::{ResourceCalls, ResourceHandler};
 
 use crate::diagnostic::Diagnostic;
@@ -20,17 +24,19 @@ use crate::provider::Call;
 use crate::report::Report;
 use crate::wire;
 
-/// A resource's state and private state, as they travel.
+/// A resource's state, private state and identity, as they travel.
 #[derive(Clone)]
 pub(crate) struct Encoded {
     pub(crate) state: Bytes,
     pub(crate) private: Bytes,
+    pub(crate) identity: Option<Bytes>,
 }
 
 impl Encoded {
     pub(crate) const ABSENT: Self = Self {
         state: wire::NULL,
         private: Bytes::new(),
+        identity: None,
     };
 }
 

@@ -1,6 +1,5 @@
 //! The calls about a resource.
 
-use std::marker::PhantomData;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
@@ -9,7 +8,8 @@ use bytes::Bytes;
 
 use super::{Encoded, apply, until_cancelled};
 use crate::diagnostic::Diagnostic;
-use crate::layout::Layout;
+use crate::layout::{Layout, Stored};
+use crate::list::List;
 use crate::model::Model;
 use crate::path::AttributePath;
 use crate::plan::{Draft, Plan};
@@ -27,6 +27,7 @@ pub(crate) trait ResourceCalls<P>: Send + Sync {
     fn validate(&self, config: &[u8], supports_write_only: bool, report: &Report) -> Result<()>;
     fn upgrade(&self, version: i64, json: &[u8]) -> Result<Bytes>;
     fn move_from(&self, source: &Moved, report: &Report) -> Result<Encoded>;
+    fn generate_config(&self, state: &[u8], report: &Report) -> Result<Bytes>;
     async fn import(&self, call: &Call<P>, id: &str) -> Result<Encoded>;
     async fn read(&self, call: &Call<P>, prior: &Encoded) -> Result<Encoded>;
     /// The planned state, the private state that the apply is to get, and the paths that force a replacement.
@@ -46,17 +47,57 @@ pub(crate) trait ResourceCalls<P>: Send + Sync {
     ) -> Result<Encoded>;
 }
 
-pub(crate) struct ResourceHandler<R> {
-    layout: LazyLock<Arc<Layout>>,
-    resource: PhantomData<fn(R)>,
+pub(crate) struct ResourceHandler<R: Resource> {
+    pub(super) layout: LazyLock<Arc<Layout>>,
+    identify: fn(&State<R>) -> Option<Value>,
 }
 
 impl<R: Resource> ResourceHandler<R> {
     pub(crate) fn new() -> Self {
         Self {
             layout: LazyLock::new(|| Arc::new(Layout::of::<R::Arguments, R::Outputs>())),
-            resource: PhantomData,
+            identify: |_| None,
         }
+    }
+
+    pub(crate) fn identified_by<L: List<Resource = R>>() -> Self {
+        Self {
+            identify: |state| L::identity(state).map(|identity| identity.encode()),
+            ..Self::new()
+        }
+    }
+
+    /// `object` holds the arguments and outputs of `state` as Terraform is to see them.
+    pub(super) fn encode(
+        &self,
+        object: &Value,
+        state: &State<R>,
+        derived: Vec<String>,
+    ) -> Result<Encoded> {
+        let derived = Derived {
+            stored: derived,
+            planned: None,
+        };
+        let identity = (self.identify)(state).map(|identity| identity.to_msgpack());
+        Ok(Encoded {
+            state: object.to_msgpack()?.into(),
+            private: private::seal(&state.private, derived)?.into(),
+            identity: identity.transpose()?.map(Bytes::from),
+        })
+    }
+
+    /// The outputs and private state of `state`, beside the arguments exactly as they were stored.
+    pub(super) fn with_stored_arguments(
+        &self,
+        state: &State<R>,
+        stored: Stored,
+    ) -> Result<Encoded> {
+        let object = self.layout.join(
+            &stored.object,
+            &stored.derived.stored,
+            state.outputs.encode().into_members(),
+        );
+        self.encode(&object, state, stored.derived.stored)
     }
 
     /// Encodes a state that no configuration lies behind.
@@ -68,7 +109,7 @@ impl<R: Resource> ResourceHandler<R> {
         let object = self
             .layout
             .join(&arguments, &derived, state.outputs.encode().into_members());
-        Encoded::new(&object, &state.private, derived)
+        self.encode(&object, state, derived)
     }
 }
 
@@ -120,6 +161,11 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
         self.adopt(&state, report)
     }
 
+    fn generate_config(&self, state: &[u8], report: &Report) -> Result<Bytes> {
+        let state = self.layout.read(state, report)?;
+        Ok(self.layout.configuration_of(state).to_msgpack()?.into())
+    }
+
     async fn import(&self, call: &Call<R::Provider>, id: &str) -> Result<Encoded> {
         self.adopt(&until_cancelled(call, R::import(call, id)).await?, call)
     }
@@ -133,7 +179,7 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
             return Ok(Encoded::ABSENT);
         };
         match until_cancelled(call, R::read(call, &mut state)).await? {
-            Presence::Present => Encoded::with_stored_arguments(&self.layout, &state, stored),
+            Presence::Present => self.with_stored_arguments(&state, stored),
             Presence::Gone => Ok(Encoded::ABSENT),
         }
     }
@@ -148,13 +194,18 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
             if let Some((state, _)) = self.layout.load(&prior.state, &prior.private, call)? {
                 until_cancelled(call, R::plan_destroy(call, &state)).await?;
             }
-            let (state, private) = (wire::NULL, prior.private.clone());
-            return Ok((Encoded { state, private }, Vec::new()));
+            let planned = Encoded {
+                private: prior.private.clone(),
+                ..Encoded::ABSENT
+            };
+            return Ok((planned, Vec::new()));
         }
         let config = self.layout.configuration(config, call)?;
         // Even the plan of a create passes on the prior private state, because in a replacement that
         // is what the delete receives.
         let mut planned = prior.clone();
+        // The create of a replacement is sent the identity of what it replaces.
+        planned.identity.take_if(|_| prior.state == wire::NULL);
         if call.has_errors() {
             planned.state = wire::NULL;
             return Ok((planned, Vec::new()));
@@ -194,6 +245,6 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
         planned: &[u8],
         config: &[u8],
     ) -> Result<Encoded> {
-        apply::apply::<R>(&self.layout, call, prior, planned, config).await
+        apply::apply(self, call, prior, planned, config).await
     }
 }

@@ -88,7 +88,7 @@ impl Draft {
         (planned, paths)
     }
 
-    fn changes_at(&self, steps: &[Step]) -> bool {
+    pub(super) fn changes_at(&self, steps: &[Step]) -> bool {
         let (Some(stored), Some(Step::Attribute(name))) = (&self.prior, steps.first()) else {
             return true;
         };

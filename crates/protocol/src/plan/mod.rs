@@ -58,6 +58,11 @@ impl<'a, A: Object, O: Object> Plan<'a, A, O> {
         self.draft.is_changed()
     }
 
+    /// Whether an argument may differ from the stored one. In a create, every argument does.
+    pub fn changes<V>(&self, argument: Field<A, V>) -> bool {
+        self.draft.changes_at(&AttributePath::from(argument).0)
+    }
+
     /// Whether the resource is replaced, as the plan stands. Terraform then asks for a second plan,
     /// of the create.
     pub fn is_replacement(&self) -> bool {

@@ -20,7 +20,12 @@ use hyper_util::service::TowerToHyperService;
 use tokio_rustls::TlsAcceptor;
 use tonic::service::Routes;
 
-use crate::calls::{DataSourceCalls, DataSourceHandler, ResourceCalls, ResourceHandler};
+use crate::calls::{
+    DataSourceCalls, DataSourceHandler, FunctionCalls, FunctionHandler, ListCalls, ListHandler,
+    ResourceCalls, ResourceHandler,
+};
+use crate::function::Function;
+use crate::list::List;
 use crate::logging;
 use crate::provider::Provider;
 use crate::resource::{DataSource, Resource};
@@ -45,10 +50,13 @@ const WINDOW_BYTES: u32 = 16 << 20;
 /// Values are read recursively, and the futures of an unoptimised build are large.
 const STACK_BYTES: usize = 16 << 20;
 
-/// A provider's resources and data sources, ready to be served.
+/// All that a provider offers, ready to be served.
 pub struct Server<P> {
     resources: BTreeMap<&'static str, Box<dyn ResourceCalls<P>>>,
     data_sources: BTreeMap<&'static str, Box<dyn DataSourceCalls<P>>>,
+    ephemeral_resources: BTreeMap<&'static str, Box<dyn DataSourceCalls<P>>>,
+    lists: BTreeMap<&'static str, Box<dyn ListCalls<P>>>,
+    functions: BTreeMap<&'static str, Box<dyn FunctionCalls>>,
 }
 
 impl<P> Default for Server<P> {
@@ -56,6 +64,9 @@ impl<P> Default for Server<P> {
         Self {
             resources: BTreeMap::new(),
             data_sources: BTreeMap::new(),
+            ephemeral_resources: BTreeMap::new(),
+            lists: BTreeMap::new(),
+            functions: BTreeMap::new(),
         }
     }
 }
@@ -68,10 +79,35 @@ impl<P: Provider> Server<P> {
         self
     }
 
+    /// Adds the resource that `L` lists, with its identity.
+    #[must_use]
+    pub fn listed_resource<L: List<Resource: Resource<Provider = P>>>(mut self) -> Self {
+        let name = <L::Resource as Resource>::NAME;
+        self.resources
+            .insert(name, Box::new(ResourceHandler::identified_by::<L>()));
+        self.lists.insert(name, Box::new(ListHandler::<L>::new()));
+        self
+    }
+
     #[must_use]
     pub fn data_source<D: DataSource<Provider = P>>(mut self) -> Self {
         self.data_sources
             .insert(D::NAME, Box::new(DataSourceHandler::<D>::new()));
+        self
+    }
+
+    /// Adds something that is read in each plan and each apply, and needs no renewal and no closing.
+    #[must_use]
+    pub fn ephemeral_resource<D: DataSource<Provider = P>>(mut self) -> Self {
+        self.ephemeral_resources
+            .insert(D::NAME, Box::new(DataSourceHandler::<D>::new()));
+        self
+    }
+
+    #[must_use]
+    pub fn function<F: Function>(mut self) -> Self {
+        self.functions
+            .insert(F::NAME, Box::new(FunctionHandler::<F>::new()));
         self
     }
 

@@ -1,6 +1,7 @@
 //! What the calls of one process share, and how each of them is run.
 
 use std::any::Any;
+use std::collections::{BTreeMap, HashMap};
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
@@ -9,7 +10,7 @@ use anyhow::{Context, Result, anyhow};
 use futures::FutureExt;
 
 use super::{Lifetime, Server};
-use crate::calls::{self, DataSourceCalls, ResourceCalls};
+use crate::calls::{self, DataSourceCalls, FunctionCalls, ListCalls, ResourceCalls};
 use crate::diagnostic::Diagnostic;
 use crate::layout::Layout;
 use crate::model::Object;
@@ -63,37 +64,42 @@ impl<P: Provider> Session<P> {
     }
 
     pub(super) fn schemas(&self) -> Result<messages::SchemaResponse> {
-        let named = |name: &str, schema: Result<messages::Schema>| {
-            anyhow::Ok((
-                name.to_owned(),
-                schema.with_context(|| format!("The schema of {name} is invalid"))?,
-            ))
-        };
-        let Server {
-            resources,
-            data_sources,
-        } = &self.server;
+        let server = &self.server;
         Ok(messages::SchemaResponse {
             provider: Some(wire::schema(
                 &Self::settings(),
                 0,
                 P::Settings::DESCRIPTION.to_owned(),
             )),
-            resource_schemas: resources
-                .iter()
-                .map(|(name, calls)| named(name, calls.schema()))
-                .collect::<Result<_>>()?,
-            data_source_schemas: data_sources
-                .iter()
-                .map(|(name, calls)| named(name, calls.schema()))
-                .collect::<Result<_>>()?,
+            resource_schemas: schemas_of(&server.resources, |calls| calls.schema())?,
+            data_source_schemas: schemas_of(&server.data_sources, |calls| calls.schema())?,
+            ephemeral_resource_schemas: schemas_of(&server.ephemeral_resources, |calls| {
+                calls.schema()
+            })?,
+            list_resource_schemas: schemas_of(&server.lists, |calls| calls.schema())?,
+            functions: self.signatures(),
             server_capabilities: Some(messages::ServerCapabilities {
                 plan_destroy: true,
                 get_provider_schema_optional: true,
                 move_resource_state: true,
+                generate_resource_config: true,
             }),
             diagnostics: Vec::new(),
         })
+    }
+
+    pub(super) fn identity_schemas(&self) -> HashMap<String, messages::IdentitySchema> {
+        let lists = self.server.lists.iter();
+        lists
+            .map(|(name, calls)| ((*name).to_owned(), calls.identity_schema()))
+            .collect()
+    }
+
+    pub(super) fn signatures(&self) -> HashMap<String, messages::Function> {
+        let functions = self.server.functions.iter();
+        functions
+            .map(|(name, calls)| ((*name).to_owned(), calls.signature()))
+            .collect()
     }
 
     pub(super) fn validate_settings(config: &[u8], report: &Report) -> Result<()> {
@@ -129,19 +135,52 @@ impl<P: Provider> Session<P> {
         }
     }
 
-    pub(super) fn resource(&self, name: &str) -> Result<&dyn ResourceCalls<P>> {
-        let calls = self.server.resources.get(name).map(AsRef::as_ref);
-        calls.with_context(|| format!("The provider has no resource named {name}"))
+    pub(super) fn resource(&self, name: &str) -> Result<&(dyn ResourceCalls<P> + 'static)> {
+        find(&self.server.resources, "resource", name)
     }
 
-    pub(super) fn data_source(&self, name: &str) -> Result<&dyn DataSourceCalls<P>> {
-        let calls = self.server.data_sources.get(name).map(AsRef::as_ref);
-        calls.with_context(|| format!("The provider has no data source named {name}"))
+    pub(super) fn data_source(&self, name: &str) -> Result<&(dyn DataSourceCalls<P> + 'static)> {
+        find(&self.server.data_sources, "data source", name)
+    }
+
+    pub(super) fn ephemeral_resource(
+        &self,
+        name: &str,
+    ) -> Result<&(dyn DataSourceCalls<P> + 'static)> {
+        find(&self.server.ephemeral_resources, "ephemeral resource", name)
+    }
+
+    pub(super) fn list(&self, name: &str) -> Result<&(dyn ListCalls<P> + 'static)> {
+        find(&self.server.lists, "list resource", name)
+    }
+
+    pub(super) fn function(&self, name: &str) -> Result<&(dyn FunctionCalls + 'static)> {
+        find(&self.server.functions, "function", name)
     }
 
     fn settings() -> Layout {
         Layout::of::<P::Settings, ()>()
     }
+}
+
+fn find<'a, C: ?Sized>(
+    all: &'a BTreeMap<&'static str, Box<C>>,
+    noun: &str,
+    name: &str,
+) -> Result<&'a C> {
+    let calls = all.get(name).map(AsRef::as_ref);
+    calls.with_context(|| format!("The provider has no {noun} named {name}"))
+}
+
+fn schemas_of<C>(
+    all: &BTreeMap<&'static str, C>,
+    schema: impl Fn(&C) -> Result<messages::Schema>,
+) -> Result<HashMap<String, messages::Schema>> {
+    let named = all.iter().map(|(name, calls)| {
+        let schema = schema(calls).with_context(|| format!("The schema of {name} is invalid"))?;
+        Ok(((*name).to_owned(), schema))
+    });
+    named.collect()
 }
 
 fn crash(panic: &(dyn Any + Send)) -> Diagnostic {
