@@ -31,5 +31,5 @@ pub use command::run;
 pub use error::Error;
 pub use migration::Migration;
 pub use report::Finding;
-pub use resources::UNCHANGED_HELM_ARGUMENTS;
+pub use resources::{METADATA_PATCH_MANAGER, UNCHANGED_HELM_ARGUMENTS};
 pub use tree::Depth;

@@ -146,6 +146,10 @@ impl Reference {
         else {
             return Err(match path_of(steps).as_str() {
                 "" => "it is used as a whole, and the new resource has other attributes".to_owned(),
+                path if is_rendered_output(target, path) => format!(
+                    "its attribute `{path}` is used, which holds JSON; the new resource has YAML there, and only \
+                     with `store_manifest = true`"
+                ),
                 path => {
                     format!("its attribute `{path}` is used, which the new resource does not have")
                 }
@@ -167,6 +171,11 @@ impl Reference {
             (first.span.start..last.span.end, path),
         ])
     }
+}
+
+fn is_rendered_output(target: &Target, path: &str) -> bool {
+    target.address.starts_with("windlass_helm_release.")
+        && matches!(path.split('.').next(), Some("manifest" | "resources"))
 }
 
 fn path_of(steps: &[Step]) -> String {

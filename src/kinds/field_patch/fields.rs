@@ -4,7 +4,7 @@ use anyhow::Result;
 use kube_client::{LiveObject, ObjectRef};
 use kube_ops::patch::{self, FieldPatch, PatchOwner};
 use kube_ops::{Condition, Detail, Object};
-use protocol::{Model, Partial};
+use protocol::{Model, Moved, Partial};
 use serde_json::Value;
 
 use crate::lifecycle::Context;
@@ -35,6 +35,11 @@ pub(crate) trait Fields: protocol::Object {
 
     /// The inverse of [`Self::object`].
     fn from_object(object: Value) -> Result<Self>;
+
+    /// The object that another provider's resource has applied, and its field manager. It declines with `None`.
+    fn move_from(_source: &Moved) -> Result<Option<(Value, &str)>> {
+        Ok(None)
+    }
 
     fn observe(_live: &LiveObject) -> Result<Self::Observed> {
         Ok(Self::Observed::default())

@@ -8,9 +8,9 @@ use anyhow::{Context as _, Result};
 use kube_client::{LiveObject, ObjectRef};
 use kube_ops::PATCH_MANAGER_PREFIX;
 use kube_ops::patch::PatchState;
-use protocol::{Model, Object, Partial, Plan, Presence, Report};
+use protocol::{Model, Moved, Object, Partial, Plan, Presence, Report};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub(crate) use fields::{Fields, OnDestroy, PatchOptions};
 
@@ -154,12 +154,25 @@ impl<F: Fields> Kind for Patch<F> {
             .with_context(|| format!("{target} does not exist\nCheck the ID."))?;
         let (patch, object) = PatchState::import(&live, manager)
             .map_err(|error| context.failure(subject(&target), error))?;
+        Self::imported(&target, patch, object)
+    }
+
+    fn move_from(source: &Moved, _: &Report) -> Result<Option<Imported<Self>>> {
+        let imported = |(object, manager)| {
+            Self::imported(&ObjectRef::of(&object), PatchState::empty(manager), object)
+        };
+        F::move_from(source)?.map(imported).transpose()
+    }
+}
+
+impl<F: Fields> Patch<F> {
+    fn imported(target: &ObjectRef, patch: PatchState, object: Value) -> Result<Imported<Self>> {
         Ok(Imported {
             arguments: Self {
                 fields: F::from_object(object)?,
                 options: PatchOptions::from_json(json!({}))?,
             },
-            outputs: Outputs::new(&target, &patch, F::Observed::default()),
+            outputs: Outputs::new(target, &patch, F::Observed::default()),
             private: Private {
                 patch,
                 target: None,
@@ -168,9 +181,7 @@ impl<F: Fields> Kind for Patch<F> {
             timeout: None,
         })
     }
-}
 
-impl<F: Fields> Patch<F> {
     /// The object that holds the fields now, given that these are the stored arguments.
     fn patched_object(&self, private: &Private) -> Result<ObjectRef> {
         match &private.target {

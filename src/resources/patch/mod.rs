@@ -1,9 +1,11 @@
 //! `windlass_patch`.
 
+mod moved;
+
 use anyhow::{Result, bail, ensure};
 use kube_client::ObjectRef;
 use kube_ops::Object;
-use protocol::{Model, Partial};
+use protocol::{Model, Moved, Partial};
 use serde_json::Value;
 
 use crate::arguments::{ObjectInput, object_id};
@@ -55,6 +57,10 @@ impl Fields for AnyFields {
             ObjectRef::new(api_version, kind, Some(namespace), name),
             manager,
         ))
+    }
+
+    fn move_from(source: &Moved) -> Result<Option<(Value, &str)>> {
+        moved::patch_of(source)
     }
 
     fn from_object(object: Value) -> Result<Self> {

@@ -44,7 +44,7 @@ fn snapshot(ns: &Namespace, namespaced: &[&str], cluster_wide: &[&str]) -> BTree
     let essence = |(kind, mut object): (&&str, Value)| {
         let metadata = object["metadata"].take();
         let is_mark = |key: &str| {
-            key.starts_with("windlass.dev/") || key.ends_with("/last-applied-configuration")
+            key.contains("windlass.dev/") || key.ends_with("/last-applied-configuration")
         };
         for field in ["labels", "annotations"] {
             let mut entries = metadata[field].as_object().cloned().unwrap_or_default();
@@ -121,7 +121,7 @@ fn an_estate_moves_with_one_command_and_one_apply() {
     tf.set("run", "second");
     let report = migrate(&tf);
     assert!(
-        report.contains("Converted 25 of 25 resources") && !report.contains(PASSWORD),
+        report.contains("Converted 27 of 27 resources") && !report.contains(PASSWORD),
         "{report}"
     );
     tf.init();

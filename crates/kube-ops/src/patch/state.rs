@@ -41,7 +41,8 @@ impl PatchState {
         Self::empty(&qualified(manager))
     }
 
-    fn empty(manager: &str) -> Self {
+    /// The state of a patch that takes over from another tool's `manager`, without having read its target.
+    pub fn empty(manager: &str) -> Self {
         Self {
             manager: manager.to_owned(),
             ..Self::default()

@@ -30,7 +30,7 @@ pub(super) fn coerce(draft: &mut Draft, field: &Field, value: &Expression) -> Op
     })
 }
 
-fn convert(draft: &mut Draft, value: &Expression, wanted: Type) -> String {
+pub(super) fn convert(draft: &mut Draft, value: &Expression, wanted: Type) -> String {
     match (wanted, literal(value)) {
         _ if draft.type_of(value) == wanted || value.is_null() => draft.code(value),
         (Type::Text, Some(text)) if value.is_bool() || text.parse::<i64>().is_ok() => quote(&text),
@@ -43,7 +43,7 @@ fn convert(draft: &mut Draft, value: &Expression, wanted: Type) -> String {
 }
 
 /// Names and the like are converted only if they are known to need it. The API server refuses any other type.
-fn text(draft: &mut Draft, value: &Expression) -> String {
+pub(super) fn text(draft: &mut Draft, value: &Expression) -> String {
     match draft.type_of(value) {
         Type::Number | Type::Flag => convert(draft, value, Type::Text),
         _ => draft.code(value),
@@ -58,7 +58,7 @@ fn texts(draft: &mut Draft, value: &Expression) -> String {
     draft.code(value)
 }
 
-fn text_map(draft: &mut Draft, value: &Expression) -> String {
+pub(super) fn text_map(draft: &mut Draft, value: &Expression) -> String {
     if let Some(object) = value.as_object() {
         for (_, item) in object {
             let code = convert(draft, item.expr(), Type::Text);

@@ -6,11 +6,13 @@ mod helm_set;
 mod kubectl_manifest;
 mod kubernetes_manifest;
 mod lifecycle;
+mod metadata_patch;
 mod table;
 mod typed;
 mod yaml_text;
 
 pub use helm_release::UNCHANGED_HELM_ARGUMENTS;
+pub use metadata_patch::METADATA_PATCH_MANAGER;
 
 use std::{collections::HashMap, path::Path};
 
@@ -19,11 +21,9 @@ use hcl_edit::structure::Block;
 use crate::syntax::{Draft, Entry, Member, Result, label, members, refuse, span, traversals};
 
 pub(crate) const MANIFEST: &str = "windlass_manifest";
-const PATCHES: [&str; 6] = [
-    "kubernetes_annotations",
+const PATCHES: [&str; 4] = [
     "kubernetes_config_map_v1_data",
     "kubernetes_env",
-    "kubernetes_labels",
     "kubernetes_node_taint",
     "kubernetes_secret_v1_data",
 ];
@@ -43,6 +43,8 @@ pub(crate) enum OldType {
     HelmRelease,
     KubectlManifest,
     KubernetesManifest,
+    /// It holds this field of an object's `metadata`.
+    MetadataPatch(&'static str),
     Typed(&'static table::Kind),
 }
 
@@ -52,6 +54,8 @@ impl OldType {
             "helm_release" => Some(Self::HelmRelease),
             "kubectl_manifest" => Some(Self::KubectlManifest),
             "kubernetes_manifest" => Some(Self::KubernetesManifest),
+            "kubernetes_labels" => Some(Self::MetadataPatch("labels")),
+            "kubernetes_annotations" => Some(Self::MetadataPatch("annotations")),
             _ => typed::kind_of(name).map(Self::Typed),
         }
     }
@@ -59,6 +63,7 @@ impl OldType {
     pub(crate) fn new_type(self) -> &'static str {
         match self {
             Self::HelmRelease => "windlass_helm_release",
+            Self::MetadataPatch(_) => "windlass_patch",
             _ => MANIFEST,
         }
     }
@@ -68,6 +73,7 @@ impl OldType {
         match self {
             Self::HelmRelease => "release",
             Self::KubectlManifest | Self::KubernetesManifest => "manifest",
+            Self::MetadataPatch(field) => field,
             Self::Typed(kind) => kind.name,
         }
     }
@@ -151,6 +157,9 @@ pub(crate) fn convert(
         OldType::HelmRelease => conversion.helm_release(&arguments)?,
         OldType::KubectlManifest => conversion.kubectl_manifest(&arguments, folder)?,
         OldType::KubernetesManifest => conversion.kubernetes_manifest(&arguments)?,
+        OldType::MetadataPatch(field) => {
+            conversion.metadata_patch(field, &arguments, &span(block))?
+        }
         OldType::Typed(kind) => conversion.typed(kind, &arguments, &span(block))?,
     }
     // A release's `timeouts` only cut short what its own `timeout` bounds.

@@ -22,7 +22,12 @@ fn an_argument_with_no_exact_counterpart_keeps_its_resource() {
     for (resource_type, body, reason) in [
         ("kubernetes_deployment", "", "by hand"),
         ("kubernetes_ingress", "", "by hand"),
-        ("kubernetes_labels", "", "windlass_patch"),
+        ("kubernetes_env", "", "windlass_patch"),
+        (
+            "kubernetes_annotations",
+            "template_annotations = {}",
+            "`template_annotations`",
+        ),
         (
             "kubernetes_secret",
             "metadata { generate_name = \"a-\" }",
@@ -148,4 +153,7 @@ fn a_use_that_cannot_be_rewritten_keeps_the_resource() {
     ] {
         assert_left(&[("main.tf", NAMESPACE), (name, text)], reason);
     }
+    let release =
+        "resource \"helm_release\" \"a\" {}\noutput \"b\" { value = helm_release.a.manifest }";
+    assert_left(&[("main.tf", release)], "`store_manifest = true`");
 }

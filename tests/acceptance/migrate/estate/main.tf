@@ -379,3 +379,27 @@ output "references" {
     count   = length(kubernetes_secret.app)
   }
 }
+
+resource "kubernetes_labels" "default_account" {
+  api_version = "v1"
+  kind        = "ServiceAccount"
+  metadata {
+    name      = "default"
+    namespace = var.namespace
+  }
+  labels = { tier = 1, unset = var.namespace == "" ? "x" : null }
+
+  depends_on = [helm_release.web]
+}
+
+resource "kubernetes_annotations" "default_account" {
+  api_version   = "v1"
+  kind          = "ServiceAccount"
+  force         = "true"
+  field_manager = "notes"
+  metadata {
+    name      = kubernetes_labels.default_account.metadata[0].name
+    namespace = var.namespace
+  }
+  annotations = { "example.com/reviewed" = true }
+}
