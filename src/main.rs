@@ -2,8 +2,11 @@
 
 mod arguments;
 mod data_sources;
+mod ephemeral;
+mod functions;
 mod kinds;
 mod lifecycle;
+mod lists;
 mod provider;
 mod resources;
 mod validated;
@@ -27,9 +30,9 @@ fn main() -> ExitCode {
         return migrate::run(arguments);
     }
     Server::<provider::Windlass>::default()
-        .resource::<Managed<Releases<resources::HelmRelease>>>()
+        .listed_resource::<lists::HelmReleases>()
+        .listed_resource::<lists::Manifests>()
         .resource::<Managed<Releases<resources::ClusterAddons>>>()
-        .resource::<Managed<Objects<resources::Manifest>>>()
         .resource::<Managed<Objects<resources::ChallManager>>>()
         .resource::<Managed<Objects<resources::ControllerResource>>>()
         .resource::<Managed<Objects<resources::Project>>>()
@@ -39,5 +42,10 @@ fn main() -> ExitCode {
         .data_source::<data_sources::Certificate>()
         .data_source::<data_sources::HelmTemplate>()
         .data_source::<data_sources::AnyKind>()
+        .data_source::<data_sources::SelectedObjects>()
+        .data_source::<data_sources::HelmRelease>()
+        .ephemeral_resource::<ephemeral::AnyKind>()
+        .ephemeral_resource::<ephemeral::Token>()
+        .function::<functions::ManifestDecode>()
         .serve()
 }

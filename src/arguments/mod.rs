@@ -7,7 +7,9 @@ mod expectation;
 mod metadata;
 mod naming;
 mod object_input;
+mod read_timeout;
 mod rendering;
+mod selection;
 mod values;
 
 pub(crate) use apply_options::ApplyOptions;
@@ -17,5 +19,7 @@ pub(crate) use expectation::Expectation;
 pub(crate) use metadata::{Metadata, TypedKind, decode_text, read_part};
 pub(crate) use naming::{Naming, ReleaseName};
 pub(crate) use object_input::{ObjectInput, object_id};
+pub(crate) use read_timeout::ReadTimeout;
 pub(crate) use rendering::RenderArguments;
+pub(crate) use selection::Selection;
 pub(crate) use values::{ValueArguments, secret_values};

@@ -19,9 +19,10 @@ pub(crate) struct ObjectInput {
 }
 
 impl ObjectInput {
-    /// A Secret goes into `yaml`, since a plan would print its data from `object`.
+    /// A Secret's data goes into `yaml`, since a plan would print it from `object`.
     pub(crate) fn of(object: Value) -> Result<Self> {
-        Ok(if ObjectRef::of(&object).is("", "Secret") {
+        let has_data = object.get("data").or(object.get("stringData")).is_some();
+        Ok(if has_data && ObjectRef::of(&object).is("", "Secret") {
             Self {
                 yaml: Some(go_yaml::to_string(&object).parse()?),
                 object: None,

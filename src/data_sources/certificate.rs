@@ -36,9 +36,8 @@ impl DataSource for Certificate {
 
     async fn read(call: &Call, Self { lookup }: Self) -> Result<Found> {
         let issued = lookup.wait.then_some(ISSUED);
-        let live = lookup
-            .find(call, KIND.api_version, KIND.name, issued.as_slice())
-            .await?;
+        let object = lookup.reference(KIND.api_version, KIND.name);
+        let live = lookup.find(call, &object, issued.as_slice()).await?;
         let live_metadata: LiveMetadata = read_part(&live, "metadata")?;
         let name = &live_metadata.settable.basics;
         let id = format!("{}/{}", name.namespace, name.name);

@@ -1,13 +1,12 @@
 //! Finds one object, at once or when it meets some conditions.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result};
 use kube_client::{LiveObject, ObjectRef};
 use kube_ops::Condition;
 use protocol::Model;
 use serde_json::Value;
 
+use crate::arguments::ReadTimeout;
 use crate::lifecycle::explain;
 use crate::provider::Call;
 use crate::validated::{DnsLabel, not_empty};
@@ -19,9 +18,8 @@ pub(crate) struct Lookup {
     /// Waits until the object exists and is ready. Without it, a missing object is an error.
     #[attribute(default)]
     pub wait: bool,
-    /// The seconds to spend waiting and retrying.
-    #[attribute(default = 300, range = 1..)]
-    timeout: u64,
+    #[attribute(flatten)]
+    timeout: ReadTimeout,
 }
 
 #[derive(Model)]
@@ -34,38 +32,42 @@ pub(crate) struct Name {
 }
 
 impl Lookup {
+    pub(crate) fn reference(&self, api_version: &str, kind: &str) -> ObjectRef {
+        let Name { name, namespace } = &self.metadata;
+        ObjectRef::new(api_version, kind, namespace.as_deref(), name)
+    }
+
     /// With no conditions, the object must be there already.
     pub(crate) async fn find(
         &self,
         call: &Call,
-        api_version: &str,
-        kind: &str,
+        object: &ObjectRef,
         conditions: &[Condition],
     ) -> Result<Value> {
-        let session = call
-            .provider()
-            .cluster()?
-            .session(call.cancel().clone(), Duration::from_secs(self.timeout));
-        let object = ObjectRef::new(
-            api_version,
-            kind,
-            self.metadata.namespace.as_deref(),
-            &self.metadata.name,
-        );
-        let found = if conditions.is_empty() {
-            session.get(&object).await.map_err(kube_ops::Error::from)
-        } else {
-            kube_ops::wait_for(&session, &object, conditions)
-                .await
-                .map(Some)
-        };
-        let found = found.map_err(|error| explain(&object, error.summary(), &error, None))?;
-        let found = found.as_ref().map(LiveObject::json).cloned();
-        found.with_context(|| {
+        self.try_find(call, object, conditions).await?.with_context(|| {
             format!(
                 "{object} does not exist\nCheck its API version, kind, name and namespace. If something \
                  has yet to create it, set `wait = true`, or add `depends_on`."
             )
         })
+    }
+
+    /// Returns `None` if there are no conditions, and the API server has no such object or no such kind.
+    pub(crate) async fn try_find(
+        &self,
+        call: &Call,
+        object: &ObjectRef,
+        conditions: &[Condition],
+    ) -> Result<Option<Value>> {
+        let session = self.timeout.session(call)?;
+        let found = if conditions.is_empty() {
+            session.get(object).await.map_err(kube_ops::Error::from)
+        } else {
+            kube_ops::wait_for(&session, object, conditions)
+                .await
+                .map(Some)
+        };
+        let found = found.map_err(|error| explain(object, error.summary(), &error, None))?;
+        Ok(found.as_ref().map(LiveObject::json).cloned())
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
-use kube_client::ObjectRef;
+use anyhow::{Result, bail};
 use kube_ops::{Condition, Readiness};
-use protocol::{DataSource, Model};
+use protocol::{DataSource, Diagnostic, Model};
 use serde_json::Value;
 
 use super::lookup::Lookup;
@@ -13,14 +12,9 @@ use crate::arguments::{Expectation, decode_text};
 use crate::provider::{Call, Windlass};
 use crate::validated::not_empty;
 
-/// Annotations in which client-side tools keep a copy of the whole object.
-const COPIES: [&str; 2] = [
-    "kubectl.kubernetes.io/last-applied-configuration",
-    "kapp.k14s.io/original",
-];
-
 /// Reads one object of any kind, and can wait until it exists and is ready.
 #[derive(Model)]
+#[attribute(validate = Self::check)]
 pub(crate) struct AnyKind {
     /// The object's API version, such as `apps/v1`.
     #[attribute(validate = not_empty)]
@@ -33,6 +27,9 @@ pub(crate) struct AnyKind {
     /// Conditions and fields to wait for, whatever `wait` is.
     #[attribute(optional)]
     wait_for: Vec<Expectation>,
+    /// Gives a null `object` in place of an error if the object, or its whole kind, does not exist.
+    #[attribute(default)]
+    optional: bool,
 }
 
 #[derive(Model)]
@@ -63,18 +60,14 @@ impl DataSource for AnyKind {
         conditions.extend(arguments.lookup.wait.then_some(Condition::Custom(|live| {
             kube_ops::readiness(live, Readiness::Ready)
         })));
-        let mut object = arguments
-            .lookup
-            .find(call, &arguments.api_version, &arguments.kind, &conditions)
-            .await?;
-        let mut secret_data_base64 = BTreeMap::<String, String>::new();
-        if ObjectRef::of(&object).is("", "Secret") {
-            secret_data_base64 =
-                serde_json::from_value(take(&mut object, "data")).unwrap_or_default();
-            if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
-                annotations.retain(|key, _| !COPIES.contains(&key.as_str()));
-            }
-        }
+        let lookup = &arguments.lookup;
+        let wanted = lookup.reference(&arguments.api_version, &arguments.kind);
+        let mut object = if arguments.optional {
+            lookup.try_find(call, &wanted, &conditions).await?.into()
+        } else {
+            lookup.find(call, &wanted, &conditions).await?
+        };
+        let secret_data_base64 = kube_ops::take_secret_data(&mut object);
         let decoded = secret_data_base64
             .iter()
             .filter_map(|(key, encoded)| Some((key.clone(), decode_text(encoded)?)));
@@ -86,8 +79,15 @@ impl DataSource for AnyKind {
     }
 }
 
-fn take(map: &mut Value, field: &str) -> Value {
-    map.as_object_mut()
-        .and_then(|fields| fields.remove(field))
-        .unwrap_or_default()
+impl AnyKind {
+    fn check(&self) -> Result<()> {
+        if self.optional && (self.lookup.wait || !self.wait_for.is_empty()) {
+            bail!(
+                Diagnostic::new("An optional object cannot be waited for")
+                    .detail("Remove `optional`, or else `wait` and `wait_for`.")
+                    .at(Self::OPTIONAL)
+            );
+        }
+        Ok(())
+    }
 }

@@ -150,7 +150,7 @@ pub(crate) struct Imported<K: Kind> {
 }
 
 impl<'a, K: Kind> Prior<'a, K> {
-    pub(super) fn of(state: &'a State<Managed<K>>) -> Self {
+    pub(crate) fn of(state: &'a State<Managed<K>>) -> Self {
         Self {
             arguments: &state.arguments.kind,
             outputs: &state.outputs.kind,

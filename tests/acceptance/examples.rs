@@ -43,6 +43,8 @@ fn every_example_is_valid_and_formatted() {
         .into_iter()
         .filter(|(_, text)| !text.contains("hashicorp/aws"))
     {
+        // OpenTofu has no import by identity. The tests of `query` cover it.
+        _ = fs::remove_file(folder.join("import-by-identity.tf"));
         if !text.contains("required_providers") {
             tf.file(folder.join("provider.tf"), REQUIREMENT);
         }

@@ -9,7 +9,9 @@ mod cluster_auth;
 mod contract;
 mod controller_resource;
 mod crds;
+mod ephemeral;
 mod examples;
+mod functions;
 mod helm_release;
 mod manifest;
 mod migrate;
@@ -18,6 +20,7 @@ mod patch;
 mod process;
 mod project;
 mod proxies;
+mod query;
 mod secret_data;
 mod settings;
 mod stored_state;
@@ -42,4 +45,13 @@ fn tofu(cluster: &Access) -> Workspace {
 
 fn terraform(cluster: &Access) -> Workspace {
     connected(Cli::Terraform, cluster)
+}
+
+/// Completes a generated configuration, in which no release has a repository.
+fn with_repository(generated: &str, repository: &str) -> String {
+    let complete = |line: &str| match line.split_whitespace().next() {
+        Some("repository") => format!("  repository = {repository:?}\n"),
+        _ => format!("{line}\n"),
+    };
+    generated.lines().map(complete).collect()
 }

@@ -1,9 +1,9 @@
-//! The data source `windlass_object`.
+//! The data sources `windlass_object` and `windlass_objects`.
 
 use serde_json::json;
-use testbed::Namespace;
+use testbed::{Cli, Namespace};
 
-use crate::tofu;
+use crate::{connected, tofu};
 
 fn lookup(name: &str, kind: &str, options: &str) -> String {
     format!(
@@ -63,4 +63,42 @@ fn a_secrets_data_is_sensitive() {
         tf.attributes("data.windlass_object.login")["secret_data"],
         json!({ "password": "swordfish" })
     );
+}
+
+#[test]
+fn objects_are_selected_and_a_missing_one_may_be_optional() {
+    let ns = Namespace::new("lookup-many");
+    for (name, team) in [("b", "shop"), ("a", "shop"), ("c", "bank"), ("d", "shop")] {
+        let metadata = json!({"name": name, "labels": {"team": team}});
+        ns.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"key": "swordfish"}}));
+    }
+    for cli in Cli::BOTH {
+        let tf = connected(cli, &ns);
+        tf.write(
+            lookup("missing", "ConfigMap", "optional = true")
+                + &lookup("unserved", "Unheard", "optional = true")
+                + r#"
+            data "windlass_objects" "shop" {
+              api_version    = "v1"
+              kind           = "Secret"
+              namespace      = var.namespace
+              label_selector = "team in (shop)"
+              field_selector = "metadata.name!=d"
+            }
+            output "names" { value = data.windlass_objects.shop.objects[*].metadata.name }
+            output "absent" { value = [data.windlass_object.missing.object == null, data.windlass_object.unserved.object == null] }
+        "#,
+        );
+        tf.apply();
+        assert_eq!(tf.output("names"), json!(["a", "b"]));
+        assert_eq!(tf.output("absent"), json!([true, true]));
+        assert!(!tf.state_text().contains("c3dvcmRmaXNo"));
+    }
+    let tf = tofu(&ns);
+    tf.write(lookup(
+        "missing",
+        "ConfigMap",
+        "optional = true\nwait = true",
+    ));
+    tf.plan_error().assert_contains("cannot be waited for");
 }

@@ -61,18 +61,20 @@ pub(crate) async fn observe(cx: &Context<'_>) -> Result<Option<Observation>, Err
         else {
             return Ok(None);
         };
-        let found = match cx.last_applied.observation_of(meta) {
-            Some(observed) => inspect_unchanged(cx, observed, partial.transpose()?)
-                .await?
-                .map(|inspection| (inspection, None)),
-            None => match read_revision(cx, meta.revision).await? {
-                Some(last) => Some((
-                    inspect(cx, cx.last_applied.spec.clone(), &last, &records).await?,
-                    Some(last),
-                )),
-                None => None,
-            },
-        };
+        let unchanged = cx.last_applied.observation_of(meta);
+        let found =
+            match unchanged.filter(|it| it.reported_manifest || !cx.options.reports_manifest) {
+                Some(observed) => inspect_unchanged(cx, observed, partial.transpose()?)
+                    .await?
+                    .map(|inspection| (inspection, None)),
+                None => match read_revision(cx, meta.revision).await? {
+                    Some(last) => Some((
+                        inspect(cx, cx.last_applied.spec.clone(), &last, &records).await?,
+                        Some(last),
+                    )),
+                    None => None,
+                },
+            };
         if let Some((mut inspection, changed)) = found {
             inspection.add_crd_drift(crds?);
             return Ok(Some(match changed {
@@ -195,15 +197,18 @@ impl Inspection {
     }
 
     pub(crate) async fn with_outputs(
-        self,
+        mut self,
         cx: &Context<'_>,
         last: &Revision,
     ) -> Result<Observation, Error> {
         let outputs = if self.observed.confidential {
             Outputs::default()
-        } else {
+        } else if cx.options.reports_manifest {
             Outputs::of(last, cx.namespace(), &cx.session()).await?
+        } else {
+            Outputs::notes_of(last)
         };
+        self.observed.reported_manifest = true;
         Ok(Observation {
             outputs: Some(outputs),
             ..self.without_outputs(cx)
@@ -211,7 +216,8 @@ impl Inspection {
     }
 
     pub(crate) fn without_outputs(mut self, cx: &Context<'_>) -> Observation {
-        let observed = self.observed;
+        let mut observed = self.observed;
+        observed.reported_manifest &= cx.options.reports_manifest;
         if self.applied.is_some() && cx.options.on_drift != OnDrift::Ignore {
             self.drift.splice(..0, observed.drift_line());
         }

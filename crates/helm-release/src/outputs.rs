@@ -12,7 +12,7 @@ use crate::storage::{Revision, secrets_in};
 
 const REDACTED: &str = "(redacted)";
 /// Redacting shorter data, such as a port or "yes", would only garble the notes.
-const SHORTEST_SECRET: usize = 4;
+pub(crate) const SHORTEST_SECRET: usize = 4;
 
 /// Every field is `None` if write-only values may be in the revision.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +25,13 @@ pub struct Outputs {
 }
 
 impl Outputs {
+    pub(crate) fn notes_of(revision: &Revision) -> Self {
+        Self {
+            notes: Some(redacted_notes(revision)),
+            ..Self::default()
+        }
+    }
+
     pub(crate) async fn of(
         revision: &Revision,
         namespace: &str,
@@ -70,7 +77,7 @@ impl Outputs {
         Ok(Self {
             manifest: Some(documents.join("\n")),
             resources: Some(resources).filter(|resources| !resources.is_empty()),
-            notes: Some(redacted_notes(revision)),
+            ..Self::notes_of(revision)
         })
     }
 }

@@ -17,7 +17,7 @@ use crate::status::Status;
 use crate::storage::{RecordMeta, StringMap};
 
 /// The newest token counts, since Helm before 3.13 drops the labels that it does not know.
-fn token_on(records: &[RecordMeta]) -> Option<&String> {
+pub(crate) fn token_on(records: &[RecordMeta]) -> Option<&String> {
     let newest_first = records.iter().rev();
     let mut installed = newest_first.take_while(|meta| meta.status != Status::Uninstalled);
     installed.find_map(|meta| meta.labels.get(TOKEN))

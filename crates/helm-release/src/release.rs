@@ -3,9 +3,10 @@
 use std::sync::Mutex;
 
 use helm_chart::Chart;
-use kube_client::{Cluster, ObjectRef};
+use kube_client::{Cluster, ObjectRef, Session};
 
 use crate::context::Context;
+use crate::describe::{self, Description, Inputs};
 use crate::storage::Store;
 use crate::{Call, Driver, Error, Failure, LastApplied, Observation, Options, Plan, Spec};
 use crate::{action, observe, ownership, plan};
@@ -43,6 +44,20 @@ impl Release {
     ) -> Result<Option<Observation>, Error> {
         let cx = self.context(Some(last_applied), options, call);
         Box::pin(observe::observe(&cx)).await
+    }
+
+    /// Reads the newest `count` revisions, or returns `None` if the release has no records.
+    pub async fn describe(
+        &self,
+        session: &Session,
+        count: usize,
+    ) -> Result<Option<Description>, Error> {
+        Box::pin(describe::describe(&self.store, session, count)).await
+    }
+
+    /// Reads what an import can know of the release's arguments, or returns `None` if it is not installed.
+    pub async fn inputs(&self, session: &Session) -> Result<Option<Inputs>, Error> {
+        Box::pin(describe::inputs(&self.store, session)).await
     }
 
     /// Says what [`converge`](Self::converge) would do, and changes nothing.

@@ -83,6 +83,8 @@ pub struct Options {
     pub allow_recreate: Vec<String>,
     pub allow_delete: Vec<String>,
     pub preview: Detail,
+    /// Fill in the `manifest` and `resources` of an observation's outputs.
+    pub reports_manifest: bool,
     /// The marks by which owners other than Helm releases claim objects.
     pub known_marks: Vec<Mark>,
 }
@@ -111,6 +113,7 @@ impl Default for Options {
             allow_recreate: Vec::new(),
             allow_delete: Vec::new(),
             preview: Detail::Fields,
+            reports_manifest: true,
             known_marks: Vec::new(),
         }
     }

@@ -47,7 +47,7 @@ pub use listing::listing;
 pub use managed_fields::{FieldSet, Manager, PATCH_MANAGER_PREFIX};
 pub use object::{
     Document, InvalidObject, InvalidQuantity, Object, ObjectIndex, ParseError, Quantity,
-    parse_documents, parse_objects, references,
+    parse_documents, parse_objects, references, take_secret_data,
 };
 pub use set::{
     Action, Change, IgnoredField, Inventory, Mark, ObjectSet, Outcome, Owner, RELEASED, Rules,

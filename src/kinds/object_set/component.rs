@@ -90,6 +90,9 @@ pub(crate) trait Facts<C>:
     ) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
     }
+
+    /// Drops what is of no more use once `component` has been applied.
+    fn settle(&mut self, _component: &C) {}
 }
 
 impl<C> Facts<C> for () {}

@@ -82,6 +82,7 @@ pub(super) async fn converge<C: Component>(
         Ok(outputs) => outputs,
         Err(error) => return Err(give_up(component, &desired, &written, error).await),
     };
+    private.facts.settle(component);
     private.predecessors.clear();
     private.is_outline = false;
     private

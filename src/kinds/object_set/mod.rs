@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use kube_client::ObjectRef;
-use kube_ops::Inventory;
+use kube_ops::{Inventory, Object};
 use protocol::{Model, Moved, Partial, Plan, Presence, Report};
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +43,7 @@ pub(crate) struct Outputs<C: Component> {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Private<F> {
-    facts: F,
+    pub(crate) facts: F,
     inventories: BTreeMap<Location, Inventory>,
     #[serde(rename = "remote_home")]
     remote_cluster: ClusterUid,
@@ -142,6 +142,26 @@ impl<C: Component> Kind for Objects<C> {
 
     fn move_from(source: &Moved, report: &Report) -> Result<Option<Imported<Self>>> {
         C::move_from(source, report)?.map(import::adopt).transpose()
+    }
+}
+
+impl<C: Component> Objects<C> {
+    /// The set's object, if it has exactly one.
+    pub(crate) fn only_object(stored: Prior<'_, Self>) -> Option<ObjectRef> {
+        let (component, private) = (&stored.arguments.component, stored.private);
+        let mut objects: Vec<_> = if private.inventories.is_empty() {
+            // Until the first refresh after an import or a move, the arguments hold the objects as they were found.
+            let declared = component.objects(&private.facts).ok()?;
+            declared.iter().map(Object::reference).collect()
+        } else {
+            let inventories = private.inventories.values();
+            inventories
+                .flat_map(Inventory::objects)
+                .take(2)
+                .cloned()
+                .collect()
+        };
+        objects.pop().filter(|_| objects.is_empty())
     }
 }
 

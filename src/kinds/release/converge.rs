@@ -24,7 +24,7 @@ pub(super) async fn converge<R: ReleaseSet>(
     context: &Context,
     resolved: &Resolved<R::Key>,
     previous: Option<&Releases<R>>,
-    mut state: StateMut<'_, Releases<R>>,
+    state: &mut StateMut<'_, Releases<R>>,
 ) -> Result<()> {
     let (mut installed, mut result) = (BTreeMap::new(), Ok(()));
     if let Some(previous) = previous {
@@ -65,7 +65,7 @@ pub(super) async fn converge<R: ReleaseSet>(
         ));
         context.warn(warning.detail(commands.fold(advice, |text, command| text + &command)));
     }
-    Installed::store(installed, &arguments.set, &mut state);
+    Installed::store(installed, &arguments.set, state);
     result
 }
 

@@ -38,6 +38,7 @@ impl<R: ReleaseSet> Releases<R> {
             is_imported: context.is_imported(),
             // Until the last of several releases is deployed, another create has to be able to resume them all.
             unfinished: R::MEMBER.is_some() && context.is_create(),
+            reports_manifest: self.set.stores_manifest(),
             known_marks: vec![marks::WINDLASS],
             ..Options::default()
         };
@@ -93,13 +94,7 @@ impl Engine {
     }
 
     pub(super) fn release(&self) -> Result<Release> {
-        let provider = self.context.provider();
-        Ok(Release::new(
-            provider.cluster()?.clone(),
-            provider.helm_driver(),
-            &self.id.namespace,
-            &self.id.name,
-        ))
+        self.id.release(&self.context)
     }
 
     pub(super) fn call(&self) -> helm_release::Call {

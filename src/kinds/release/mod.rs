@@ -86,8 +86,8 @@ impl<R: ReleaseSet> Kind for Releases<R> {
         }
     }
 
-    fn is_outdated(&self, resolved: &Self::Resolved, _: Prior<'_, Self>) -> Result<bool> {
-        Ok(resolved.makes_revisions())
+    fn is_outdated(&self, resolved: &Self::Resolved, prior: Prior<'_, Self>) -> Result<bool> {
+        Ok(resolved.makes_revisions() || self.starts_to_store_manifest(prior.arguments))
     }
 
     async fn preview(
@@ -106,9 +106,13 @@ impl<R: ReleaseSet> Kind for Releases<R> {
         resolved: &Self::Resolved,
         _: Action,
         previous: Option<&Self>,
-        state: StateMut<'_, Self>,
+        mut state: StateMut<'_, Self>,
     ) -> Result<()> {
-        converge::converge(self, context, resolved, previous, state).await
+        converge::converge(self, context, resolved, previous, &mut state).await?;
+        if previous.is_some_and(|previous| self.starts_to_store_manifest(previous)) {
+            observe::read_outputs(self, context, state).await?;
+        }
+        Ok(())
     }
 
     fn record(&self, resolved: &Self::Resolved, state: StateMut<'_, Self>) {
@@ -145,8 +149,8 @@ impl<R: ReleaseSet> Kind for Releases<R> {
         result
     }
 
-    async fn import(_: &Context, id: &str) -> Result<Imported<Self>> {
-        Self::imported(R::import(id)?)
+    async fn import(context: &Context, id: &str) -> Result<Imported<Self>> {
+        Self::imported(R::import(context, id).await?)
     }
 
     fn move_from(source: &Moved, _: &Report) -> Result<Option<Imported<Self>>> {
@@ -155,6 +159,11 @@ impl<R: ReleaseSet> Kind for Releases<R> {
 }
 
 impl<R: ReleaseSet> Releases<R> {
+    /// An apply then has to read the release, even if it writes nothing.
+    fn starts_to_store_manifest(&self, previous: &Self) -> bool {
+        self.set.stores_manifest() && !previous.set.stores_manifest()
+    }
+
     /// The first plan compares the release's record with the configuration, so no apply has to be forced.
     fn imported(mut arguments: Map<String, Value>) -> Result<Imported<Self>> {
         let timeout = arguments

@@ -5,7 +5,7 @@ use protocol::Presence;
 
 use super::installed::Installed;
 use super::schedule::at_once;
-use super::{ReleaseSet, Releases, attribute_to};
+use super::{ReleaseOutputs, ReleaseSet, Releases, attribute_to};
 use crate::lifecycle::{Context, StateMut};
 
 /// A release that is gone leaves the state, so that the next plan installs it.
@@ -31,5 +31,18 @@ pub(super) async fn observe<R: ReleaseSet>(
         }
     }
     Installed::store(installed, &arguments.set, &mut state);
+    state.outputs.identify(&arguments.set);
     Ok(Presence::Present)
+}
+
+/// Brings the outputs up to date in an apply. Any new drift is left for the next refresh, since the plan promised none.
+pub(super) async fn read_outputs<R: ReleaseSet>(
+    arguments: &Releases<R>,
+    context: &Context,
+    state: StateMut<'_, Releases<R>>,
+) -> Result<()> {
+    let drift = &mut Vec::new();
+    observe(arguments, context, StateMut { drift, ..state })
+        .await
+        .map(drop)
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use helm_release::{Observation, Options, Spec};
+use helm_release::{Observation, Options, Release, Spec};
 use helm_source::{ChartRef, Pin};
 use protocol::{Moved, Object, Partial, Plan, Report};
 use serde::Serialize;
@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 
 use super::Releases;
 use crate::lifecycle::{Context, Prior};
+use crate::provider::Call;
 
 /// The arguments of a resource that owns one release or several.
 pub(crate) trait ReleaseSet: Object {
@@ -39,6 +40,11 @@ pub(crate) trait ReleaseSet: Object {
 
     /// Completes the options that follow from the arguments which all resources share.
     fn options(&self, key: Self::Key, shared: Options) -> Options;
+
+    /// Whether the outputs hold the releases' YAML.
+    fn stores_manifest(&self) -> bool {
+        false
+    }
 
     /// Whether the release `key` is installed only after `other`, and uninstalled before it.
     fn follows(&self, _key: Self::Key, _other: Self::Key) -> bool {
@@ -82,11 +88,16 @@ pub(crate) trait ReleaseSet: Object {
     }
 
     /// The arguments that an import starts from, by name.
-    fn import(_id: &str) -> Result<Map<String, Value>> {
-        bail!(
-            "A {} cannot be imported\nSet `upgrade_install = true` to take over releases that exist.",
-            Self::NAME
-        )
+    fn import(
+        _context: &Context,
+        _id: &str,
+    ) -> impl Future<Output = Result<Map<String, Value>>> + Send {
+        async {
+            bail!(
+                "A {} cannot be imported\nSet `upgrade_install = true` to take over releases that exist.",
+                Self::NAME
+            )
+        }
     }
 
     /// The arguments of another provider's resource, by our names.
@@ -125,6 +136,14 @@ pub(crate) trait ReleaseOutputs<R: ReleaseSet>: Object + Default {
 pub(crate) struct ReleaseId {
     pub(crate) namespace: String,
     pub(crate) name: String,
+}
+
+impl ReleaseId {
+    pub(crate) fn release(&self, call: &Call) -> Result<Release> {
+        let provider = call.provider();
+        let (cluster, driver) = (provider.cluster()?.clone(), provider.helm_driver());
+        Ok(Release::new(cluster, driver, &self.namespace, &self.name))
+    }
 }
 
 impl fmt::Display for ReleaseId {

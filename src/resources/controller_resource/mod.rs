@@ -5,13 +5,14 @@ mod status;
 
 use anyhow::{Context, Result, bail};
 use kube_client::{LiveObject, ObjectRef, Session};
-use kube_ops::{Condition, Error, Manager, Object, WaitFor};
+use kube_ops::{Condition, Declared, Error, Manager, Object, WaitFor};
 use protocol::{Diagnostic, Model, Partial, Plan, Report};
 use serde_json::Value;
 
 use self::spec::Spec;
 use self::status::Status;
 use crate::arguments::{Metadata, TypedKind, read_part};
+use crate::kinds::marks;
 use crate::kinds::object_set::{Adopted, Component, Objects, Settings};
 use crate::lifecycle::Prior;
 use crate::validated::FieldManager;
@@ -160,10 +161,12 @@ impl Component for ControllerResource {
         let writers = Manager::all(&live)
             .filter(|manager| manager.subresource.is_none() && !manager.is_patch());
         let spec_path = "spec".parse()?;
-        let managers = writers
+        let managers: Vec<_> = writers
             .filter(|manager| manager.fields.owns(&spec_path, &live))
             .map(|manager| manager.name.to_owned())
             .collect();
+        let authors: Vec<_> = managers.iter().map(String::as_str).collect();
+        let declared = Declared::of(&live, &authors, &[marks::OWNER]).object;
         let mut live = live.into_json();
         spell_amounts(&mut live["spec"]);
         let mut spec: Spec = read_part(&live, "spec")?;
@@ -172,11 +175,7 @@ impl Component for ControllerResource {
         let arguments = Self {
             api_version: ApiVersion::V1Beta1,
             kind: KindName::NamespacedControllerResource,
-            metadata: Metadata {
-                labels: None,
-                annotations: None,
-                ..read_part(&live, "metadata")?
-            },
+            metadata: read_part(&declared, "metadata")?,
             spec,
             field_manager: "windlass".parse()?,
         };

@@ -77,6 +77,10 @@ pub(crate) struct HelmRelease {
     /// Lets a create take over a release of this name that already exists, by upgrading it.
     #[attribute(default)]
     upgrade_install: bool,
+    /// Fills the outputs `manifest` and `resources`. Each holds all of the release's YAML, which can add megabytes to
+    /// the state. Changing it makes no revision.
+    #[attribute(default)]
+    pub(super) store_manifest: bool,
 }
 
 fn check_labels(labels: &Labels) -> Result<()> {
@@ -100,7 +104,7 @@ impl HelmRelease {
         Ok(())
     }
 
-    pub(super) fn id(&self) -> ReleaseId {
+    pub(crate) fn id(&self) -> ReleaseId {
         ReleaseId {
             namespace: self.naming.namespace().to_owned(),
             name: self.naming.name().to_owned(),

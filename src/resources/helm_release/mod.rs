@@ -1,13 +1,14 @@
 //! `windlass_helm_release`.
 
 mod arguments;
+mod import;
 mod moved;
 mod outputs;
 
 use std::collections::BTreeMap;
 use std::fmt;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use helm_release::Options;
 use protocol::{Moved, Partial, Plan, Report};
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,7 @@ pub(crate) use arguments::HelmRelease;
 
 use self::outputs::Outputs;
 use crate::kinds::release::{ChartChoice, DeclaredRelease, ReleaseSet, Releases};
-use crate::lifecycle::Prior;
+use crate::lifecycle::{Context, Prior};
 
 /// The key of the resource's only release.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -71,6 +72,10 @@ impl ReleaseSet for HelmRelease {
         self.engine_options(shared)
     }
 
+    fn stores_manifest(&self) -> bool {
+        self.store_manifest
+    }
+
     fn plan(
         plan: &mut Plan<'_, Self, Outputs>,
         prior: Option<Prior<'_, Releases<Self>>>,
@@ -83,6 +88,7 @@ impl ReleaseSet for HelmRelease {
             }
             None => plan.unknown(Outputs::NAMESPACE),
         }
+        Outputs::plan_manifest(plan, prior.map(|prior| prior.outputs));
         // Broken values need not wait for the apply just because another argument is unknown.
         if let Some(given) = plan.config().get(Self::GIVEN).filter(|_| !plan.is_known()) {
             given.merged()?;
@@ -112,18 +118,8 @@ impl ReleaseSet for HelmRelease {
         Vec::from_iter(choice())
     }
 
-    fn import(id: &str) -> Result<Map<String, Value>> {
-        let (namespace, name) = id.split_once('/').with_context(|| {
-            format!(
-                "Cannot import {id:?}\nA release's ID is `namespace/name`, such as `default/{id}`."
-            )
-        })?;
-        // A record says neither where its chart came from nor which of its values are secret.
-        let arguments = [("namespace", namespace), ("name", name), ("chart", "")];
-        Ok(arguments
-            .into_iter()
-            .map(|(name, value)| (name.to_owned(), value.into()))
-            .collect())
+    async fn import(context: &Context, id: &str) -> Result<Map<String, Value>> {
+        import::arguments(context, id).await
     }
 
     fn move_from(source: &Moved) -> Result<Option<Map<String, Value>>> {

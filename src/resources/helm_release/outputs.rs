@@ -22,6 +22,8 @@ pub(crate) struct Outputs {
     pub(super) chart_digest: Option<String>,
     #[attribute(flatten)]
     pub(super) latest: Latest,
+    #[attribute(flatten)]
+    yaml: Yaml,
 }
 
 /// The outputs that only a new revision changes.
@@ -33,21 +35,42 @@ pub(crate) struct Latest {
     status: String,
     /// The `appVersion` in the chart's `Chart.yaml`.
     app_version: String,
-    /// The release's YAML, without hooks and with Secret data redacted. Null with write-only values.
+    /// The chart's rendered notes, with secrets redacted. Null with write-only values.
+    #[attribute(sensitive)]
+    notes: Option<String>,
+}
+
+/// The outputs that `store_manifest` asks for.
+#[derive(Model, Default)]
+struct Yaml {
+    /// The release's YAML, without hooks and with Secret data redacted. Null without `store_manifest`, and with
+    /// write-only values.
     #[attribute(sensitive)]
     manifest: Option<String>,
     /// The same YAML by object, under `kind/namespace/name` or `kind/name`. Where two differ only in their API group, `kind` is `kind.group`.
     #[attribute(sensitive)]
     resources: Option<BTreeMap<String, String>>,
-    /// The chart's rendered notes, with secrets redacted. Null with write-only values.
-    #[attribute(sensitive)]
-    notes: Option<String>,
+}
+
+impl Outputs {
+    /// The state of version 0.1.0 holds YAML that nobody asked for. A refresh drops it, and so does the next update, but
+    /// it is no reason for one.
+    pub(super) fn plan_manifest(plan: &mut Plan<'_, HelmRelease, Self>, prior: Option<&Self>) {
+        let is_left_over = prior.is_some_and(|prior| prior.yaml.manifest.is_some());
+        let is_off = plan.config().get(HelmRelease::STORE_MANIFEST) == Some(false);
+        if is_off && (!is_left_over || plan.is_changed()) {
+            plan.set(Self::YAML, Yaml::default());
+        }
+    }
 }
 
 impl ReleaseOutputs<HelmRelease> for Outputs {
     fn identify(&mut self, arguments: &HelmRelease) {
         self.id = arguments.naming.id();
         arguments.naming.namespace().clone_into(&mut self.namespace);
+        if !arguments.store_manifest {
+            self.yaml = Yaml::default();
+        }
     }
 
     fn installed(&self, arguments: &HelmRelease) -> Vec<(Key, ReleaseId, String)> {
@@ -65,6 +88,10 @@ impl ReleaseOutputs<HelmRelease> for Outputs {
         }
         if keeps_revision {
             plan.keep(Self::LATEST);
+            let is_on = plan.config().get(HelmRelease::STORE_MANIFEST) == Some(true);
+            if is_on && !plan.changes(HelmRelease::STORE_MANIFEST) {
+                plan.keep(Self::YAML);
+            }
         }
     }
 
@@ -89,8 +116,8 @@ impl ReleaseOutputs<HelmRelease> for Outputs {
         self.latest.status = seen.status.to_string();
         self.latest.app_version = seen.app_version;
         if let Some(texts) = seen.outputs {
-            self.latest.manifest = texts.manifest;
-            self.latest.resources = texts.resources;
+            self.yaml.manifest = texts.manifest;
+            self.yaml.resources = texts.resources;
             self.latest.notes = texts.notes.map(|notes| report.scrub(&notes));
         }
     }

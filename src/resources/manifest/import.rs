@@ -7,6 +7,7 @@ use kube_ops::{Declared, Object, listing, parse_objects};
 use protocol::{Diagnostic, Moved, Object as _, Report};
 use serde_json::{Value, json};
 
+use super::inherited::Inherited;
 use super::{Manifest, typed};
 use crate::kinds::marks;
 use crate::kinds::object_set::Adopted;
@@ -66,20 +67,22 @@ pub(super) async fn import(session: &Session, id: &str) -> Result<Adopted<Manife
         let live = live.with_context(|| format!("{target} does not exist\nCheck the ID."))?;
         let mut declared = Declared::of(&live, &DECLARING_TOOLS, &[marks::OWNER]);
         // The configuration may use `yaml_wo`, and then the data must reach neither the plan nor the state.
-        if let Some(secret) = declared
-            .object
-            .as_object_mut()
-            .filter(|_| target.is("", "Secret"))
-        {
-            secret.retain(|field, _| field != "data" && field != "stringData");
+        if target.is("", "Secret") {
+            kube_ops::take_secret_data(&mut declared.object);
             unread_secrets.push(live.reference().clone());
         }
         objects.push(declared.object);
         managers.extend(declared.managers);
     }
+    // A generated configuration would have null in place of `yaml`, which is sensitive.
+    let object = match &objects[..] {
+        [only] => only.clone(),
+        several => json!({"apiVersion": "v1", "kind": "List", "items": several}),
+    };
     Ok(Adopted {
         unread_secrets,
-        ..adopted(&objects, managers)?
+        facts: Inherited::Imported { imported: objects },
+        ..Adopted::new(Manifest::from_json(json!({"object": object}))?, managers)
     })
 }
 

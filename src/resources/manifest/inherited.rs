@@ -1,7 +1,8 @@
-//! Keeps the defaults that hashicorp/kubernetes wrote into an object, and that the API server would not write again.
+//! What a manifest keeps from an import or a move, beside its arguments.
 //!
-//! An apply that dropped them would change a pod template, which restarts a workload's pods and runs a Job again. So
-//! each stays for as long as the configuration does not mention its field.
+//! hashicorp/kubernetes writes defaults into an object that the API server would not write again. An apply that
+//! dropped them would change a pod template, which restarts a workload's pods and runs a Job again. So each stays for
+//! as long as the configuration does not mention its field.
 
 use anyhow::Result;
 use kube_client::json::{entries, items};
@@ -13,12 +14,19 @@ use serde_json::{Map, Value, json};
 use super::Manifest;
 use crate::kinds::object_set::Facts;
 
-/// This is empty unless the manifest was moved from a typed resource.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Inherited(Option<Defaults>);
+#[serde(untagged)]
+pub(crate) enum Inherited {
+    #[default]
+    Nothing,
+    /// The manifest was moved from a typed resource.
+    Defaults(Defaults),
+    /// The objects that an import found. They stand in for `yaml` while `ignore_changes` holds that at null.
+    Imported { imported: Vec<Value> },
+}
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Defaults {
+pub(crate) struct Defaults {
     object: ObjectRef,
     /// The object cut down to those defaults and the names of the list items that hold them, once it has been read.
     fields: Option<Value>,
@@ -26,19 +34,19 @@ struct Defaults {
 
 impl From<ObjectRef> for Inherited {
     fn from(object: ObjectRef) -> Self {
-        Self(Some(Defaults {
+        Self::Defaults(Defaults {
             object,
             fields: None,
-        }))
+        })
     }
 }
 
 impl Facts<Manifest> for Inherited {
     async fn gather(&mut self, _: &Manifest, session: &Session) -> Result<()> {
-        if let Some(Defaults {
+        if let Self::Defaults(Defaults {
             object,
             fields: fields @ None,
-        }) = &mut self.0
+        }) = self
         {
             let live = session.cache().get(object).await?;
             *fields = Some(
@@ -48,12 +56,25 @@ impl Facts<Manifest> for Inherited {
         }
         Ok(())
     }
+
+    fn settle(&mut self, manifest: &Manifest) {
+        if manifest.has_source() && matches!(self, Self::Imported { .. }) {
+            *self = Self::Nothing;
+        }
+    }
 }
 
 impl Inherited {
+    pub(super) fn imported(&self) -> &[Value] {
+        match self {
+            Self::Imported { imported } => imported,
+            Self::Nothing | Self::Defaults(_) => &[],
+        }
+    }
+
     pub(super) fn complete(&self, object: Object) -> Result<Object> {
-        match &self.0 {
-            Some(Defaults {
+        match self {
+            Self::Defaults(Defaults {
                 object: moved,
                 fields: Some(fields),
             }) if moved.kind == object.kind() && moved.name == object.name() => {

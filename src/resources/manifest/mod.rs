@@ -8,13 +8,14 @@ mod typed;
 use anyhow::{Result, bail, ensure};
 use kube_client::{DEFAULT_NAMESPACE, ObjectRef, Session};
 use kube_ops::{Object, WaitFor};
-use protocol::{At, Diagnostic, Model, Moved, Partial, Report};
+use protocol::{At, Diagnostic, Model, Moved, Partial, Plan, Report};
 use serde_json::Value;
 
 use self::inherited::Inherited;
 use self::secret_data::SecretData;
 use crate::arguments::{Documents, Expectation, ObjectInput, object_id};
-use crate::kinds::object_set::{Adopted, Component, Settings};
+use crate::kinds::object_set::{Adopted, Component, Objects, Settings};
+use crate::lifecycle::Prior;
 use crate::validated::{DnsLabel, FieldManager};
 
 /// Applies any Kubernetes objects, from one to a project's whole install file. A CRD and its objects,
@@ -92,6 +93,12 @@ impl Component for Manifest {
                 Ok(object)
             }
         };
+        if !self.has_source() {
+            let imported = inherited.imported().iter();
+            return imported
+                .map(|object| Ok(Object::new(object.clone())?))
+                .collect();
+        }
         self.declared()?.into_iter().map(complete).collect()
     }
 
@@ -133,6 +140,21 @@ impl Component for Manifest {
         ObjectInput::validate(&input)
     }
 
+    /// Validation sees the configuration as written, and only the plan sees what `ignore_changes` leaves of it.
+    fn plan(
+        plan: &mut Plan<'_, Self, ()>,
+        prior: Option<Prior<'_, Objects<Self>>>,
+        _report: &Report,
+    ) -> Result<()> {
+        let has_fallback = prior.is_some_and(|prior| !prior.private.facts.imported().is_empty());
+        ensure!(
+            has_fallback || plan.config().known().is_none_or(Self::has_source),
+            "The manifest has no objects\n`ignore_changes` holds back the argument that gives them, and the state has \
+             them in another. List both `yaml` and `object` there, or neither."
+        );
+        Ok(())
+    }
+
     fn import_id(&self, existing: &[&ObjectRef]) -> Result<String> {
         let ids: Vec<_> = existing.iter().copied().map(object_id).collect();
         Ok(ids.join(","))
@@ -148,6 +170,11 @@ impl Component for Manifest {
 }
 
 impl Manifest {
+    /// Stored arguments lack `yaml_wo`, but have its version.
+    fn has_source(&self) -> bool {
+        self.input.is_set() || self.yaml_wo.is_some() || self.yaml_wo_version.is_some()
+    }
+
     /// The objects as the arguments give them, without the data that is given beside a Secret.
     fn declared(&self) -> Result<Vec<Object>> {
         match &self.yaml_wo {

@@ -4,6 +4,7 @@
 mod clusters;
 mod etcd;
 mod hardening;
+mod import;
 mod lifecycle;
 mod network;
 

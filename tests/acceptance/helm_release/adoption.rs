@@ -23,7 +23,7 @@ fn installed_by_helm(ns: &Namespace, settings: &str) -> Workspace {
 }
 
 #[test]
-fn an_import_makes_no_revision_and_stores_no_values() {
+fn an_import_makes_no_revision_and_stores_no_secret_value() {
     let ns = Namespace::new("import");
     let tf = installed_by_helm(&ns, "message=imported,token=s3cr3t-t0ken");
     let before = pods(&ns);

@@ -14,7 +14,7 @@ fn a_release_installs_upgrades_and_uninstalls_under_both_clis() {
         let ns = Namespace::reserve("lifecycle");
         let tf = connected(cli, &ns);
         let source = format!(
-            "repository = \"{}\"\nchart = \"web\"\ncreate_namespace = true\n",
+            "repository = \"{}\"\nchart = \"web\"\ncreate_namespace = true\nstore_manifest = true\n",
             repository.url()
         );
         tf.write(release(&format!(

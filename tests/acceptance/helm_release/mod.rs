@@ -5,6 +5,7 @@ mod bad_input;
 mod drift;
 mod faults;
 mod lifecycle;
+mod outputs;
 mod recovery;
 mod secrets;
 mod taking_turns;

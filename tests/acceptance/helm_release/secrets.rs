@@ -43,7 +43,7 @@ fn a_sensitive_value_is_never_printed() {
     );
     tf.set_sensitive("password", PASSWORD);
     tf.write(local(
-        "set_sensitive = { \"db.password\" = var.password }\npreview = \"full\"",
+        "set_sensitive = { \"db.password\" = var.password }\npreview = \"full\"\nstore_manifest = true",
     ));
 
     let complaint = r#"{{ $p := .Values.db.password }}{{ fail (printf "weak: %s %q %s %s %s" $p $p (b64enc $p) (toJson $p) (urlquery $p)) }}"#;

@@ -67,25 +67,38 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 fn pages(schemas: &Schemas, docs: &Path) -> Result<BTreeMap<PathBuf, String>> {
     let mut pages =
         BTreeMap::from([(docs.join("index.md"), page::index(&schemas.provider.block)?)]);
+    let path = |kind: &Kind, name: &str| {
+        let file = format!("{}.md", name.trim_start_matches("windlass_"));
+        docs.join(kind.folder).join(file)
+    };
+    for (name, schema) in &schemas.resources {
+        let page = page::of_resource(name, &schema.block, schemas.identities.get(name))?;
+        pages.insert(path(&Kind::RESOURCE, name), page);
+    }
     for (kind, types) in [
-        (Kind::RESOURCE, &schemas.resources),
         (Kind::DATA_SOURCE, &schemas.data_sources),
+        (Kind::EPHEMERAL_RESOURCE, &schemas.ephemeral_resources),
+        (Kind::LIST_RESOURCE, &schemas.list_resources),
     ] {
         for (name, schema) in types {
-            let file = format!("{}.md", name.trim_start_matches("windlass_"));
             pages.insert(
-                docs.join(kind.folder).join(file),
+                path(&kind, name),
                 page::of_type(&kind, name, &schema.block)?,
             );
         }
+    }
+    for (name, function) in &schemas.functions {
+        pages.insert(
+            path(&Kind::FUNCTION, name),
+            page::of_function(name, function)?,
+        );
     }
     Ok(pages)
 }
 
 /// The pages of types that the provider no longer has.
 fn leftovers(docs: &Path, pages: &BTreeMap<PathBuf, String>) -> Vec<PathBuf> {
-    let folders =
-        [Kind::RESOURCE, Kind::DATA_SOURCE].map(|kind| fs::read_dir(docs.join(kind.folder)));
+    let folders = Kind::ALL.map(|kind| fs::read_dir(docs.join(kind.folder)));
     let entries = folders.into_iter().flatten().flatten().flatten();
     entries
         .map(|entry| entry.path())

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use testbed::repository_root;
 
-use super::schema::{Attribute, Block};
+use super::schema::{Attribute, Block, Function, type_name};
 
 const NOTICE: &str =
     "# Written by `make docs` from the doc comments in src/ and from examples/. Edit those.";
@@ -18,6 +18,8 @@ pub(super) struct Kind {
     pub(super) folder: &'static str,
     title: &'static str,
     example: &'static str,
+    /// The CLIs that have this kind, unless all do.
+    needs: Option<&'static str>,
 }
 
 impl Kind {
@@ -25,12 +27,39 @@ impl Kind {
         folder: "resources",
         title: "Resource",
         example: "resource.tf",
+        needs: None,
     };
     pub(super) const DATA_SOURCE: Self = Self {
         folder: "data-sources",
         title: "Data Source",
         example: "data-source.tf",
+        needs: None,
     };
+    pub(super) const EPHEMERAL_RESOURCE: Self = Self {
+        folder: "ephemeral-resources",
+        title: "Ephemeral Resource",
+        example: "ephemeral-resource.tf",
+        needs: Some("Terraform 1.10 or OpenTofu 1.11, or later"),
+    };
+    pub(super) const LIST_RESOURCE: Self = Self {
+        folder: "list-resources",
+        title: "List Resource",
+        example: "list-resource.tfquery.hcl",
+        needs: Some("`terraform query`, of Terraform 1.14 or later"),
+    };
+    pub(super) const FUNCTION: Self = Self {
+        folder: "functions",
+        title: "Function",
+        example: "function.tf",
+        needs: Some("Terraform 1.8 or OpenTofu 1.7, or later"),
+    };
+    pub(super) const ALL: [Self; 5] = [
+        Self::RESOURCE,
+        Self::DATA_SOURCE,
+        Self::EPHEMERAL_RESOURCE,
+        Self::LIST_RESOURCE,
+        Self::FUNCTION,
+    ];
 }
 
 pub(super) fn index(provider: &Block) -> Result<String> {
@@ -46,18 +75,75 @@ pub(super) fn index(provider: &Block) -> Result<String> {
         .replace("{{settings}}", &settings.collect::<Vec<_>>().join("\n\n")))
 }
 
+pub(super) fn of_resource(name: &str, block: &Block, identity: Option<&Block>) -> Result<String> {
+    let mut parts = sections(&Kind::RESOURCE, name, block)?;
+    let path = |file| format!("{}/{name}/{file}", Kind::RESOURCE.folder);
+    if repository_root()
+        .join("examples")
+        .join(path("import.sh"))
+        .exists()
+    {
+        parts.extend([
+            "## Import".to_owned(),
+            example("shell", &path("import.sh"))?,
+        ]);
+    }
+    if let Some(identity) = identity {
+        parts.extend([
+            "Terraform 1.12 or later also imports by identity:".to_owned(),
+            example("terraform", &path("import-by-identity.tf"))?,
+            list(identity.attributes.iter(), ""),
+        ]);
+    }
+    Ok(join(&parts))
+}
+
 pub(super) fn of_type(kind: &Kind, name: &str, block: &Block) -> Result<String> {
+    Ok(join(&sections(kind, name, block)?))
+}
+
+pub(super) fn of_function(name: &str, function: &Function) -> Result<String> {
+    let mut parts = opening(&Kind::FUNCTION, name, &function.description)?;
+    let names: Vec<_> = function
+        .parameters
+        .iter()
+        .map(|it| it.name.as_str())
+        .collect();
+    let (names, result) = (names.join(", "), type_name(&function.return_type));
+    let parameters = function.parameters.iter();
+    parts.extend([
+        "## Signature".to_owned(),
+        format!("```text\nprovider::windlass::{name}({names}) {result}\n```"),
+        list(parameters.map(|it| (&it.name, &it.attribute)), ""),
+    ]);
+    Ok(join(&parts))
+}
+
+fn join(parts: &[String]) -> String {
+    parts.join("\n\n") + "\n"
+}
+
+/// The front matter, the description and the example.
+fn opening(kind: &Kind, name: &str, description: &str) -> Result<Vec<String>> {
     let Kind { folder, title, .. } = kind;
-    let summary = json!(block.description.lines().next());
+    let summary = json!(description.lines().next());
     let mut parts = vec![
         format!(
             "---\n{NOTICE}\npage_title: \"{name} {title} - Windlass\"\ndescription: {summary}\n---"
         ),
         format!("# {name} ({title})"),
-        block.description.clone(),
+        description.to_owned(),
+    ];
+    parts.extend(kind.needs.map(|versions| format!("It needs {versions}.")));
+    parts.extend([
         "## Example usage".to_owned(),
         example("terraform", &format!("{folder}/{name}/{}", kind.example))?,
-    ];
+    ]);
+    Ok(parts)
+}
+
+fn sections(kind: &Kind, name: &str, block: &Block) -> Result<Vec<String>> {
+    let mut parts = opening(kind, name, &block.description)?;
     let (arguments, outputs): (Vec<_>, Vec<_>) = block
         .attributes
         .iter()
@@ -68,11 +154,7 @@ pub(super) fn of_type(kind: &Kind, name: &str, block: &Block) -> Result<String> 
             parts.extend(nested_sections(attributes, ""));
         }
     }
-    let import = format!("{folder}/{name}/import.sh");
-    if repository_root().join("examples").join(&import).exists() {
-        parts.extend(["## Import".to_owned(), example("shell", &import)?]);
-    }
-    Ok(parts.join("\n\n") + "\n")
+    Ok(parts)
 }
 
 fn example(language: &str, path: &str) -> Result<String> {

@@ -1,4 +1,4 @@
-//! The provider's schema, as `tofu providers schema -json` prints it.
+//! The provider's schema, as `terraform providers schema -json` prints it. OpenTofu leaves out lists and identities.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,6 +15,30 @@ pub(super) struct Schemas {
     pub(super) resources: BTreeMap<String, Schema>,
     #[serde(default, rename = "data_source_schemas")]
     pub(super) data_sources: BTreeMap<String, Schema>,
+    #[serde(default, rename = "ephemeral_resource_schemas")]
+    pub(super) ephemeral_resources: BTreeMap<String, Schema>,
+    #[serde(default, rename = "list_resource_schemas")]
+    pub(super) list_resources: BTreeMap<String, Schema>,
+    #[serde(default, rename = "resource_identity_schemas")]
+    pub(super) identities: BTreeMap<String, Block>,
+    #[serde(default)]
+    pub(super) functions: BTreeMap<String, Function>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Function {
+    #[serde(default)]
+    pub(super) description: String,
+    pub(super) return_type: Value,
+    #[serde(default)]
+    pub(super) parameters: Vec<Parameter>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Parameter {
+    pub(super) name: String,
+    #[serde(flatten)]
+    pub(super) attribute: Attribute,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +63,7 @@ pub(super) struct Attribute {
     plain: Value,
     pub(super) nested_type: Option<Nested>,
     pub(super) description: String,
+    #[serde(alias = "required_for_import")]
     pub(super) required: bool,
     pub(super) optional: bool,
     sensitive: bool,
@@ -53,7 +78,7 @@ pub(super) struct Nested {
 
 impl Schemas {
     pub(super) fn of(provider: &Path) -> Result<Self> {
-        let workspace = Workspace::new(Cli::Tofu, provider);
+        let workspace = Workspace::new(Cli::Terraform, provider);
         let mut printed = workspace
             .run(&["providers", "schema", "-json"])
             .assert_success()
@@ -69,6 +94,8 @@ impl Schemas {
             .resources
             .iter()
             .chain(&self.data_sources)
+            .chain(&self.ephemeral_resources)
+            .chain(&self.list_resources)
             .map(|(name, schema)| (name.as_str(), schema));
         let mut found = Vec::new();
         for (name, Schema { block }) in types.chain([("provider", &self.provider)]) {
@@ -76,6 +103,19 @@ impl Schemas {
                 found.push(name.to_owned());
             }
             find_undescribed(name, &block.attributes, &mut found);
+        }
+        for (name, identity) in &self.identities {
+            find_undescribed(
+                &format!("{name}.identity"),
+                &identity.attributes,
+                &mut found,
+            );
+        }
+        for (name, function) in &self.functions {
+            found.extend(function.description.is_empty().then(|| name.clone()));
+            let parameters = function.parameters.iter();
+            let undescribed = parameters.filter(|it| it.attribute.description.is_empty());
+            found.extend(undescribed.map(|parameter| format!("{name}.{}", parameter.name)));
         }
         found
     }
@@ -113,7 +153,7 @@ impl Attribute {
     }
 }
 
-fn type_name(of: &Value) -> String {
+pub(super) fn type_name(of: &Value) -> String {
     match (of.as_str().or(of[0].as_str()).unwrap_or_default(), &of[1]) {
         ("dynamic", _) => "any".to_owned(),
         (collection @ ("list" | "set" | "map"), element) => {

@@ -67,6 +67,9 @@ pub(crate) struct ObservedRevision {
     pub drifted_crds: Vec<ObjectRef>,
     /// Whether write-only values may be in it.
     pub confidential: bool,
+    /// Whether the caller has been given the outputs `manifest` and `resources` for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reported_manifest: bool,
     pub inventory: Inventory,
 }
 
@@ -198,6 +201,7 @@ impl ObservedRevision {
             // Until the first apply after an import, any value may turn out to be write-only.
             confidential: applied.is_none_or(|applied| !applied.write_only.is_empty())
                 || record.has_write_only(),
+            reported_manifest: false,
             inventory: Inventory::default(),
         }
     }

@@ -70,6 +70,23 @@ impl Session {
         .await
     }
 
+    /// Posts to a subresource, such as a service account's `token`. An absent object gives `None`.
+    pub async fn create_subresource(
+        &self,
+        object: &ObjectRef,
+        subresource: &str,
+        body: &Value,
+    ) -> Result<Option<LiveObject>> {
+        self.send_if_present(object, |requests| {
+            let built = to_bytes(body).and_then(|body| {
+                requests.create_subresource(subresource, &object.name, &PostParams::default(), body)
+            });
+            let action = format!("create a {subresource} for {object}");
+            Request::new(action, Form::Whole.accept(), built)
+        })
+        .await
+    }
+
     /// Replaces an object. If `body` has a `resourceVersion`, only that version is replaced.
     pub async fn replace(&self, body: &Value, options: WriteOptions<'_>) -> Result<LiveObject> {
         let object = ObjectRef::of(body);

@@ -18,6 +18,7 @@ pub(crate) use index::{Kind, defined_kinds, in_scope, kind_of};
 pub use index::{ObjectIndex, references};
 pub use parse::{Document, ParseError, parse_documents, parse_objects};
 pub use quantity::{InvalidQuantity, Quantity};
+pub use secret::take_secret_data;
 
 /// A JSON object that has an `apiVersion`, a `kind` and a name. Cloning it is cheap.
 #[derive(Clone, PartialEq)]

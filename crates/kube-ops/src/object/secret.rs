@@ -1,8 +1,31 @@
+use std::collections::BTreeMap;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
+use kube_client::ObjectRef;
 use kube_client::json::{entries, text};
 use serde_json::{Map, Value};
 
 use super::Object;
+
+/// The annotations in which client-side tools keep a copy of the whole object.
+const COPIES: [&str; 2] = [
+    "kubectl.kubernetes.io/last-applied-configuration",
+    "kapp.k14s.io/original",
+];
+
+/// Removes a stored Secret's data, with any copy of it, and returns it in base64. Any other kind is left as it is.
+pub fn take_secret_data(object: &mut Value) -> BTreeMap<String, String> {
+    if !ObjectRef::of(object).is("", "Secret") {
+        return BTreeMap::new();
+    }
+    if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
+        annotations.retain(|key, _| !COPIES.contains(&key.as_str()));
+    }
+    let data = object
+        .as_object_mut()
+        .and_then(|fields| fields.remove("data"));
+    serde_json::from_value(data.unwrap_or_default()).unwrap_or_default()
+}
 
 impl Object {
     pub fn is_secret(&self) -> bool {

@@ -12,7 +12,7 @@ use crate::resources::chall_manager::arguments::{ApiServerPolicy, ChallManager};
 pub(crate) const CILIUM_VERSION: &str = "cilium.io/v2";
 pub(crate) const CILIUM_KIND: &str = "CiliumNetworkPolicy";
 
-const USUAL_PORTS: [u16; 3] = [443, 6443, 8443];
+pub(crate) const USUAL_PORTS: [u16; 3] = [443, 6443, 8443];
 const PRIVATE_IPV6: &str = "fc00::/7";
 
 impl ChallManager {
@@ -62,7 +62,7 @@ impl ChallManager {
     /// Managed control planes change their addresses, so those of the moment would not do.
     fn address_policy(&self) -> Result<Object> {
         let addresses = if self.api_server_cidrs.is_empty() {
-            [ranges(&PRIVATE_RANGES), ranges(&[PRIVATE_IPV6])].concat()
+            ranges(&usual_addresses())
         } else {
             ranges(&self.api_server_cidrs)
         };
@@ -74,6 +74,10 @@ impl ChallManager {
         let ports = ports.iter().map(|number| port("TCP", *number)).collect();
         self.service_policy("api-server", Allow::To(addresses, ports))
     }
+}
+
+pub(crate) fn usual_addresses() -> Vec<&'static str> {
+    [&PRIVATE_RANGES[..], &[PRIVATE_IPV6]].concat()
 }
 
 pub(crate) fn render_template(template: &str, installation: &ChallManager) -> Result<Vec<Object>> {

@@ -10,10 +10,10 @@ use crate::resources::chall_manager::arguments::ChallManager;
 pub(crate) const ETCD_PASSWORD_KEY: &str = "etcd.password";
 pub(super) const ETCD_USERNAME_KEY: &str = "etcd.username";
 pub(crate) const KUBECONFIG_KEY: &str = "kubeconfig";
-pub(super) const OCI_USERNAME_KEY: &str = "oci.username";
-pub(super) const OCI_PASSWORD_KEY: &str = "oci.password";
+pub(crate) const OCI_USERNAME_KEY: &str = "oci.username";
+pub(crate) const OCI_PASSWORD_KEY: &str = "oci.password";
 
-pub(super) fn variable_key(name: &str) -> String {
+pub(crate) fn variable_key(name: &str) -> String {
     format!("env.{name}")
 }
 

@@ -15,9 +15,14 @@ use anyhow::Result;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube_ops::Object;
 
-pub(super) use api_server::{CILIUM_KIND, CILIUM_VERSION, render_template};
-pub(super) use credentials::{ETCD_PASSWORD_KEY, KUBECONFIG_KEY};
+pub(super) use api_server::{
+    CILIUM_KIND, CILIUM_VERSION, USUAL_PORTS, render_template, usual_addresses,
+};
+pub(super) use credentials::{
+    ETCD_PASSWORD_KEY, KUBECONFIG_KEY, OCI_PASSWORD_KEY, OCI_USERNAME_KEY, variable_key,
+};
 use labels::Program;
+pub(super) use network::EVERY_ADDRESS;
 
 use super::arguments::ChallManager;
 
@@ -51,11 +56,11 @@ impl Installation<'_> {
 
 impl ChallManager {
     /// The name of the service, which starts that of every other object beside it.
-    fn stem(&self) -> String {
+    pub(super) fn stem(&self) -> String {
         format!("cm-{}", self.name)
     }
 
-    fn named(&self, suffix: &str) -> String {
+    pub(super) fn named(&self, suffix: &str) -> String {
         format!("{}-{suffix}", self.stem())
     }
 

@@ -14,6 +14,8 @@ use super::pod::if_any;
 use super::{API_PORT, etcd, strings};
 use crate::resources::chall_manager::arguments::ChallManager;
 
+pub(crate) const EVERY_ADDRESS: [&str; 2] = ["0.0.0.0/0", "::/0"];
+
 /// What one policy allows. No peers means any peer, and no ports any port.
 pub(super) enum Allow {
     Nothing,
@@ -86,7 +88,7 @@ impl ChallManager {
         }
         if self.expose {
             let sources = if self.expose_cidrs.is_empty() {
-                ranges(&["0.0.0.0/0", "::/0"])
+                ranges(&EVERY_ADDRESS)
             } else {
                 ranges(&self.expose_cidrs)
             };

@@ -165,7 +165,7 @@ impl ChallManager {
         }
     }
 
-    fn service_container(&self) -> Container {
+    pub(crate) fn service_container(&self) -> Container {
         let mut container = self.program_container(Program::Service, self.built_in_variables());
         let env = container.env.get_or_insert_default();
         let given = self.given_variables();

@@ -9,6 +9,7 @@ mod destroy;
 mod drift;
 mod failure;
 mod identity;
+mod import;
 mod left_to_others;
 mod on_drift;
 mod ownership;
