@@ -73,9 +73,8 @@ impl List for Manifests {
 impl Manifests {
     fn wants(&self, live: &LiveObject) -> bool {
         let is_managed = live.annotation(marks::OWNER).is_some();
-        !live.is_terminating()
-            && (self.include_owned || !is_owned(live))
-            && !(self.skip_managed && is_managed)
+        let is_skipped = self.skip_managed && is_managed || !self.include_owned && is_owned(live);
+        !is_skipped && !live.is_terminating()
     }
 }
 

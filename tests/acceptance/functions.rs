@@ -30,7 +30,7 @@ fn yaml_is_split_by_each_objects_key() {
         tf.apply();
         let objects = tf.output("objects");
         assert_eq!(
-            Vec::from_iter(objects.as_object().unwrap().keys()),
+            objects.as_object().unwrap().keys().collect::<Vec<_>>(),
             [
                 "Deployment.apps/shop/web",
                 "Deployment.x.io/shop/web",

@@ -39,10 +39,8 @@ fn identities(tf: &Workspace) -> Vec<Value> {
         .collect()
 }
 
-#[test]
-fn releases_and_objects_are_found_and_imported_in_bulk() {
-    let ns = Namespace::new("query");
-    let tf = terraform(&ns);
+/// Makes two releases and three objects with other tools.
+fn populate(ns: &Namespace, tf: &Workspace) {
     let chart = tf.chart(&Chart::web().template("secret.yaml", SECRET));
     let chart = chart.to_str().unwrap();
     let values = "message=found,build=20240101,db.login=swordfish,db.port=5432";
@@ -75,6 +73,13 @@ fn releases_and_objects_are_found_and_imported_in_bulk() {
         "-f",
         tf.path().join("secret.yaml").to_str().unwrap(),
     ]);
+}
+
+#[test]
+fn releases_and_objects_are_found_and_imported_in_bulk() {
+    let ns = Namespace::new("query");
+    let tf = terraform(&ns);
+    populate(&ns, &tf);
 
     let here = format!("namespace = \"{ns}\"\nskip_managed = true");
     let of_kind = |kind| format!("{here}\napi_version = \"v1\"\nkind = \"{kind}\"\n");

@@ -203,7 +203,7 @@ impl Component for ChallManager {
 
     async fn import(session: &Session, id: &str) -> Result<Adopted<Self>> {
         Ok(Adopted::new(
-            import::installation(session, id).await?,
+            Box::pin(import::installation(session, id)).await?,
             Vec::new(),
         ))
     }

@@ -158,7 +158,7 @@ pub(crate) fn convert(
         OldType::KubectlManifest => conversion.kubectl_manifest(&arguments, folder)?,
         OldType::KubernetesManifest => conversion.kubernetes_manifest(&arguments)?,
         OldType::MetadataPatch(field) => {
-            conversion.metadata_patch(field, &arguments, &span(block))?
+            conversion.metadata_patch(field, &arguments, &span(block))?;
         }
         OldType::Typed(kind) => conversion.typed(kind, &arguments, &span(block))?,
     }
