@@ -5,6 +5,7 @@ mod key_path;
 mod numbers;
 pub(crate) mod schema;
 mod set;
+mod stored;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -16,6 +17,7 @@ pub use key_path::KeyPath;
 pub(crate) use numbers::{AsGoWrites, as_go_writes};
 use numbers::{convert_numbers, to_exact_float, to_float};
 pub use set::SetKind;
+use stored::Stored;
 
 use crate::digest::Digest;
 use crate::{Error, Table};
@@ -26,8 +28,9 @@ pub struct Values(Arc<Shared>);
 
 #[derive(Clone)]
 struct Shared {
-    /// Always an object.
+    /// Always an object, unless `stored` stands in its place.
     root: Value,
+    stored: Option<Stored>,
     digest: OnceLock<String>,
 }
 
@@ -45,8 +48,11 @@ impl Values {
     }
 
     fn new(root: Value) -> Self {
-        let digest = OnceLock::new();
-        Self(Arc::new(Shared { root, digest }))
+        Self(Arc::new(Shared {
+            root,
+            stored: None,
+            digest: OnceLock::new(),
+        }))
     }
 
     fn from_object(mut value: Value, convert: fn(&Number) -> Number) -> Result<Self, Error> {
@@ -72,25 +78,29 @@ impl Values {
 
     /// Always an object, with its numbers as templates see them.
     pub fn as_value(&self) -> &Value {
-        &self.0.root
+        self.0.stored.as_ref().map_or(&self.0.root, Stored::tree)
     }
 
     fn edit(&mut self) -> &mut Value {
         let shared = Arc::make_mut(&mut self.0);
         shared.digest.take();
+        if let Some(stored) = shared.stored.take() {
+            shared.root = stored.into_tree();
+        }
         &mut shared.root
     }
 
     pub fn is_empty(&self) -> bool {
-        is_leaf(self.as_value())
+        // Empty values are never kept as text.
+        self.0.stored.is_none() && is_leaf(&self.0.root)
     }
 
     /// Lays `higher` over these values: maps merge deeply, and anything else replaces.
-    pub fn merge(&mut self, higher: Self) {
+    pub fn merge(&mut self, mut higher: Self) {
         if self.is_empty() {
             *self = higher;
         } else if !higher.is_empty() {
-            merge(self.edit(), Arc::unwrap_or_clone(higher.0).root);
+            merge(self.edit(), higher.edit().take());
         }
     }
 
@@ -145,14 +155,24 @@ impl PartialEq for Values {
 /// As a release's record holds them.
 impl Serialize for Values {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        AsGoWrites(self.as_value()).serialize(serializer)
+        match &self.0.stored {
+            Some(stored) => stored.text.serialize(serializer),
+            None => AsGoWrites(&self.0.root).serialize(serializer),
+        }
     }
 }
 
 impl<'de> Deserialize<'de> for Values {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_object(Value::deserialize(deserializer)?, to_exact_float)
-            .map_err(de::Error::custom)
+        let stored = Stored::deserialize(deserializer)?;
+        if !stored.has_keys() {
+            return Self::from_json(stored.into_tree()).map_err(de::Error::custom);
+        }
+        Ok(Self(Arc::new(Shared {
+            root: Value::Null,
+            stored: Some(stored),
+            digest: OnceLock::new(),
+        })))
     }
 }
 

@@ -54,7 +54,7 @@ pub(super) fn to_exact_float(number: &Number) -> Number {
     }
 }
 
-fn to_json_number(number: &Number) -> Number {
+pub(super) fn to_json_number(number: &Number) -> Number {
     number
         .as_f64()
         .filter(|_| number.is_f64())
