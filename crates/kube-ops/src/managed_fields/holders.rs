@@ -55,6 +55,11 @@ impl<'a> Holders<'a> {
         self.all().next().is_some() && self.all().all(FieldSet::is_leaf)
     }
 
+    /// Whether something below this point is held apart from the rest.
+    pub(crate) fn has_parts(&self) -> bool {
+        self.all().any(|fields| fields.children().next().is_some())
+    }
+
     pub(crate) fn list_type(&self) -> ListType {
         match self.all().find_map(|fields| fields.children().next()) {
             Some((Step::Item(keys), _)) if keys.iter().all(|(key, _)| key.is_empty()) => {

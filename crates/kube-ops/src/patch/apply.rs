@@ -4,7 +4,9 @@ use kube_client::{Backoff, LiveObject, Session, WriteOptions};
 use serde_json::{Value, json};
 
 use super::{
-    FieldPatch, PatchState, await_target, journal, manager, qualified, send,
+    FieldPatch, PatchState,
+    additions::only_adds,
+    await_target, journal, manager, qualified, send,
     state::{Overwritten, held_in},
     target_has_changed,
 };
@@ -85,12 +87,17 @@ async fn apply_once(
         live = manager::rename(session, &mut next, &name, live).await?;
         state.clone_from(&next);
     }
-    // New values for the very fields that are held overwrite nobody's, so they need no dry run.
+    // The dry run shows what the write overwrites. New fields, and new values for the very fields that are held,
+    // overwrite nothing.
+    let overwrites_nothing = match Manager::applier(&live, &next.manager) {
+        Some(_) => next.holds_exactly(&wanted, &live),
+        None => next.overwritten.is_empty() && only_adds(&wanted, &live),
+    };
     let PlannedWrite {
         body,
         after,
         restored,
-    } = if Manager::applier(&live, &next.manager).is_some() && next.holds_exactly(&wanted, &live) {
+    } = if overwrites_nothing {
         PlannedWrite {
             body: wanted.clone(),
             after: live.clone(),

@@ -3,6 +3,7 @@
 //! Every write names the target's UID and the version that was read. So a patch never creates its target, and what it
 //! remembers of overwritten values is what it really overwrote.
 
+mod additions;
 mod apply;
 mod journal;
 mod manager;

@@ -144,6 +144,18 @@ async fn only_a_change_of_fields_needs_a_dry_run_and_both_restore() {
 }
 
 #[tokio::test]
+async fn a_new_key_needs_no_dry_run_and_goes_with_the_patch() {
+    let mut target = Target::map(&json!({"a": "theirs"}));
+    let spy = Spy::on(&target.ns);
+    target.session = connect(settings(&spy.access()));
+    let hold = target.hold(json!({"data": {"b": "ours"}})).await;
+    assert_eq!(spy.requests().len(), 1);
+    assert_eq!(target.live()["data"], json!({"a": "theirs", "b": "ours"}));
+    target.release(&hold, OnDestroy::Restore).await.unwrap();
+    assert_eq!(target.live()["data"], json!({"a": "theirs"}));
+}
+
+#[tokio::test]
 async fn a_dry_run_reads_a_target_again_that_has_changed() {
     let target = Target::map(&json!({"a": "old"}));
     let stale = target.live();
