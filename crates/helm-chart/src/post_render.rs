@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -74,7 +74,7 @@ impl PostRenderer {
 
     /// `None` if cancelled.
     fn execute(&self, input: String, cancelled: &dyn Fn() -> bool) -> io::Result<Option<Outcome>> {
-        let mut command = Command::new(&self.binary_path);
+        let mut command = go_exec::command(&self.binary_path);
         command
             .args(&self.args)
             .stdin(Stdio::piped())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Output, Stdio};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -150,7 +150,7 @@ fn ask(helper: &str, server: &str) -> Result<Option<Credential>, String> {
 }
 
 fn run(program: &str, server: &str) -> io::Result<Output> {
-    let mut child = Command::new(program)
+    let mut child = go_exec::command(program)
         .arg("get")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -134,7 +134,7 @@ impl Plugin {
             ("HELM_REGISTRY_CONFIG", environment.helm_registries()),
             ("HELM_REPOSITORY_CONFIG", environment.helm_repositories()),
         ];
-        let mut command = Command::new(self.folder.join(program));
+        let mut command = Command::from(go_exec::command(self.folder.join(program)));
         command
             .args(words)
             .args(&self.command.args)

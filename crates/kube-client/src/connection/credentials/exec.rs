@@ -39,7 +39,8 @@ async fn output_of(exec: &ExecConfig) -> Result<Vec<u8>, String> {
         .install_hint
         .as_deref()
         .unwrap_or("Install it, or give its full path.");
-    let mut child = Command::new(exec.command.as_deref().unwrap_or_default())
+    let program = go_exec::command(exec.command.as_deref().unwrap_or_default());
+    let mut child = Command::from(program)
         .args(exec.args.iter().flatten())
         .envs(variables)
         .env("KUBERNETES_EXEC_INFO", request.to_string())
