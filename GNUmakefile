@@ -109,8 +109,11 @@ dist: ## Write the registries' files to dist/ [GPG_KEY=id] [BINARIES="OS_ARCH=pa
 cluster: .tools/env/installed debug ## Run a throwaway cluster until Ctrl-C
 	@$(XTASK) cluster
 
-bench: .tools/env/installed debug release ## Time whole commands beside the peers [CHARTS=dir] [ARGS=--help]
-	$(XTASK) bench --provider $(TARGET)/release/$(PROVIDER) $(if $(CHARTS),--charts "$(CHARTS)") $(ARGS)
+bench: .tools/env/installed ## Time whole commands beside the peers [CHARTS=dir] [ARGS=--help]
+	cargo build --locked --workspace --bin xtask
+	cargo build --locked --release --package $(PROVIDER) --package idle-provider
+	$(XTASK) bench --provider $(TARGET)/release/$(PROVIDER) --idle $(TARGET)/release/idle-provider \
+		$(if $(CHARTS),--charts "$(CHARTS)") $(ARGS)
 
 corpus: .tools/env/installed debug release ## Install, plan and destroy each chart in CHARTS=dir [ARGS=--help]
 	$(XTASK) corpus --provider $(TARGET)/release/$(PROVIDER) "$(CHARTS)" $(ARGS)

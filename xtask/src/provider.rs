@@ -4,9 +4,11 @@ use std::path::Path;
 
 use testbed::{Access, Cli, Workspace};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Provider {
     Windlass,
+    /// The provider that does nothing, which stands in Windlass's place
+    Idle,
     Helm,
     Kubectl,
     Kubernetes,
@@ -16,6 +18,7 @@ impl Provider {
     pub(crate) fn title(self) -> &'static str {
         match self {
             Self::Windlass => "Windlass",
+            Self::Idle => "The CLI alone",
             Self::Helm => "hashicorp/helm",
             Self::Kubectl => "alekc/kubectl",
             Self::Kubernetes => "hashicorp/kubernetes",
@@ -25,7 +28,7 @@ impl Provider {
     /// The local name, with which its resource types begin.
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::Windlass => "windlass",
+            Self::Windlass | Self::Idle => "windlass",
             Self::Helm => "helm",
             Self::Kubectl => "kubectl",
             Self::Kubernetes => "kubernetes",
@@ -34,7 +37,7 @@ impl Provider {
 
     /// The type of its Helm `release` or `template`.
     pub(crate) fn helm_type(self, kind: &str) -> String {
-        let prefix = if self == Self::Windlass {
+        let prefix = if self.name() == Self::Windlass.name() {
             "windlass_"
         } else {
             ""

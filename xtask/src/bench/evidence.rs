@@ -6,6 +6,7 @@ use testbed::{Access, Output, items, text};
 
 use super::figures::Command;
 use super::scenarios::Contender;
+use crate::provider::Provider;
 
 #[derive(Clone, Copy)]
 pub(super) enum Evidence {
@@ -30,7 +31,9 @@ pub(super) fn check(
     namespace: &Access,
 ) -> anyhow::Result<()> {
     let resources = contender.resources;
+    let is_idle = contender.provider == Provider::Idle;
     let summary = match (contender.evidence, command) {
+        (Evidence::Found(_), _) if is_idle => "found = 0 ".to_owned(),
         (Evidence::Found(count), _) => format!("found = {count} "),
         (Evidence::Imported, _) => format!("Plan: {resources} to import, 0 to add"),
         (_, Command::Create) => format!("Resources: {resources} added, 0 changed, 0 destroyed"),
@@ -42,6 +45,10 @@ pub(super) fn check(
         output.success() && output.contains(&summary),
         "expected {summary:?} from {output}"
     );
+
+    if is_idle {
+        return Ok(());
+    }
 
     let expect = |what: &str, found: usize, count: usize| {
         let expected = if command == Command::Destroy {

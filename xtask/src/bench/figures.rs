@@ -145,6 +145,10 @@ impl Series {
         self.provider == Provider::Windlass.title()
     }
 
+    fn is_idle(&self) -> bool {
+        self.provider == Provider::Idle.title()
+    }
+
     /// How many times as long `other` takes, for each command.
     pub(super) fn ratios<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Command, Spread)> {
         self.seconds.iter().filter_map(|(command, own)| {
@@ -165,9 +169,18 @@ pub(super) struct Figures {
 impl Figures {
     /// Each of Windlass's series with each peer's; the first pair is the one that counts.
     pub(super) fn pairs(&self) -> impl Iterator<Item = (&Series, &Series)> {
-        let peers = || self.series.iter().filter(|series| !series.is_ours());
+        let peers = || {
+            self.series
+                .iter()
+                .filter(|series| !series.is_ours() && !series.is_idle())
+        };
         let ours = self.series.iter().filter(|series| series.is_ours());
         ours.flat_map(move |ours| peers().map(move |peer| (ours, peer)))
+    }
+
+    /// The first contender's configuration with the provider that does nothing.
+    pub(super) fn idle(&self) -> Option<&Series> {
+        self.series.iter().find(|series| series.is_idle())
     }
 }
 

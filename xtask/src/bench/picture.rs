@@ -9,11 +9,7 @@ const ORIGIN: f64 = 420.0;
 const AXIS: f64 = 380.0;
 
 pub(super) fn svg(report: &Report) -> String {
-    let pairs: Vec<_> = report
-        .scenarios
-        .values()
-        .filter_map(|figures| figures.pairs().next())
-        .collect();
+    let pairs: Vec<_> = report.headline().collect();
     let ratios = pairs.iter().flat_map(|(ours, peer)| ours.ratios(peer));
     let doublings = ratios
         .map(|(_, ratio)| ratio.high)

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use testbed::repository_root;
 
-use super::figures::{Figures, Samples};
+use super::figures::{Figures, Samples, Series};
 use super::scenarios::Name;
 use super::{picture, tables};
 
@@ -33,24 +33,36 @@ impl Report {
         Ok(fs::write(Self::path(), serde_json::to_string(self)?)?)
     }
 
+    /// Windlass and its first peer in each headline scenario.
+    pub(super) fn headline(&self) -> impl Iterator<Item = (&Series, &Series)> {
+        Name::HEADLINE
+            .iter()
+            .filter_map(|name| self.scenarios.get(name)?.pairs().next())
+    }
+
     pub(super) fn write_docs(&self) -> anyhow::Result<()> {
-        let path = repository_root().join("docs/guides/performance.md");
-        let page = fs::read_to_string(&path)?;
-        let (before, after) = page
-            .split_once(START)
-            .and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)))
-            .with_context(|| format!("{} lacks the lines {START:?} and {END:?}", path.display()))?;
-        let chart =
-            "![How many times as fast Windlass is as its peer, by command](performance.svg)";
-        let figures = tables::markdown(self);
-        fs::write(
-            &path,
-            format!("{before}{START}\n{chart}\n\n{figures}\n\n{END}{after}"),
+        let page = repository_root().join("docs/guides/performance.md");
+        write_figures(&page, &tables::markdown(self))?;
+        write_figures(
+            &repository_root().join("README.md"),
+            &tables::headline(self),
         )?;
-        Ok(fs::write(path.with_extension("svg"), picture::svg(self))?)
+        Ok(fs::write(page.with_extension("svg"), picture::svg(self))?)
     }
 
     fn path() -> PathBuf {
         repository_root().join("target/bench.json")
     }
+}
+
+fn write_figures(path: &Path, figures: &str) -> anyhow::Result<()> {
+    let page = fs::read_to_string(path)?;
+    let (before, after) = page
+        .split_once(START)
+        .and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)))
+        .with_context(|| format!("{} lacks the lines {START:?} and {END:?}", path.display()))?;
+    Ok(fs::write(
+        path,
+        format!("{before}{START}\n{figures}\n\n{END}{after}"),
+    )?)
 }

@@ -1,6 +1,7 @@
 //! Runs a contender's commands against a cluster and a repository that are 30 ms away.
 
 use std::fs;
+use std::iter::repeat_n;
 use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use anyhow::Context;
 use testbed::{Access, Cli, Cluster, Output, Relay, Running, Spy, Workspace};
 
 use super::figures::Command;
-use super::scenarios::{Contender, Scenario};
+use super::scenarios::{Cache, Contender, Scenario};
 use super::{Options, evidence};
 use crate::provider::Provider;
 
@@ -18,6 +19,8 @@ const ROUND_TRIP: Duration = Duration::from_millis(30);
 const COUNTING_ROUND_TRIP: Duration = Duration::from_millis(200);
 /// Lets the controllers finish with one command before the next is timed.
 const SETTLE: Duration = Duration::from_millis(500);
+/// A plan changes nothing and is short, so each run times it several times.
+const PLANS: usize = 3;
 const MEMORY_SAMPLE: Duration = Duration::from_millis(1);
 
 pub(super) struct Rig {
@@ -28,6 +31,7 @@ pub(super) struct Rig {
 #[derive(Clone)]
 struct Setup {
     windlass: PathBuf,
+    idle: PathBuf,
     logs: Option<PathBuf>,
 }
 
@@ -40,6 +44,7 @@ impl Rig {
         Ok(Self {
             setup: Setup {
                 windlass: options.provider.clone(),
+                idle: options.idle.clone(),
                 logs: logs
                     .transpose()
                     .context("cannot make the folder for --logs")?,
@@ -54,7 +59,7 @@ impl Rig {
         contender: &Contender,
     ) -> anyhow::Result<Vec<(Command, Duration)>> {
         let mut times = Vec::new();
-        self.far_away(scenario, contender, |command, running| {
+        self.far_away(scenario, contender, PLANS, |command, running| {
             let output = running.wait();
             times.push((command, output.elapsed));
             output
@@ -69,7 +74,7 @@ impl Rig {
         contender: &Contender,
     ) -> anyhow::Result<u64> {
         let mut peak = None;
-        self.far_away(scenario, contender, |_, mut running| {
+        self.far_away(scenario, contender, 1, |_, mut running| {
             while running.is_running() {
                 peak = peak.max(running.provider_peak_memory());
                 sleep(MEMORY_SAMPLE);
@@ -94,6 +99,7 @@ impl Rig {
                     contender,
                     setup: &setup,
                     namespace: &namespace,
+                    plans: 1,
                 };
                 trial.run(&spy.access(), |command, running| {
                     let output = running.wait();
@@ -131,6 +137,7 @@ impl Rig {
         &mut self,
         scenario: &Scenario,
         contender: &Contender,
+        plans: usize,
         finish: impl FnMut(Command, Running) -> Output,
     ) -> anyhow::Result<()> {
         let setup = self.setup.clone();
@@ -142,6 +149,7 @@ impl Rig {
                 contender,
                 setup: &setup,
                 namespace: &namespace,
+                plans,
             }
             .run(&relay.access(), finish)
         })
@@ -166,6 +174,7 @@ struct Trial<'a> {
     contender: &'a Contender,
     setup: &'a Setup,
     namespace: &'a Access,
+    plans: usize,
 }
 
 impl Trial<'_> {
@@ -179,13 +188,18 @@ impl Trial<'_> {
             contender,
             setup,
             namespace,
+            plans,
         } = *self;
         let grounds = contender.grounds.iter().map(|main| self.lay(main));
         let grounds: Vec<_> = grounds.collect();
         let repository = Relay::to_address(scenario.repository.address()).round_trip(ROUND_TRIP);
-        let workspace = contender
-            .provider
-            .workspace(Cli::Tofu, &setup.windlass, route);
+        let is_idle = contender.provider == Provider::Idle;
+        let binary = if is_idle {
+            &setup.idle
+        } else {
+            &setup.windlass
+        };
+        let workspace = contender.provider.workspace(Cli::Tofu, binary, route);
         for (path, contents) in &contender.files {
             workspace.file(path, contents);
         }
@@ -194,24 +208,33 @@ impl Trial<'_> {
         workspace.env("GOGC", "100");
         workspace.init();
 
-        if contender.warms_cache {
+        let plans = if contender.cache == Cache::Empty {
+            1
+        } else {
+            plans
+        };
+        let repeated =
+            |&command| repeat_n(command, if command == Command::Plan { plans } else { 1 });
+        if contender.cache == Cache::Warmed {
             workspace.set("stamp", Command::Plan.stamp());
             workspace.run(&["plan"]).assert_success();
         }
 
-        for &command in contender.commands {
+        let mut previous = None;
+        for command in contender.commands.iter().flat_map(repeated) {
             workspace.set("stamp", command.stamp());
             if let Some(logs) = &setup.logs {
                 let name = format!(
-                    "{}, {}, {command}.log",
-                    contender.work,
-                    contender.provider.name()
+                    "{}, {:?}, {command}.log",
+                    contender.work, contender.provider
                 );
                 workspace.env("TF_LOG_PATH", logs.join(name));
                 workspace.env("TF_LOG_CORE", "info");
                 workspace.env("TF_LOG_PROVIDER", "trace");
             }
-            sleep(SETTLE);
+            if previous.replace(command) != Some(Command::Plan) && !is_idle {
+                sleep(SETTLE);
+            }
             let running = match command {
                 Command::Create | Command::Update => workspace.start_apply(),
                 Command::Plan => workspace.start(&["plan"]),

@@ -4,19 +4,30 @@ use std::{fs, thread};
 
 use super::figures::{Command, Figures, Samples, Series, Spread};
 use super::report::Report;
-use super::scenarios::Name;
 
 const COMMANDS: &str = "Create | Plan | Update | Destroy";
+const PICTURE: &str =
+    "![How many times as fast Windlass is as its peer, by command](performance.svg)";
+const IDLE: &str = "\
+    The same commands were timed with a provider that does nothing. Each cell gives that time as a share of\n\
+    Windlass's, and then how many times as fast as the peer that provider is. No real provider can reach that ratio.";
 
 pub(super) fn markdown(report: &Report) -> String {
     let sections = [
+        Some(headline(report)),
+        Some(PICTURE.to_owned()),
         Some(machine()),
         table(
-            "Times as fast as the peer",
+            "The CLI's own time",
+            &format!("Work | {COMMANDS}"),
+            &idle(report),
+        )
+        .map(|table| format!("{table}\n\n{IDLE}")),
+        table(
+            "Times as fast as each peer",
             &format!("Work | Peer | {COMMANDS}"),
             &ratios(report),
         ),
-        mean(report),
         table(
             "Seconds",
             &format!("Work | Provider | Runs | {COMMANDS}"),
@@ -45,10 +56,25 @@ pub(super) fn markdown(report: &Report) -> String {
         .join("\n\n")
 }
 
+/// The ratios of the headline scenarios, and their mean.
+pub(super) fn headline(report: &Report) -> String {
+    let row = |(ours, peer): (&Series, &Series)| {
+        let ratios = ours.ratios(peer);
+        let medians = ratios.map(|(command, ratio)| (command, format!("{:.1}", ratio.median)));
+        format!("{} | {} | {}", ours.work, peer.provider, columns(medians))
+    };
+    let rows: Vec<_> = report.headline().map(row).collect();
+    let table = untitled(&format!("Work | Peer | {COMMANDS}"), &rows);
+    format!("{table}\n\n{}", mean(report).unwrap_or_default())
+}
+
 fn table(title: &str, header: &str, rows: &[String]) -> Option<String> {
+    (!rows.is_empty()).then(|| format!("## {title}\n\n{}", untitled(header, rows)))
+}
+
+fn untitled(header: &str, rows: &[String]) -> String {
     let rule = "---|".repeat(header.split('|').count());
-    let body = rows.join(" |\n| ");
-    (!rows.is_empty()).then(|| format!("### {title}\n\n| {header} |\n|{rule}\n| {body} |"))
+    format!("| {header} |\n|{rule}\n| {} |", rows.join(" |\n| "))
 }
 
 fn machine() -> String {
@@ -57,24 +83,43 @@ fn machine() -> String {
         .lines()
         .find_map(|line| line.strip_prefix("model name")?.split_once(": "));
     format!(
-        "Measured on {} cores of {}, with a simulated node. Each figure is a median, with its range.",
+        "Measured on {} cores of {}, with a simulated node. Each figure is a median. Brackets hold its range.",
         thread::available_parallelism().map_or(1, usize::from),
         model.map_or("an unnamed processor", |(_, model)| model),
     )
 }
 
 /// A cell for every command, empty for those that the scenario lacks.
-fn cells(figures: impl Iterator<Item = (Command, Spread)>, digits: usize) -> String {
+fn columns(texts: impl Iterator<Item = (Command, String)>) -> String {
     let mut cells = Command::ALL.map(|_| String::new());
-    for (command, figure) in figures {
-        cells[command as usize] = format!("{figure:.digits$}");
+    for (command, text) in texts {
+        cells[command as usize] = text;
     }
     cells.join(" | ")
 }
 
+fn cells(figures: impl Iterator<Item = (Command, Spread)>, digits: usize) -> String {
+    columns(figures.map(|(command, figure)| (command, format!("{figure:.digits$}"))))
+}
+
+fn idle(report: &Report) -> Vec<String> {
+    let row = |figures: &Figures| {
+        let (idle, (ours, peer)) = (figures.idle()?, figures.pairs().next()?);
+        let both = ours.ratios(idle).zip(idle.ratios(peer));
+        let texts = both.map(|((command, share), (_, limit))| {
+            let text = format!("{:.0}%, {:.1}×", 100.0 * share.median, limit.median);
+            (command, text)
+        });
+        Some(format!("{} | {}", ours.work, columns(texts)))
+    };
+    report.scenarios.values().filter_map(row).collect()
+}
+
 fn ratios(report: &Report) -> Vec<String> {
-    let pairs = report.scenarios.values().flat_map(Figures::pairs);
-    pairs
+    let scenarios = report.scenarios.iter();
+    scenarios
+        .filter(|(name, _)| !name.is_scaling())
+        .flat_map(|(_, figures)| figures.pairs())
         .map(|(ours, peer)| {
             format!(
                 "{} | {} | {}",
@@ -87,12 +132,8 @@ fn ratios(report: &Report) -> Vec<String> {
 }
 
 fn mean(report: &Report) -> Option<String> {
-    let pairs: Vec<_> = Name::HEADLINE
-        .iter()
-        .filter_map(|name| report.scenarios.get(name)?.pairs().next())
-        .collect();
-    let ratios: Vec<_> = pairs
-        .iter()
+    let ratios: Vec<_> = report
+        .headline()
         .flat_map(|(ours, peer)| ours.ratios(peer))
         .map(|(_, ratio)| ratio)
         .collect();
@@ -100,16 +141,10 @@ fn mean(report: &Report) -> Option<String> {
         .iter()
         .map(|ratio| ratio.median)
         .min_by(f64::total_cmp)?;
-    let works: Vec<_> = pairs
-        .iter()
-        .map(|(ours, _)| format!("\"{}\"", ours.work))
-        .collect();
     Some(format!(
-        "The geometric mean is **{:.1}** and the lowest ratio {lowest:.1}, over the {} commands of {}, \
-         each against its first peer.",
-        Spread::geometric_mean(&ratios),
+        "The geometric mean of these {} ratios is **{:.1}**, and the lowest is {lowest:.1}.",
         ratios.len(),
-        works.join(", "),
+        Spread::geometric_mean(&ratios).median,
     ))
 }
 
@@ -122,7 +157,12 @@ fn all_series(report: &Report) -> impl Iterator<Item = &Series> {
 
 fn seconds(report: &Report) -> Vec<String> {
     let row = |series: &Series| {
-        let runs = series.seconds.values().next().map_or(0, Samples::runs);
+        let runs = series
+            .seconds
+            .values()
+            .map(Samples::runs)
+            .min()
+            .unwrap_or(0);
         let times = series
             .seconds
             .iter()

@@ -2,10 +2,13 @@
 
 mod addons;
 mod components;
+mod folders;
 mod objects;
 mod public_charts;
 mod releases;
 mod templates;
+
+use std::fmt;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -19,16 +22,19 @@ use crate::provider::Provider;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 pub(super) enum Name {
+    Prometheus,
+    PublicCharts,
+    Folders,
     OneChart,
     TenCharts,
-    Prometheus,
-    Objects,
-    PublicCharts,
+    Blocks,
+    JsonBlocks,
+    Patches,
+    Lookups,
+    Manifests,
     Templates,
     PublicTemplates,
     Addons,
-    Patches,
-    Lookups,
     ImportReleases,
     ImportObjects,
     Components,
@@ -45,6 +51,7 @@ pub(super) struct Scenario {
     pub(super) measure_memory: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Contender {
     pub(super) work: String,
     pub(super) provider: Provider,
@@ -53,8 +60,7 @@ pub(super) struct Contender {
     /// Configurations for Windlass that are applied first, in order, and destroyed last.
     pub(super) grounds: Vec<String>,
     pub(super) commands: &'static [Command],
-    /// Whether an untimed plan comes first.
-    pub(super) warms_cache: bool,
+    pub(super) cache: Cache,
     /// How many resources the CLI must say that it added, changed or destroyed.
     pub(super) resources: usize,
     pub(super) evidence: Evidence,
@@ -62,13 +68,36 @@ pub(super) struct Contender {
     pub(super) run_once: bool,
 }
 
+/// What the cache of charts holds when a plan is timed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cache {
+    /// What the commands before it left.
+    AsLeft,
+    /// What an untimed plan left.
+    Warmed,
+    /// Nothing, so the plan cannot be timed again in the same run.
+    Empty,
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let value = self.to_possible_value().ok_or(fmt::Error)?;
+        f.write_str(value.get_name())
+    }
+}
+
 impl Name {
-    /// The scenarios of the geometric mean.
-    pub(super) const HEADLINE: [Self; 4] = [
+    /// The scenarios of the README's table, the picture and the geometric mean.
+    pub(super) const HEADLINE: [Self; 9] = [
+        Self::Prometheus,
+        Self::PublicCharts,
+        Self::Folders,
         Self::OneChart,
         Self::TenCharts,
-        Self::Prometheus,
-        Self::Objects,
+        Self::Blocks,
+        Self::JsonBlocks,
+        Self::Patches,
+        Self::Lookups,
     ];
 
     /// These compare Windlass with itself on a tenth of the work.
@@ -84,7 +113,7 @@ impl Name {
             return options.only.clone();
         }
         let possible = |name: &Self| match name {
-            Self::Prometheus | Self::PublicCharts | Self::PublicTemplates => {
+            Self::Prometheus | Self::PublicCharts | Self::Folders | Self::PublicTemplates => {
                 options.charts.is_some()
             }
             Self::Addons => options.addon_charts.is_some(),
@@ -93,12 +122,13 @@ impl Name {
         if options.charts.is_none() {
             eprintln!("Without --charts, the public charts are left out.");
         }
-        if options.addon_charts.is_none() {
+        if options.addon_charts.is_none() && !options.headline {
             eprintln!("Without --addon-charts, the add-on set is left out.");
         }
         Self::value_variants()
             .iter()
             .copied()
+            .filter(|name| !options.headline || Self::HEADLINE.contains(name))
             .filter(possible)
             .collect()
     }
@@ -113,7 +143,10 @@ impl Name {
             Self::OneChart => releases::one_chart(),
             Self::TenCharts => releases::ten_charts(),
             Self::Prometheus => public_charts::prometheus(options)?,
-            Self::Objects => objects::beside_peers(),
+            Self::Folders => folders::rendered(options)?,
+            Self::Blocks => objects::blocks(objects::Syntax::Native),
+            Self::JsonBlocks => objects::blocks(objects::Syntax::Json),
+            Self::Manifests => objects::counted(),
             Self::PublicCharts => public_charts::five(options)?,
             Self::Templates => templates::sixty(),
             Self::PublicTemplates => public_charts::templates(options)?,
@@ -138,6 +171,17 @@ impl Scenario {
             repository,
             measure_memory: false,
         }
+    }
+
+    /// Adds the first contender's configuration with the provider that does nothing.
+    fn with_idle(mut self) -> Self {
+        let idle = self.contenders.first().map(|ours| Contender {
+            provider: Provider::Idle,
+            grounds: Vec::new(),
+            ..ours.clone()
+        });
+        self.contenders.extend(idle);
+        self
     }
 
     fn with_memory(self) -> Self {
@@ -165,7 +209,7 @@ impl Contender {
             evidence,
             grounds: Vec::new(),
             commands: &Command::ALL,
-            warms_cache: false,
+            cache: Cache::AsLeft,
             run_once: false,
         }
     }
@@ -198,6 +242,7 @@ impl Contender {
             work: format!("Importing {}", self.work),
             commands: &[Command::Plan],
             evidence: Evidence::Imported,
+            cache: Cache::Empty,
             ..self
         }
     }

@@ -1,5 +1,6 @@
 //! Plain ConfigMaps.
 
+use serde_json::{Map, json};
 use testbed::Repository;
 
 use super::{Contender, Scenario, counted_block, import_block};
@@ -17,7 +18,76 @@ const CONFIG_MAP: &str = r#"{
     data       = { stamp = var.stamp }
   }"#;
 
-pub(super) fn beside_peers() -> Scenario {
+/// The faster of alekc/kubectl's two ways to write, which is not its default.
+const SERVER_SIDE: &str = "server_side_apply";
+
+#[derive(Clone, Copy)]
+pub(super) enum Syntax {
+    Native,
+    Json,
+}
+
+/// A block for each object, with its YAML written out.
+pub(super) fn blocks(syntax: Syntax) -> Scenario {
+    let contender = |provider: Provider| {
+        let resource = format!("{}_manifest", provider.name());
+        let blocks = (0..COUNT).map(|index| (format!("object{index}"), yaml_of(index)));
+        let is_peer = provider == Provider::Kubectl;
+        let (name, text) = match syntax {
+            Syntax::Native => {
+                let argument = if is_peer {
+                    &format!("{SERVER_SIDE} = true\n  yaml_body")
+                } else {
+                    "yaml"
+                };
+                let block = |(name, yaml)| {
+                    format!(
+                        "resource {resource:?} {name:?} {{\n  {argument} = <<YAML\n{yaml}YAML\n}}\n"
+                    )
+                };
+                ("main.tf", blocks.map(block).collect())
+            }
+            Syntax::Json => {
+                let body = |yaml| {
+                    if is_peer {
+                        json!({SERVER_SIDE: true, "yaml_body": yaml})
+                    } else {
+                        json!({"yaml": yaml})
+                    }
+                };
+                let blocks: Map<_, _> = blocks.map(|(name, yaml)| (name, body(yaml))).collect();
+                (
+                    "main.tf.json",
+                    json!({"resource": {resource: blocks}}).to_string(),
+                )
+            }
+        };
+        let work = format!("{COUNT} blocks in {}", name.trim_start_matches("main"));
+        let evidence = Evidence::Stamped(CONFIG_MAPS, COUNT);
+        Contender {
+            files: vec![(name, text)],
+            ..Contender::new(&work, provider, String::new(), COUNT, evidence)
+        }
+    };
+    let contenders = [Provider::Windlass, Provider::Kubectl].map(contender);
+    Scenario::new(Repository::serve(&[]), contenders).with_idle()
+}
+
+fn yaml_of(index: usize) -> String {
+    format!(
+        "apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: object-{index}
+  namespace: ${{var.namespace}}
+data:
+  stamp: ${{var.stamp}}
+"
+    )
+}
+
+/// One block with a `count`.
+pub(super) fn counted() -> Scenario {
     let contenders = [
         resource_each(Provider::Windlass),
         one_resource(COUNT),
@@ -27,7 +97,7 @@ pub(super) fn beside_peers() -> Scenario {
             ..resource_each(Provider::Kubernetes)
         },
     ];
-    Scenario::new(Repository::serve(&[]), contenders)
+    Scenario::new(Repository::serve(&[]), contenders).with_idle()
 }
 
 pub(super) fn tenfold() -> Scenario {
@@ -55,7 +125,7 @@ pub(super) fn imports() -> Scenario {
             "v1//ConfigMap//object-${each.key}//${var.namespace}",
         ),
     ];
-    Scenario::new(Repository::serve(&[]), ids.map(contender))
+    Scenario::new(Repository::serve(&[]), ids.map(contender)).with_idle()
 }
 
 /// The ConfigMaps that [`PATCH`] needs.
@@ -89,14 +159,14 @@ pub(super) fn patches() -> Scenario {
         contender(Provider::Windlass, "windlass_patch", PATCH),
         contender(Provider::Kubernetes, "kubernetes_config_map_v1_data", &data),
     ];
-    Scenario::new(Repository::serve(&[]), contenders)
+    Scenario::new(Repository::serve(&[]), contenders).with_idle()
 }
 
 pub(super) fn lookups() -> Scenario {
     let contender = |provider, source: &str, body: &str, data: &str| {
         let sources = counted_block("data", source, COUNT, body);
         let holding_stamp =
-            format!("[for it in data.{source}.it : 1 if it.{data}.stamp == var.stamp]");
+            format!("[for it in data.{source}.it : 1 if try(it.{data}.stamp, null) == var.stamp]");
         let work = format!("{COUNT} object data sources");
         Contender::reading(&work, provider, &sources, &holding_stamp, COUNT)
             .upon(manifest_of(COUNT))
@@ -113,21 +183,21 @@ pub(super) fn lookups() -> Scenario {
             "data",
         ),
     ];
-    Scenario::new(Repository::serve(&[]), contenders)
+    Scenario::new(Repository::serve(&[]), contenders).with_idle()
 }
 
 fn resource_each(provider: Provider) -> Contender {
     let object = CONFIG_MAP.replace("index", "count.index");
     let argument = match provider {
         Provider::Kubernetes => format!("manifest = {object}"),
-        Provider::Kubectl => format!("yaml_body = yamlencode({object})"),
+        Provider::Kubectl => format!("{SERVER_SIDE} = true\n  yaml_body = yamlencode({object})"),
         _ => format!("yaml = yamlencode({object})"),
     };
     let main = format!(
         "resource \"{}_manifest\" \"object\" {{\n  count = {COUNT}\n  {argument}\n}}\n",
         provider.name()
     );
-    let work = format!("{COUNT} objects, a resource each");
+    let work = format!("{COUNT} objects by count");
     Contender::new(
         &work,
         provider,

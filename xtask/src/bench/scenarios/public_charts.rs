@@ -4,7 +4,7 @@ use anyhow::Context;
 use testbed::Repository;
 
 use super::releases::{RIVALS, release};
-use super::{Contender, Scenario};
+use super::{Cache, Contender, Scenario};
 use crate::bench::Options;
 use crate::bench::evidence::Evidence;
 use crate::chart_folder::ChartFolder;
@@ -87,11 +87,11 @@ pub(super) fn templates(options: &Options) -> anyhow::Result<Scenario> {
         let sources: String = charts.iter().map(render).collect();
         let work = "Five public charts as templates, cached";
         Contender {
-            warms_cache: true,
+            cache: Cache::Warmed,
             ..Contender::reading(work, provider, &sources, &holding_stamp, charts.len())
         }
     };
-    Ok(Scenario::new(repository, RIVALS.map(contender)))
+    Ok(Scenario::new(repository, RIVALS.map(contender)).with_idle())
 }
 
 /// Each chart comes with an HCL expression for values that hold the stamp.
@@ -135,13 +135,11 @@ fn scenario(work: &str, wanted: &[Wanted], options: &Options) -> anyhow::Result<
         let main = releases
             .iter()
             .map(|(chart, values)| release(provider, &chart.name, &chart.version, values));
-        Contender::new(
-            work,
-            provider,
-            main.collect(),
-            count,
-            Evidence::StampedReleases(count),
-        )
+        let evidence = Evidence::StampedReleases(count);
+        Contender {
+            run_once: provider == Provider::Helm,
+            ..Contender::new(work, provider, main.collect(), count, evidence)
+        }
     };
-    Ok(Scenario::new(repository, RIVALS.map(contender)))
+    Ok(Scenario::new(repository, RIVALS.map(contender)).with_idle())
 }

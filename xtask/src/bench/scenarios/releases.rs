@@ -16,11 +16,12 @@ pub(super) fn one_chart() -> Scenario {
         repository(1),
         RIVALS.map(|provider| small("One small chart", provider, 1, STAMPED)),
     )
+    .with_idle()
 }
 
 pub(super) fn ten_charts() -> Scenario {
     let contenders = RIVALS.map(|provider| small("Ten small charts", provider, 10, STAMPED));
-    Scenario::new(repository(10), contenders).with_memory()
+    Scenario::new(repository(10), contenders).with_idle()
 }
 
 pub(super) fn imports() -> Scenario {
@@ -36,7 +37,7 @@ pub(super) fn imports() -> Scenario {
             .upon(small_releases(Provider::Windlass, COUNT, STAMPED))
             .importing((0..COUNT).map(import).collect())
     };
-    Scenario::new(repository(COUNT), RIVALS.map(contender))
+    Scenario::new(repository(COUNT), RIVALS.map(contender)).with_idle()
 }
 
 pub(super) fn tenfold_releases() -> Scenario {
@@ -48,7 +49,9 @@ pub(super) fn tenfold_releases() -> Scenario {
             STAMPED,
         )
     };
-    Scenario::new(repository(100), [100, 10].map(contender)).with_memory()
+    let peer = small("10 releases", Provider::Helm, 10, STAMPED);
+    let [large, small] = [100, 10].map(contender);
+    Scenario::new(repository(100), [large, small, peer]).with_memory()
 }
 
 pub(super) fn tenfold_values() -> Scenario {

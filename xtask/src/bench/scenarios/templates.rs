@@ -1,14 +1,14 @@
 //! A plan that renders charts through data sources.
 
 use super::releases::{RIVALS, repository};
-use super::{Contender, Scenario};
+use super::{Cache, Contender, Scenario};
 use crate::provider::Provider;
 
 const COUNT: usize = 60;
 const CHARTS: usize = 10;
 
 pub(super) fn sixty() -> Scenario {
-    Scenario::new(repository(CHARTS), RIVALS.map(contender))
+    Scenario::new(repository(CHARTS), RIVALS.map(contender)).with_idle()
 }
 
 fn contender(provider: Provider) -> Contender {
@@ -32,5 +32,8 @@ fn contender(provider: Provider) -> Contender {
   ]"#
     );
     let work = format!("{COUNT} template data sources");
-    Contender::reading(&work, provider, &sources, &holding_stamp, COUNT)
+    Contender {
+        cache: Cache::Empty,
+        ..Contender::reading(&work, provider, &sources, &holding_stamp, COUNT)
+    }
 }
