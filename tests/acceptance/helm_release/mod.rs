@@ -6,6 +6,7 @@ mod drift;
 mod faults;
 mod lifecycle;
 mod outputs;
+mod peer;
 mod recovery;
 mod secrets;
 mod taking_turns;

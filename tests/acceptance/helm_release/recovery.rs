@@ -38,14 +38,14 @@ pub(super) fn uid(ns: &Access, kind: &str, name: &str) -> Value {
     ns.get(kind, name)["metadata"]["uid"].clone()
 }
 
-fn await_rollout_of(ns: &Access, image: &str) {
+pub(super) fn await_rollout_of(ns: &Access, image: &str) {
     ns.wait_for("deployment", "web", |deployment| {
         deployment["spec"]["template"]["spec"]["containers"][0]["image"] == image
     });
 }
 
 /// `Chart::web` with a CRD in `crds/`, and a Widget that sets its one field.
-fn with_widget(ns: &Namespace, field: &str) -> Chart {
+pub(super) fn with_widget(ns: &Namespace, field: &str) -> Chart {
     let group = format!("{ns}.example.com");
     let schema =
         json!({"openAPIV3Schema": {"type": "object", "properties": {field: {"type": "string"}}}});
