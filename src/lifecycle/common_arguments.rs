@@ -13,10 +13,11 @@ pub(crate) struct CommonArguments {
     /// like `warn`, but does not look for drift.
     #[attribute(default = "repair")]
     pub(super) on_drift: OnDrift,
-    /// What a plan's warning shows of each changed object. `fields` gives the paths, with values only
-    /// where they cannot be secret, such as replicas and images. `full` gives every value but secrets.
-    #[attribute(default = "fields")]
-    pub(super) preview: PreviewDetail,
+    /// What `changes` and a plan's warnings show of each object. `fields` gives the paths, with values only
+    /// where they cannot be secret, such as images and RBAC rules. `full` gives every value but secrets, and
+    /// `off` gives no fields. Defaults to the provider's `preview`.
+    #[attribute(default)]
+    pub(super) preview: Option<PreviewDetail>,
 }
 
 #[derive(Model, Clone, Copy, PartialEq, Eq)]
@@ -27,7 +28,7 @@ pub(crate) enum OnDrift {
 }
 
 #[derive(Model, Clone, Copy)]
-pub(super) enum PreviewDetail {
+pub(crate) enum PreviewDetail {
     Fields,
     Full,
     Off,

@@ -90,10 +90,23 @@ impl Context {
     }
 
     pub(crate) fn detail(&self) -> Detail {
-        match self.common.preview {
-            PreviewDetail::Fields => Detail::Fields,
-            PreviewDetail::Full => Detail::Full,
-            PreviewDetail::Off => Detail::Off,
+        match self.common.preview.or(self.provider().preview()) {
+            Some(PreviewDetail::Fields) => Detail::Fields,
+            Some(PreviewDetail::Full) => Detail::Full,
+            Some(PreviewDetail::Off) | None => Detail::Off,
+        }
+    }
+
+    /// The provider's `preview` may be unknown yet.
+    pub(super) fn knows_detail(&self) -> bool {
+        self.common.preview.or(self.provider().preview()).is_some()
+    }
+
+    /// The same context, whose warnings are dropped and whose secrets are its own from here on.
+    pub(super) fn isolated(&self) -> Self {
+        Self {
+            call: self.call.isolated(),
+            ..self.clone()
         }
     }
 

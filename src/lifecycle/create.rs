@@ -5,7 +5,7 @@ use futures::future::join;
 use protocol::Change;
 
 use super::context::Operation;
-use super::update::resolve_as_planned;
+use super::update::{planned_changes, resolve_as_planned};
 use super::{Action, Context, Kind, Managed, Outputs, PrivateState, StateMut};
 use crate::provider::Call;
 
@@ -25,6 +25,7 @@ pub(super) async fn create<K: Kind>(
     let (_, converged) = join(private.cluster.check(&session), converging).await;
     converged?;
     private.unfinished = None;
+    outputs.changes = Some(planned_changes(change));
     kind.record(&resolved, StateMut::of(&mut outputs, &mut private.kind));
     Ok((outputs, private))
 }

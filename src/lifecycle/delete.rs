@@ -1,6 +1,7 @@
 //! Destroys a resource. A failure stores what is left of it.
 
 use anyhow::Result;
+use kube_ops::Detail;
 use protocol::State;
 
 use super::context::Operation;
@@ -17,9 +18,9 @@ pub(super) async fn delete<K: Kind>(call: &Call, state: &mut State<Managed<K>>) 
     state.arguments.kind.remove(&context, remaining).await
 }
 
-/// Names, in the plan of a destroy or a replacement, the data that it deletes. A destroy has to be
+/// Names, in the plan of a destroy or a replacement, the objects and the data that it deletes. A destroy has to be
 /// possible whatever state the cluster is in, so a failure to find out is only a warning.
-pub(super) async fn warn_of_deleted_data<K: Kind>(
+pub(super) async fn warn_of_deletions<K: Kind>(
     call: &Call,
     state: &State<Managed<K>>,
 ) -> Result<()> {
@@ -30,10 +31,22 @@ pub(super) async fn warn_of_deleted_data<K: Kind>(
     let subject = K::subject(Prior::of(state))?;
     K::warn_of_removal(&context, Prior::of(state)).await;
     match K::data_at_stake(&context, Prior::of(state)).await {
-        Ok(objects) => {
-            let heading = "Destroying it deletes these objects, with all that they hold:";
-            let paragraph = list_under(heading, objects);
-            warn(call, subject, "will delete data", paragraph.as_slice());
+        Ok(data) => {
+            let mut others = K::objects(Prior::of(state));
+            // The plan itself names a resource's only object.
+            let is_listed = others.len() > 1 && context.detail() != Detail::Off;
+            others.retain(|other| is_listed && !data.iter().any(|it| it.key() == other.key()));
+            let predicate = if data.is_empty() {
+                "will be destroyed"
+            } else {
+                "will delete data"
+            };
+            let paragraphs = [
+                list_under("Destroying it deletes these objects, with all that they hold:", data),
+                list_under("These are deleted, unless they are marked to be kept:", others),
+            ];
+            let paragraphs: Vec<_> = paragraphs.into_iter().flatten().collect();
+            warn(call, subject, predicate, &paragraphs);
         }
         Err(error) => warn(call, subject, "could not be checked for data", &[error]),
     }

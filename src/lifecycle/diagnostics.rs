@@ -3,24 +3,33 @@
 use std::fmt::Display;
 
 use kube_ops::listing;
-use protocol::{Diagnostic, Report};
+use protocol::Diagnostic;
+
+use crate::provider::Call;
 
 pub(super) const FORGET_HINT: &str = "The resource stays in state. If its cluster is gone for good, forget it with \
     `tofu state rm ADDRESS` or `terraform state rm ADDRESS`.";
 
 /// Warns, unless there are no paragraphs. Terraform folds warnings that share a summary, so the
-/// summary starts with `subject`.
+/// summary names `subject` and its cluster.
 pub(crate) fn warn(
-    report: &Report,
+    call: &Call,
     subject: impl Display,
     predicate: &str,
     paragraphs: &[impl Display],
 ) {
     let paragraphs: Vec<_> = paragraphs.iter().map(ToString::to_string).collect();
     if !paragraphs.is_empty() {
-        report.warn(
-            Diagnostic::new(format!("{subject} {predicate}")).detail(paragraphs.join("\n\n")),
-        );
+        let summary = in_cluster(call, &format!("{subject} {predicate}"));
+        call.warn(Diagnostic::new(summary).detail(paragraphs.join("\n\n")));
+    }
+}
+
+pub(super) fn in_cluster(call: &Call, summary: &str) -> String {
+    let cluster = call.provider().cluster().ok();
+    match cluster.and_then(|cluster| cluster.server().ok()) {
+        Some(server) => format!("{summary} ({})", server.trim_start_matches("https://")),
+        None => summary.to_owned(),
     }
 }
 

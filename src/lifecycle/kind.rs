@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use kube_client::ObjectRef;
+use kube_ops::Changes;
 use protocol::{Moved, Object, Partial, Plan, Presence, Report, State};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -61,7 +62,19 @@ pub(crate) trait Kind: Object {
     /// Whether these arguments call for other objects than those that were last applied.
     fn is_outdated(&self, resolved: &Self::Resolved, prior: Prior<'_, Self>) -> Result<bool>;
 
-    /// Says what [`Self::converge`] would do, and changes nothing. There may be no cluster yet.
+    /// Says what [`Self::converge`] would do, or `None` if the cluster has a say in that.
+    ///
+    /// Terraform plans again during the apply and demands the same answer. So the answer has to follow from
+    /// the arguments, `resolved` and `prior` alone, and never from a write-only argument.
+    fn forecast(
+        &self,
+        context: &Context,
+        resolved: &Self::Resolved,
+        action: Action,
+        prior: Option<Prior<'_, Self>>,
+    ) -> impl Future<Output = Result<Option<Changes>>> + Send;
+
+    /// Tries what [`Self::converge`] would do against the cluster, and changes nothing. There may be no cluster yet.
     fn preview(
         &self,
         context: &Context,
@@ -98,6 +111,11 @@ pub(crate) trait Kind: Object {
         _prior: Prior<'_, Self>,
     ) -> impl Future<Output = ()> + Send {
         async {}
+    }
+
+    /// The objects that state knows as the resource's own.
+    fn objects(_prior: Prior<'_, Self>) -> Vec<ObjectRef> {
+        Vec::new()
     }
 
     /// The objects that hold data, and that [`Self::remove`] would delete.

@@ -19,6 +19,7 @@ mod private_state;
 mod read;
 mod update;
 
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 use anyhow::Result;
@@ -26,7 +27,7 @@ use protocol::{Change, Model, Moved, Partial, Plan, Presence, Report, Resource, 
 
 pub(crate) use classify::{Action, Findings, classify};
 pub(crate) use cluster_guard::ClusterUid;
-pub(crate) use common_arguments::OnDrift;
+pub(crate) use common_arguments::{OnDrift, PreviewDetail};
 pub(crate) use context::Context;
 pub(crate) use diagnostics::{explain, list_under, warn};
 pub(crate) use kind::{Imported, Kind, Prior, StateMut};
@@ -56,6 +57,9 @@ pub(crate) struct Outputs<K: Kind> {
     owner: Option<String>,
     /// What differs in the cluster from what was applied, as the last refresh found it.
     drift: Vec<String>,
+    /// What the planned apply does to each object: a line that begins with the action, such as `create`,
+    /// `update` or `delete`, and then a line for each field. A refresh empties it.
+    changes: Option<BTreeMap<String, String>>,
 }
 
 impl<K: Kind> Resource for Managed<K> {
@@ -83,7 +87,7 @@ impl<K: Kind> Resource for Managed<K> {
     }
 
     async fn plan_destroy(call: &Call, state: &State<Self>) -> Result<()> {
-        delete::warn_of_deleted_data(call, state).await
+        delete::warn_of_deletions(call, state).await
     }
 
     async fn create(call: &Call, change: &Change<Self>) -> Result<(Outputs<K>, Self::Private)> {
@@ -117,6 +121,7 @@ impl<K: Kind> Outputs<K> {
             kind,
             owner: token.map(str::to_owned),
             drift: Vec::new(),
+            changes: Some(BTreeMap::new()),
         }
     }
 }

@@ -1,12 +1,14 @@
 //! Plans a resource: whether its apply writes, and a preview of what it writes.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use protocol::{Plan, State};
 
 use super::classify::Status;
 use super::context::Operation;
-use super::delete::warn_of_deleted_data;
-use super::{Arguments, Context, Findings, Kind, Managed, OnDrift, Outputs, Prior, classify, warn};
+use super::delete::warn_of_deletions;
+use super::{Arguments, Context, Findings, Kind, Managed, OnDrift, Outputs, Prior, classify, preview, warn};
 use crate::provider::Call;
 
 pub(super) async fn plan<K: Kind>(
@@ -17,7 +19,7 @@ pub(super) async fn plan<K: Kind>(
     let (config, prior) = (plan.config().clone(), state.map(Prior::of));
     K::plan(call, &mut plan.part(Arguments::KIND, Outputs::KIND), prior).await?;
     if let Some(state) = state.filter(|_| plan.is_replacement()) {
-        return warn_of_deleted_data(call, state).await;
+        return warn_of_deletions(call, state).await;
     }
     let Some(common) = config.get(Arguments::COMMON) else {
         return Ok(());
@@ -28,7 +30,7 @@ pub(super) async fn plan<K: Kind>(
     if let Some(Arguments { kind, .. }) = config.known() {
         let Some(resolved) = kind.resolve(&context, prior, None).await? else {
             plan.update();
-            return Ok(());
+            return preview::explain_absence(&context, prior, "the provider's settings");
         };
         desired = Some((kind, resolved));
     }
@@ -45,6 +47,9 @@ pub(super) async fn plan<K: Kind>(
 
     let Some(action) = action else {
         plan.keep(Outputs::DRIFT);
+        if plan.is_changed() {
+            plan.set(Outputs::CHANGES, Some(BTreeMap::new()));
+        }
         return match prior {
             Some(prior) if common.on_drift == OnDrift::Warn => warn_of_drift(&context, prior),
             _ => Ok(()),
@@ -56,13 +61,11 @@ pub(super) async fn plan<K: Kind>(
     if status == Status::Absent || (common.on_drift == OnDrift::Repair && unfinished.is_none()) {
         plan.set(Outputs::DRIFT, Vec::new());
     }
-    if let Some((kind, resolved)) = desired {
-        let follows_failure = unfinished.is_some_and(|state| !state.private.is_imported);
-        for preview in kind.preview(&context, &resolved, action, prior).await? {
-            preview.show(&context, follows_failure);
-        }
+    if let Some((kind, resolved)) = &desired {
+        return preview::show(&context, plan, (*kind, resolved), action, prior).await;
     }
-    Ok(())
+    let unknown = format!("`{}`", plan.unknown_arguments().join("` and `"));
+    preview::explain_absence(&context, prior, &unknown)
 }
 
 fn warn_of_drift<K: Kind>(context: &Context, prior: Prior<'_, K>) -> Result<()> {

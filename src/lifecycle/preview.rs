@@ -1,29 +1,99 @@
-//! Shows in a plan what its apply will do.
+//! Shows in a plan what its apply will do: in the output `changes`, and in a warning where a person has to look.
 
-use kube_ops::Detail;
+use anyhow::Result;
+use futures::future::join;
+use kube_ops::{Changes, Detail, Fate};
+use protocol::{Diagnostic, Plan};
 
-use super::{Context, warn};
+use super::diagnostics::in_cluster;
+use super::{Action, Arguments, Context, Kind, Outputs, Prior, warn};
 
-/// What an apply will do to one set of objects, release or ConfigMap.
+/// What an apply will do to one set of objects, release or ConfigMap, as far as the cluster can tell now.
 pub(crate) struct Preview {
     pub(crate) subject: String,
     /// The words that follow the subject, such as "will be upgraded".
     pub(crate) predicate: &'static str,
-    /// An empty paragraph is left out.
-    pub(crate) paragraphs: Vec<String>,
+    pub(crate) changes: Changes,
+    /// Whether the dry run was skipped, because the user may not write.
+    pub(crate) is_read_only: bool,
+}
+
+pub(super) async fn show<K: Kind>(
+    context: &Context,
+    plan: &mut Plan<'_, Arguments<K>, Outputs<K>>,
+    (kind, resolved): (&K, &K::Resolved),
+    action: Action,
+    prior: Option<Prior<'_, K>>,
+) -> Result<()> {
+    // The secrets that a preview finds in the cluster must not change how the forecast is scrubbed.
+    let isolated = context.isolated();
+    let (forecast, previews) = join(
+        kind.forecast(&isolated, resolved, action, prior),
+        kind.preview(context, resolved, action, prior),
+    )
+    .await;
+    let (previews, forecast) = (previews?, forecast?.filter(|_| context.knows_detail()));
+    if let Some(forecast) = &forecast {
+        let changes = forecast.to_map(&|text| isolated.scrub(text));
+        plan.set(Outputs::CHANGES, Some(changes));
+    }
+    if previews.iter().any(|preview| preview.is_read_only) {
+        // The summary is the same for every resource, so Terraform prints it once.
+        let summary = in_cluster(context, "Dry runs were skipped");
+        context.warn(Diagnostic::new(summary).detail("The provider's user may not write."));
+    }
+    for preview in previews {
+        preview.warn(context, forecast.as_ref());
+    }
+    Ok(())
+}
+
+/// Says why there is no preview, since silence would pass for a plan that changes no object.
+pub(super) fn explain_absence<K: Kind>(
+    context: &Context,
+    prior: Option<Prior<'_, K>>,
+    cause: &str,
+) -> Result<()> {
+    let subject = prior.map_or_else(|| Ok(format!("A new {}", K::TYPE_NAME)), K::subject)?;
+    if context.detail() != Detail::Off {
+        let reason = format!("It depends on {cause}, which only the apply will know.");
+        warn(context, subject, "has no preview", &[reason]);
+    }
+    Ok(())
 }
 
 impl Preview {
-    pub(super) fn show(mut self, context: &Context, follows_failure: bool) {
-        if follows_failure {
-            self.paragraphs.push(
-                "The last apply did not finish. This one also puts right what it changed."
-                    .to_owned(),
-            );
-        }
-        self.paragraphs.retain(|paragraph| !paragraph.is_empty());
-        if context.detail() != Detail::Off {
-            warn(context, self.subject, self.predicate, &self.paragraphs);
+    fn warn(self, context: &Context, forecast: Option<&Changes>) {
+        let is_on = context.detail() != Detail::Off;
+        let changes = match forecast {
+            _ if !is_on => self.changes.alarming(),
+            Some(forecast) => self.changes.beyond(forecast),
+            None => self.changes,
+        };
+        let (predicate, heading) = if is_on && forecast.is_none() {
+            (
+                self.predicate,
+                "`changes` is not known, since the cluster has a say in it. As the cluster is now:",
+            )
+        } else if changes.has(&Fate::Recreate) {
+            (
+                "will have objects recreated",
+                "A recreated object is deleted, and then created again:",
+            )
+        } else if !changes.clone().alarming().is_empty() {
+            (
+                "drops objects that hold data or are marked to be kept",
+                "An object that holds data is kept in the cluster, unless allow_delete lists it:",
+            )
+        } else {
+            (
+                "differs from its `changes`",
+                "The live objects show what `changes` cannot:",
+            )
+        };
+        if !changes.is_empty() {
+            let list = changes.to_text(&|text| context.scrub(text));
+            warn(context, self.subject, predicate, &[format!("{heading}\n{list}")]);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Refreshes a resource. A failure keeps the state as it was.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use futures::future::join;
 use protocol::{Presence, State};
@@ -19,6 +21,7 @@ pub(super) async fn read<K: Kind>(call: &Call, state: &mut State<Managed<K>>) ->
     // The cluster is checked beside the reads, so that the check costs no round trip.
     let (checked, presence) = join(state.private.cluster.check(&session), observing).await;
     checked.map_err(|error| context.failure(subject, error))?;
+    state.outputs.changes = Some(BTreeMap::new());
     if context.on_drift() == OnDrift::Ignore {
         state.outputs.drift.clear();
     }

@@ -1,5 +1,7 @@
 //! Updates a resource. A failure stores its progress with the old arguments.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context as _, Result};
 use protocol::{Change, State};
 
@@ -35,8 +37,15 @@ pub(super) async fn update<K: Kind>(
         private.is_imported = false;
     }
     private.unfinished = None;
+    outputs.changes = Some(planned_changes(change));
     kind.record(&resolved, StateMut::of(outputs, &mut private.kind));
     Ok(())
+}
+
+/// What the plan could not know stays empty.
+pub(super) fn planned_changes<K: Kind>(change: &Change<Managed<K>>) -> BTreeMap<String, String> {
+    let planned = change.planned.get(Outputs::CHANGES);
+    planned.flatten().unwrap_or_default()
 }
 
 pub(super) async fn resolve_as_planned<K: Kind>(

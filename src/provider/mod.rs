@@ -16,6 +16,8 @@ use connection::Connection;
 use settings::{HelmDriver, Registry, Settings};
 use variables::Variables;
 
+use crate::lifecycle::PreviewDetail;
+
 pub(crate) type Call = protocol::Call<Windlass>;
 
 /// The configured provider. Its clients read no file and open no connection until they are first used.
@@ -25,6 +27,8 @@ pub(crate) struct Windlass {
     /// This is `None` while `registries` is unknown.
     charts: Option<Sources>,
     helm_driver: Driver,
+    /// This is `None` while it is unknown.
+    preview: Option<PreviewDetail>,
     render_cache: Arc<RenderCache>,
 }
 
@@ -61,6 +65,7 @@ impl Provider for Windlass {
             charts: logins
                 .map(|logins| Sources::new(logins.into_iter().map(Registry::into).collect())),
             helm_driver,
+ preview: settings.get(Settings::PREVIEW),
             render_cache: Arc::default(),
         })
     }
@@ -113,6 +118,10 @@ impl Windlass {
 
     pub(crate) fn helm_driver(&self) -> Driver {
         self.helm_driver
+    }
+
+    pub(crate) fn preview(&self) -> Option<PreviewDetail> {
+        self.preview
     }
 
     pub(crate) fn render_cache(&self) -> Arc<RenderCache> {

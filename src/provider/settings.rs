@@ -7,6 +7,7 @@ use protocol::Model;
 
 use super::connection::Connection;
 use super::variables::Variables;
+use crate::lifecycle::PreviewDetail;
 
 /// Windlass puts Helm charts, Kubernetes objects and whole platform components on a cluster.
 #[derive(Model)]
@@ -15,6 +16,9 @@ pub(crate) struct Settings {
     connection: Connection,
     /// The kind of object that holds release records. Defaults to `HELM_DRIVER`, or else to `"secret"`.
     helm_driver: Option<HelmDriver>,
+    /// The `preview` of every resource that sets none.
+    #[attribute(default = "fields")]
+    preview: PreviewDetail,
     /// Logins for OCI registries. Helm's and Docker's credential files and helpers apply too.
     #[attribute(optional)]
     registries: Vec<Registry>,

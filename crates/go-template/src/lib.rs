@@ -34,6 +34,7 @@ pub use json::Integers;
 pub use render::{Host, MissingKey, Renderer};
 pub use template::{Template, Templates};
 pub use value::{Element, List, Map, Object, Record, Str, Type, Value, types};
+pub use volatility::fix_chance;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 

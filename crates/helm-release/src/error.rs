@@ -38,6 +38,18 @@ pub enum Error {
     )]
     TakenOver,
 
+    #[error(
+        "Revision {0} has been deleted since the release was last refreshed. Nothing was changed. Plan again, with a \
+         refresh."
+    )]
+    RevisionGone(u32),
+
+    #[error(
+        "Revision {revision} was made after the plan, which therefore did not show that these objects would be \
+         deleted:\n{objects}\n\nNothing was changed. Plan again, with a refresh."
+    )]
+    Unplanned { revision: u32, objects: String },
+
     #[error("The namespace {0:?} does not exist. Create it, or set create_namespace = true.")]
     NoNamespace(String),
 
@@ -126,6 +138,7 @@ impl Error {
             Self::Render(_) | Self::Object { .. } => "cannot be rendered",
             Self::Taken { .. } => "already exists",
             Self::TakenOver => "belongs to another resource",
+            Self::RevisionGone(_) | Self::Unplanned { .. } => "has changed since its plan",
             Self::NoNamespace(_) => "has no namespace",
             Self::ForeignLock { .. } | Self::Busy { .. } => "is locked",
             Self::LockLost { .. } => "lost its lock",

@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::error::Error;
 use crate::manifest::Manifest;
 use crate::marks::{FIELD_MANAGER, HOOK};
+use crate::spec::Options;
 use crate::storage::{LastRun, Revision, StoredHook};
 
 const BEFORE_CREATION: &str = "before-hook-creation";
@@ -34,13 +35,13 @@ struct HookRun<'a> {
 
 /// The hooks of `event`, in the order in which they run.
 pub(crate) fn of_event<H: Borrow<StoredHook>>(
-    cx: &Context<'_>,
+    options: &Options,
     hooks: impl IntoIterator<Item = H>,
     event: HookEvent,
 ) -> Vec<H> {
     let is_enabled = match event {
-        HookEvent::Test => cx.options.run_tests,
-        _ => !cx.options.disable_hooks,
+        HookEvent::Test => options.run_tests,
+        _ => !options.disable_hooks,
     };
     let runs = |hook: &H| is_enabled && hook.borrow().runs_on(event);
     let mut hooks: Vec<_> = hooks.into_iter().filter(runs).collect();
@@ -55,7 +56,7 @@ pub(crate) async fn run(
     event: HookEvent,
 ) -> Result<(), Error> {
     let mut runs = Vec::new();
-    for hook in of_event(cx, hooks, event) {
+    for hook in of_event(cx.options, hooks, event) {
         let mut set = cx.object_set(hook.objects()?);
         set.owner = Owner::unmarked(FIELD_MANAGER);
         hook.last_run = LastRun::default();

@@ -48,7 +48,7 @@ pub use error::Error;
 pub use marks::RESERVED_LABELS;
 pub use observe::Observation;
 pub use outputs::Outputs;
-pub use plan::{Action, Plan, plan_offline};
+pub use plan::{Action, Plan, forecast_install, plan_offline};
 pub use release::{Converged, Release};
 pub use render_cache::RenderCache;
 pub use spec::{OnDrift, Options, Spec, WriteOnly};

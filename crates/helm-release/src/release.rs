@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use helm_chart::Chart;
 use kube_client::{Cluster, ObjectRef};
+use kube_ops::Changes;
 
 use crate::context::Context;
 use crate::storage::Store;
@@ -58,6 +59,19 @@ impl Release {
         let mut plan = Box::pin(plan::plan(&cx, chart, spec)).await?;
         plan.warnings.extend(cx.into_warnings());
         Ok(plan)
+    }
+
+    /// Says what an upgrade changes, unless that depends on the cluster. The same arguments always give the same answer.
+    pub async fn forecast_upgrade(
+        &self,
+        last_applied: &LastApplied,
+        chart: &Chart,
+        spec: &Spec,
+        options: &Options,
+        call: &Call,
+    ) -> Result<Option<Changes>, Error> {
+        let cx = self.context(Some(last_applied), options, call);
+        Box::pin(plan::forecast_upgrade(&cx, chart, spec)).await
     }
 
     /// Installs, resumes, upgrades or repairs the release, whichever its state calls for.

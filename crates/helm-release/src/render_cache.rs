@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use helm_chart::Consulted;
 use kube_client::Version;
 use kube_ops::Object;
 
@@ -28,7 +29,8 @@ pub(crate) struct Render {
     pub notes: String,
     /// Whether a second render would give other passwords, keys or times.
     pub is_random: bool,
-    pub used_lookup: bool,
+    pub consulted: Consulted,
+    pub asked_api_versions: BTreeSet<String>,
     pub capabilities: Capabilities,
 }
 

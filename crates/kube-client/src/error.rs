@@ -160,7 +160,7 @@ fn remedy_for(status: &Status) -> &'static str {
         "\n\nCreate the namespace first, or wait until its deletion has ended."
     } else if status.message.contains("failed calling webhook") {
         "\n\nThe webhook did not answer in time. Check the pods behind it, or raise timeout."
-    } else if status.code == 403 && status.message.contains(" cannot ") {
+    } else if status.lacks_permission() {
         "\n\nGrant this permission to the provider's user, or use other credentials."
     } else {
         ""

@@ -95,6 +95,11 @@ impl Status {
         let is_terminating = |cause: &Cause| cause.reason == "NamespaceTerminating";
         self.code == 404 && is_about_namespace || self.causes.iter().any(is_terminating)
     }
+
+    /// Whether authorization refused the request, as opposed to admission or a quota.
+    pub fn lacks_permission(&self) -> bool {
+        self.code == 403 && self.message.contains(" cannot ") && self.message.contains(" resource ")
+    }
 }
 
 pub(crate) fn is_transient_code(code: u16) -> bool {

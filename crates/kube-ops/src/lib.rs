@@ -19,6 +19,7 @@
 //! ```
 
 mod apply;
+mod changes;
 mod delete;
 mod diff;
 mod digest;
@@ -35,12 +36,13 @@ mod wait;
 mod write;
 
 pub use apply::{Prepared, apply, check, finish, mark_unfinished, past_own_webhooks, prepare};
+pub use changes::{Changes, Fate, Field};
 pub use delete::{Reason, Version, data_in, delete, delete_and_wait, delete_object};
 pub use diff::{
     Declared, Detail, Difference, Drift, Finding, PartialDrift, find_marked, read_metadata,
 };
 pub use digest::digest;
-pub use dry_run::{DryRun, Preview, dry_run};
+pub use dry_run::{DryRun, dry_run};
 pub use error::{Error, Result};
 pub use field_path::{FieldPath, InvalidPath, Step};
 pub use listing::listing;

@@ -50,6 +50,15 @@ impl<P> Call<P> {
         }
     }
 
+    /// The same call with a report of its own, which starts with the secrets known so far and which no one reads.
+    #[must_use]
+    pub fn isolated(&self) -> Self {
+        Self {
+            report: self.report.for_another_call(),
+            ..self.clone()
+        }
+    }
+
     pub fn provider(&self) -> &Arc<P> {
         &self.provider
     }

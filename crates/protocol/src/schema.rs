@@ -113,7 +113,7 @@ impl Attribute {
             .default
             .as_ref()
             .and_then(Value::to_json)
-            .filter(|json| !json.is_object())
+            .filter(|json| !json.is_object() && !json.is_null())
         {
             _ = write!(text, " Defaults to `{default}`.");
         }

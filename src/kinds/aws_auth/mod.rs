@@ -4,11 +4,13 @@ mod config_map;
 mod converge;
 mod entry;
 mod listing;
+mod preview;
 
 use std::collections::BTreeSet;
 
 use anyhow::{Context as _, Result};
 use kube_client::{LiveObject, ObjectRef, Session};
+use kube_ops::Changes;
 use protocol::{Model, Object, Partial, Presence, Report};
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +18,7 @@ pub(crate) use config_map::AwsAuth;
 pub(crate) use entry::{Entry, List, without_path};
 
 use self::config_map::EntryChange;
-use crate::lifecycle::{Action, Context, Imported, Kind, Preview, Prior, StateMut, warn};
+use crate::lifecycle::{Action, Context, Imported, Kind, Preview, Prior, StateMut};
 
 const NAMESPACE: &str = "kube-system";
 const NAME: &str = "aws-auth";
@@ -88,6 +90,16 @@ impl<P: Principals> Kind for AuthEntries<P> {
         Ok(new.len() != old.len() || !new.iter().all(is_in_old))
     }
 
+    async fn forecast(
+        &self,
+        context: &Context,
+        (): &(),
+        _: Action,
+        prior: Option<Prior<'_, Self>>,
+    ) -> Result<Option<Changes>> {
+        preview::forecast(self, context, prior).map(Some)
+    }
+
     async fn preview(
         &self,
         context: &Context,
@@ -95,47 +107,7 @@ impl<P: Principals> Kind for AuthEntries<P> {
         _: Action,
         prior: Option<Prior<'_, Self>>,
     ) -> Result<Vec<Preview>> {
-        let (desired, mut live) = (self.principals.entries()?, None);
-        if context.provider().has_cluster() {
-            // The same apply may yet start the cluster, or grant access to it.
-            match read(&context.session()?).await {
-                Ok(found) => live = found,
-                Err(error) => warn(context, SUBJECT, "could not be read", &[error]),
-            }
-        }
-        let mut map = AwsAuth::new(live.map(LiveObject::into_json))?;
-        let id = prior.map_or_else(String::new, |prior| prior.outputs.id.clone());
-        if let Some(prior) = prior {
-            map = if context.is_imported() {
-                map.taking(&id, &prior.private.keys)
-            } else {
-                map.remembering(&id, &prior.private.keys)
-            };
-        }
-        let changes = map
-            .changes(&id, &desired)
-            .into_iter()
-            .map(|(entry, change)| match change {
-                EntryChange::Add => format!("+ {entry}"),
-                EntryChange::Update => format!("~ {entry}"),
-                EntryChange::Remove => format!("- {entry}"),
-            });
-        let paragraphs = vec![changes.collect::<Vec<_>>().join("\n")];
-        let conflict = map.set_entries(&id, &desired, self.take_ownership).err();
-        warn(
-            context,
-            SUBJECT,
-            "has a conflicting entry",
-            conflict.as_slice(),
-        );
-        Ok(vec![Preview {
-            subject: format!(
-                "{SUBJECT} ({})",
-                desired.first().map_or("no entries", Entry::principal)
-            ),
-            predicate: "will change",
-            paragraphs,
-        }])
+        Ok(vec![preview::preview(self, context, prior).await?])
     }
 
     async fn converge(
@@ -211,7 +183,9 @@ impl<P: Principals> Kind for AuthEntries<P> {
 }
 
 async fn read(session: &Session) -> kube_client::Result<Option<LiveObject>> {
-    session
-        .get(&ObjectRef::new("v1", "ConfigMap", Some(NAMESPACE), NAME))
-        .await
+    session.get(&reference()).await
+}
+
+fn reference() -> ObjectRef {
+    ObjectRef::new("v1", "ConfigMap", Some(NAMESPACE), NAME)
 }

@@ -6,7 +6,7 @@ mod preview;
 
 use anyhow::{Context as _, Result};
 use kube_client::{LiveObject, ObjectRef};
-use kube_ops::PATCH_MANAGER_PREFIX;
+use kube_ops::{Changes, PATCH_MANAGER_PREFIX};
 use kube_ops::patch::PatchState;
 use protocol::{Model, Object, Partial, Plan, Presence, Report};
 use serde::{Deserialize, Serialize};
@@ -96,6 +96,16 @@ impl<F: Fields> Kind for Patch<F> {
             .as_ref()
             .is_some_and(|manager| **manager != prior.outputs.field_manager);
         Ok(is_renamed || self.fields.object()? != prior.arguments.fields.object()?)
+    }
+
+    async fn forecast(
+        &self,
+        context: &Context,
+        (): &(),
+        _: Action,
+        prior: Option<Prior<'_, Self>>,
+    ) -> Result<Option<Changes>> {
+        preview::forecast(self, context, prior).map(Some)
     }
 
     async fn preview(

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use kube_client::ObjectRef;
-use kube_ops::Inventory;
+use kube_ops::{Changes, Inventory};
 use protocol::{Model, Moved, Partial, Plan, Presence, Report};
 use serde::{Deserialize, Serialize};
 
@@ -96,6 +96,16 @@ impl<C: Component> Kind for Objects<C> {
         )
     }
 
+    async fn forecast(
+        &self,
+        context: &Context,
+        (): &(),
+        action: Action,
+        prior: Option<Prior<'_, Self>>,
+    ) -> Result<Option<Changes>> {
+        preview::forecast(self, context, action, prior).map(Some)
+    }
+
     async fn preview(
         &self,
         context: &Context,
@@ -126,6 +136,11 @@ impl<C: Component> Kind for Objects<C> {
 
     async fn observe(&self, context: &Context, state: StateMut<'_, Self>) -> Result<Presence> {
         observe::observe(self, context, state).await
+    }
+
+    fn objects(prior: Prior<'_, Self>) -> Vec<ObjectRef> {
+        let inventories = prior.private.inventories.values();
+        inventories.flat_map(Inventory::objects).cloned().collect()
     }
 
     async fn data_at_stake(context: &Context, prior: Prior<'_, Self>) -> Result<Vec<ObjectRef>> {

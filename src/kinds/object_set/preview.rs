@@ -1,13 +1,45 @@
-//! Shows how a component's objects will change, and tries the change in a dry run.
+//! Says how a component's objects will change, and tries the change in a dry run.
 
 use anyhow::Result;
-use kube_ops::{DryRun, Error, ObjectIndex};
+use kube_ops::{Changes, DryRun, Error, Fate, Field, ObjectIndex};
 
-use super::desired::{Desired, Location};
+use super::desired::{Desired, Location, Part};
 use super::observe::find_drift;
 use super::{Component, Facts, Objects, Outputs, Private};
 use crate::kinds::marks;
-use crate::lifecycle::{Action, Context, Preview, Prior, list_under};
+use crate::lifecycle::{Action, Context, Preview, Prior};
+
+pub(super) fn forecast<C: Component>(
+    arguments: &Objects<C>,
+    context: &Context,
+    action: Action,
+    prior: Option<Prior<'_, Objects<C>>>,
+) -> Result<Changes> {
+    let private = prior.map_or_else(Private::default, |prior| prior.private.clone());
+    let mut desired = desired(arguments, context, action, prior, &private)?;
+    let Some(version) = desired.settings.write_only_version else {
+        return declared_changes(&desired, prior);
+    };
+    // A write-only argument may be another in the apply, and none of it may reach the plan.
+    let secret = desired.settings.write_only_secret.clone();
+    let has_objects = secret.is_some();
+    desired.parts.retain(|_| has_objects);
+    for part in &mut desired.parts {
+        part.set.objects = Vec::from_iter(secret.clone());
+    }
+    let mut changes = declared_changes(&desired, prior)?;
+    let previous = prior.map(|prior| prior.arguments.component.settings());
+    let is_new = previous.transpose()?.and_then(|it| it.write_only_version) != Some(version);
+    match desired.index().iter().next() {
+        Some((secret, _)) if is_new => changes.add_field(secret, Field::named('~', "data")),
+        None if action == Action::Converge => {
+            let fate = Fate::Whole(format!("apply (version {version})"));
+            changes = changes.with_entry("Write-only objects", fate);
+        }
+        _ => {}
+    }
+    Ok(changes)
+}
 
 pub(super) async fn preview<C: Component>(
     arguments: &Objects<C>,
@@ -15,96 +47,106 @@ pub(super) async fn preview<C: Component>(
     action: Action,
     prior: Option<Prior<'_, Objects<C>>>,
 ) -> Result<Preview> {
-    let outputs = match prior {
-        Some(prior) => prior.outputs,
-        None => &Outputs::new(&arguments.component)?,
-    };
+    let has_cluster = context.provider().has_cluster();
     let mut private = prior.map_or_else(Private::default, |prior| prior.private.clone());
-    if context.provider().has_cluster() {
+    if has_cluster {
         let session = context.session()?;
         private.facts.gather(&arguments.component, &session).await?;
     }
-    let drift = prior.map_or(&[][..], |prior| prior.drift);
-    let mut desired = Desired::new(
-        context,
-        Prior {
-            arguments,
-            outputs,
-            drift,
-            private: &private,
-        },
-    )?;
-    desired.rules.unfinished_label = prior.is_none().then_some(marks::INCOMPLETE);
-    if action == Action::Repair && desired.rules.confidential {
-        // Write-only objects are sent again only with a new version.
-        desired.parts.clear();
-    }
-    let dry_runs = dry_run(&desired).await?;
-
-    let (old, predicate) = match prior {
-        Some(_) if private.is_outline => (desired.index(), "will be updated"),
-        Some(prior) => (Desired::new(context, prior)?.index(), "will be updated"),
-        None => (ObjectIndex::default(), "will be created"),
-    };
-    let mut changes =
-        kube_ops::Preview::between(&old, &desired.index(), context.detail(), &desired.rules);
-    changes = dry_runs
-        .iter()
-        .fold(changes.repairing(drift), kube_ops::Preview::with_dry_run);
+    let desired = desired(arguments, context, action, prior, &private)?;
+    let (mut changes, mut is_read_only) = (declared_changes(&desired, prior)?, false);
     for part in &desired.parts {
-        changes = changes.with_inventory(&part.inventory);
-    }
-    for dry_run in &dry_runs {
-        let unlisted = changes.unlisted(dry_run);
-        changes = changes.repairing(&unlisted);
-    }
-    let mut paragraphs = Vec::from_iter((!changes.is_empty()).then(|| changes.to_string()));
-    if private.is_outline && context.provider().has_cluster() {
-        for part in &desired.parts {
-            let heading = "These fields differ from the configuration, and will be changed:";
-            paragraphs.extend(list_under(
-                heading,
-                find_drift(&desired, part).await?.lines(),
-            ));
+        if part.location == Location::Local && !has_cluster {
+            continue;
+        }
+        let dry_run = dry_run(&desired, part).await?;
+        changes = changes.with_dry_run(&dry_run);
+        is_read_only |= dry_run.is_read_only;
+        if private.is_outline && dry_run.is_read_only {
+            let drift = find_drift(&desired, part).await?;
+            changes = changes.repairing(&drift.lines(), &desired.subject);
+        }
+        if part.location == Location::Local {
+            changes = changes.with_autoscalers(&context.session()?).await;
         }
     }
     Ok(Preview {
         subject: desired.subject,
-        predicate,
-        paragraphs,
+        predicate: prior.map_or("will be created", |_| "will be updated"),
+        changes,
+        is_read_only,
     })
 }
 
+fn desired<'a, C: Component>(
+    arguments: &Objects<C>,
+    context: &'a Context,
+    action: Action,
+    prior: Option<Prior<'_, Objects<C>>>,
+    private: &Private<C::Facts>,
+) -> Result<Desired<'a>> {
+    let outputs = match prior {
+        Some(prior) => prior.outputs,
+        None => &Outputs::new(&arguments.component)?,
+    };
+    let stored = Prior {
+        arguments,
+        outputs,
+        drift: &[],
+        private,
+    };
+    let mut desired = Desired::new(context, stored)?;
+    match prior {
+        Some(prior) => desired.keep_write_only_data(&prior.arguments.component.settings()?),
+        None => desired.rules.unfinished_label = Some(marks::INCOMPLETE),
+    }
+    if action == Action::Repair && desired.rules.confidential {
+        // Write-only objects are sent again only with a new version.
+        desired.parts.clear();
+    }
+    Ok(desired)
+}
+
+fn declared_changes<C: Component>(
+    desired: &Desired<'_>,
+    prior: Option<Prior<'_, Objects<C>>>,
+) -> Result<Changes> {
+    let (context, detail) = (desired.context, desired.context.detail());
+    let previous = prior.map(|prior| Desired::new(context, prior)).transpose()?;
+    let is_outline = prior.is_some_and(|prior| prior.private.is_outline);
+    let mut changes = Changes::none(detail);
+    for Part {
+        location,
+        set,
+        inventory,
+    } in &desired.parts
+    {
+        let mut before = previous.iter().flat_map(|previous| &previous.parts);
+        let old = match before.find(|part| part.location == *location) {
+            Some(_) if is_outline => set.index(),
+            Some(part) => part.set.index(),
+            None => ObjectIndex::default(),
+        };
+        changes.extend(Changes::between(&old, set, inventory, &desired.rules, detail));
+    }
+    changes = changes.repairing(prior.map_or(&[], |prior| prior.drift), &desired.subject);
+    let inventories = desired.parts.iter().map(|part| &part.inventory);
+    Ok(inventories.fold(changes, Changes::reverting))
+}
+
 /// Reports what the API server would refuse, and fails if the apply itself would refuse to lose data.
-async fn dry_run(desired: &Desired<'_>) -> Result<Vec<DryRun>> {
-    let mut dry_runs = Vec::new();
-    for part in &desired.parts {
-        if part.location == Location::Local && !desired.context.provider().has_cluster() {
-            continue;
+async fn dry_run(desired: &Desired<'_>, part: &Part) -> Result<DryRun> {
+    let session = desired.session(part.location)?;
+    match kube_ops::dry_run(&session, &part.set, &part.inventory, &desired.rules).await {
+        Ok(dry_run) => {
+            Error::combine(dry_run.blocked.clone()).map_err(|error| desired.failure(error))?;
+            desired.warn("was refused in a dry run", &dry_run.refusals);
+            Ok(dry_run)
         }
-        let session = desired.session(part.location)?;
-        match kube_ops::dry_run(&session, &part.set, &part.inventory, &desired.rules).await {
-            Ok(dry_run) => {
-                Error::combine(dry_run.blocked.clone()).map_err(|error| desired.failure(error))?;
-                desired.warn("was refused in a dry run", &dry_run.refusals);
-                let kept = list_under(
-                    "These are kept in the cluster. To delete one that holds data, list it in allow_delete:",
-                    &dry_run.kept,
-                );
-                let deleted = list_under(
-                    "These are deleted with all that they hold:",
-                    &dry_run.deleted_data,
-                );
-                let paragraphs: Vec<_> = kept.into_iter().chain(deleted).collect();
-                desired.warn(
-                    "drops objects that hold data or are marked to be kept",
-                    &paragraphs,
-                );
-                dry_runs.push(dry_run);
-            }
-            // The same apply may yet start the cluster, or grant access to it.
-            Err(error) => desired.warn("could not be tried in a dry run", &[error]),
+        // The same apply may yet start the cluster, or grant access to it.
+        Err(error) => {
+            desired.warn("could not be tried in a dry run", &[error]);
+            Ok(DryRun::default())
         }
     }
-    Ok(dry_runs)
 }

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use kube_client::ObjectRef;
+use kube_ops::Changes;
 use protocol::{Diagnostic, Model, Moved, Object, Partial, Plan, Presence, Report};
 use serde_json::{Map, Value};
 
@@ -90,6 +91,16 @@ impl<R: ReleaseSet> Kind for Releases<R> {
         Ok(resolved.makes_revisions())
     }
 
+    async fn forecast(
+        &self,
+        context: &Context,
+        resolved: &Self::Resolved,
+        _: Action,
+        prior: Option<Prior<'_, Self>>,
+    ) -> Result<Option<Changes>> {
+        preview::forecast(self, context, resolved, prior).await
+    }
+
     async fn preview(
         &self,
         context: &Context,
@@ -124,6 +135,14 @@ impl<R: ReleaseSet> Kind for Releases<R> {
 
     async fn warn_of_removal(context: &Context, prior: Prior<'_, Self>) {
         R::warn_of_removal(context, &Installed::ids(&Installed::all(prior))).await;
+    }
+
+    fn objects(prior: Prior<'_, Self>) -> Vec<ObjectRef> {
+        let mut objects = Vec::new();
+        for release in prior.private.values() {
+            objects.extend(release.last_applied.observed_objects().objects().cloned());
+        }
+        objects
     }
 
     async fn data_at_stake(context: &Context, prior: Prior<'_, Self>) -> Result<Vec<ObjectRef>> {

@@ -104,7 +104,13 @@ impl Key {
     }
 
     fn generate_rsa(size: RsaKeySize, steps: usize) -> Result<Self> {
-        Self::generate(steps, || KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, size))
+        Self::generate(steps, || {
+            if volatility::is_fixed() {
+                KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)
+            } else {
+                KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, size)
+            }
+        })
     }
 
     fn generate(

@@ -5,6 +5,8 @@ mod hook;
 mod order;
 pub(crate) mod split;
 
+use std::collections::BTreeSet;
+
 use bytes::Bytes;
 use serde_json::Value;
 
@@ -25,6 +27,8 @@ pub struct Rendered {
     pub crds: Vec<Crd>,
     pub notes: String,
     pub consulted: Consulted,
+    /// What the chart asked `.Capabilities.APIVersions.Has`.
+    pub asked_api_versions: BTreeSet<String>,
     /// Whether chance, the time or a post-renderer had a part, so that the same inputs may give another result.
     pub nondeterministic: bool,
     /// The steps that its costliest template took, which are limited.

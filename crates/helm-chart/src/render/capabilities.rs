@@ -1,11 +1,22 @@
 //! `.Capabilities`, whose parts are fetched when a template first reads them.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use go_template::{Element, Function, List, Object, Param, Record, Type, Value};
 
 use super::relay::Relay;
+
+thread_local! {
+    /// A method is a plain function that knows nothing of its render, but each render has a thread of its own.
+    static ASKED: RefCell<BTreeSet<String>> = const { RefCell::new(BTreeSet::new()) };
+}
+
+/// The API versions that this thread's render has asked for.
+pub(super) fn take_asked() -> BTreeSet<String> {
+    ASKED.take()
+}
 
 static CAPABILITIES: Type = Type {
     name: "*common.Capabilities",
@@ -35,6 +46,7 @@ static VERSION_SET: Type = Type {
     name: "common.VersionSet",
     element: Element::String,
     methods: &[Function::new("Has", &[Param::String], |args| {
+        ASKED.with_borrow_mut(|asked| asked.insert(args[1].to_text().into_owned()));
         let has = |set: &List| {
             set.items()
                 .iter()

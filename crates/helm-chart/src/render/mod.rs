@@ -39,6 +39,8 @@ pub struct RenderOptions {
     pub post_renderer: Option<PostRenderer>,
     /// Applied in order, after the post-renderer.
     pub patches: Vec<Patch>,
+    /// Fixes chance and the clock, for a render that is only compared and never applied.
+    pub seed: Option<u8>,
     /// Polled while templates and the post-renderer run.
     pub cancelled: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
@@ -78,6 +80,7 @@ impl Chart {
                 thread::Builder::new()
                     .stack_size(STACK_BYTES)
                     .spawn_scoped(scope, move || {
+                        options.seed.into_iter().for_each(go_template::fix_chance);
                         let relay = Rc::new(Relay::new(sender));
                         let _closing = Closing(&relay);
                         let result = self.render_here(values, options, &relay);
@@ -85,6 +88,7 @@ impl Chart {
                         match failure.map_or(result, Err) {
                             Ok(rendered) => Ok(Rendered {
                                 consulted,
+                                asked_api_versions: capabilities::take_asked(),
                                 ..rendered
                             }),
                             Err(error) => Err(RenderError { error, consulted }),

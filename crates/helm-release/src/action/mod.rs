@@ -9,6 +9,7 @@ mod rollback;
 mod rollout;
 mod uninstall;
 mod unlock;
+mod unplanned;
 mod upgrade;
 
 pub use failure::Failure;

@@ -29,7 +29,7 @@ impl Preflight {
     pub(super) async fn run(cx: &Context<'_>, rollout: &Rollout) -> Result<Self, Error> {
         let (session, [before, _]) = (cx.session(), rollout.hook_events());
         let (set, previous, rules) = (&rollout.set, &rollout.previous, &rollout.rules);
-        let has_hooks = !hooks::of_event(cx, &rollout.record.hooks, before).is_empty();
+        let has_hooks = !hooks::of_event(cx.options, &rollout.record.hooks, before).is_empty();
         let check = async {
             if has_hooks {
                 kube_ops::check(&session, set, previous, rules)

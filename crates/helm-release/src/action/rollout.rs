@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::history::find_revision;
 use crate::manifest::Manifest;
 use crate::observe::{Inspection, Observation};
-use crate::state::ObservedRevision;
+use crate::state::{ObservedRevision, RenderInputs};
 use crate::status::Status;
 use crate::storage::{History, Lease, Record, RecordMeta, Revision, StringMap};
 use crate::{adoption, crds, hooks, ownership};
@@ -30,6 +30,8 @@ pub(crate) struct Rollout {
     pub crds: Vec<Object>,
     /// The fingerprints of those of `crds` that we have written.
     pub written_crds: Inventory,
+    /// A rollback renders nothing.
+    pub render_inputs: Option<RenderInputs>,
     pub set: ObjectSet,
     /// The objects that earlier revisions may have left.
     pub previous: Inventory,
@@ -66,6 +68,7 @@ impl Rollout {
             record: draft.record,
             manifest: draft.manifest,
             crds: draft.crds,
+ render_inputs: Some(draft.inputs),
             previous,
             outcome,
         })
@@ -103,7 +106,7 @@ impl Rollout {
         self.written_crds
             .merge(crds::apply(cx, preflight.crds).await?);
         hooks::sweep(cx, earlier, &self.record.hooks).await?;
-        if !hooks::of_event(cx, &self.record.hooks, before).is_empty() {
+        if !hooks::of_event(cx.options, &self.record.hooks, before).is_empty() {
             let run = Box::pin(hooks::run(cx, &mut self.record.hooks, before));
             kube_ops::past_own_webhooks(&cx.session(), &self.set, &self.previous, &self.rules, run)
                 .await?;
@@ -151,7 +154,7 @@ impl Rollout {
         if let Err(error) = ownership::replace_other_tokens(cx, &history.records).await {
             cx.warn(format!("The older revisions still name their previous owner, so a rollback would return the release to it: {error}"));
         }
-        let applied = desired.applied_as(&revision, self.written_crds)?;
+        let applied = desired.applied_as(&revision, self.written_crds, self.render_inputs)?;
         let mut observed = ObservedRevision::new(cx.store.driver, &revision, Some(&applied));
         observed.inventory = self.outcome.inventory;
         let inspection = Inspection::new(Some(applied), observed);

@@ -7,6 +7,7 @@ use kube_client::ObjectRef;
 use kube_ops::{Action, Inventory, ObjectIndex, Reason, listing};
 
 use super::unlock::{lock, unlocked_history};
+use super::unplanned::check_deletions;
 use crate::context::Context;
 use crate::error::Error;
 use crate::history::{list_records, read_history};
@@ -35,9 +36,10 @@ pub(crate) async fn uninstall(cx: &Context<'_>) -> Result<(), Error> {
             cx.warn(LEFT_TO_NEW_OWNER.to_owned());
             return Ok(());
         }
+        check_deletions(cx, &history, &ObjectIndex::default())?;
         let reached = last.meta.annotations.get(STAGE);
         let hooks_are_due = reached.is_none_or(|stage| stage == HOOKS)
-            && !hooks::of_event(cx, &last.record.hooks, HookEvent::PreDelete).is_empty();
+            && !hooks::of_event(cx.options, &last.record.hooks, HookEvent::PreDelete).is_empty();
 
         // Helm marks the last record instead of adding one, which would not stop an upgrade that has just read it.
         let mut record = last.record.clone().renumbered(history.next_revision());

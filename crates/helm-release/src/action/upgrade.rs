@@ -5,6 +5,7 @@ use super::preflight::Preflight;
 use super::rollback::rollback;
 use super::rollout::{Rollout, delete_added};
 use super::unlock::lock;
+use super::unplanned::check_deletions;
 use crate::assess::Assessment;
 use crate::context::Context;
 use crate::error::Error;
@@ -19,6 +20,7 @@ pub(super) async fn upgrade(
     let history = &assessment.history;
     let serving = history.serving().ok_or(Error::Gone)?;
     let mut rollout = Rollout::of_draft(cx, assessment).await?;
+    check_deletions(cx, history, &rollout.set.index())?;
     let preflight = Preflight::run(cx, &rollout).await?;
     let Some(mut lease) = lock(cx, &rollout.record, &rollout.labels, None).await? else {
         return Ok(None);

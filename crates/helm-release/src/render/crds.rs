@@ -2,6 +2,7 @@
 
 use futures::future::try_join_all;
 use helm_chart::Crd;
+use kube_client::ObjectRef;
 use kube_ops::{Object, digest};
 use serde_json::{Value, json};
 
@@ -48,6 +49,13 @@ fn parse(file: &Crd) -> Result<Vec<Object>, Error> {
         objects.extend(objects_in(&file.path, document)?);
     }
     Ok(objects)
+}
+
+/// Each of `crds` with enough of its digest to tell whether it has changed.
+pub(crate) fn crd_digests(crds: &[Object], namespace: &str) -> Vec<(ObjectRef, String)> {
+    let digest = |crd: &Object| format!("{:.16}", crd.annotation(CRD_DIGEST).unwrap_or_default());
+    let references = kube_ops::references(crds, namespace).into_iter();
+    references.zip(crds.iter().map(digest)).collect()
 }
 
 pub(crate) fn annotate(document: &mut Value, key: &str, text: String) {

@@ -1,6 +1,5 @@
 use std::sync::Arc;
 
-use helm_chart::RenderOptions;
 use kube_ops::Object;
 
 use super::templates::Templates;
@@ -9,7 +8,7 @@ use crate::call::Call;
 use crate::error::Error;
 use crate::manifest::Manifest;
 use crate::render_cache::Render;
-use crate::state::Desired;
+use crate::state::{Desired, RenderInputs};
 use crate::status::Status;
 use crate::storage::{History, Info, Record};
 
@@ -19,6 +18,7 @@ pub(crate) struct Draft {
     pub manifest: Manifest,
     pub crds: Vec<Object>,
     pub is_random: bool,
+    pub inputs: RenderInputs,
 }
 
 impl Draft {
@@ -30,27 +30,12 @@ impl Draft {
         call: &Call,
         purpose: Purpose,
     ) -> Result<Self, Error> {
-        let (serving, cancel) = (history.serving(), call.cancel.clone());
-        call.report_name("chart", None, &desired.chart.metadata().name);
+        let serving = history.serving();
+        let templates = Templates::new(desired, history.next_revision(), serving.is_some(), call);
         let crds = crds::load_crds(desired, call, purpose).await?;
-        let templates = Templates {
-            chart: desired.chart.clone(),
-            values: desired.record.config.clone(),
-            options: RenderOptions {
-                name: desired.record.name.clone(),
-                namespace: desired.record.namespace.clone(),
-                revision: history.next_revision(),
-                is_upgrade: serving.is_some(),
-                subchart_notes: desired.spec.subchart_notes,
-                post_renderer: desired.spec.post_renderer.clone(),
-                patches: desired.spec.patches.clone(),
-                cancelled: Some(Arc::new(move || cancel.is_cancelled())),
-            },
-            recipe: desired.mark.recipe.clone(),
-            crd_api_versions: crds.iter().flat_map(crds::api_versions_of).collect(),
-            cluster,
-        };
-        let mut render = templates.render(call, purpose).await?;
+        let pending = crds.iter().flat_map(crds::api_versions_of).collect();
+        let mut render = templates.render(cluster, pending, call, purpose).await?;
+        let inputs = inputs_of(&render, &crds, &desired.record.namespace);
         keep_first_attempt(&mut render, desired, history);
         call.report_secrets_and_names(&render.manifest, &render.hooks);
 
@@ -79,14 +64,25 @@ impl Draft {
             manifest: render.manifest,
             crds,
             is_random: render.is_random,
+ inputs,
         })
+    }
+}
+
+fn inputs_of(render: &Render, crds: &[Object], namespace: &str) -> RenderInputs {
+    let (version, served) = (&render.capabilities.version, &render.capabilities.api_versions);
+    let answer = |name: &String| Some((name.clone(), served.as_ref()?.contains(name)));
+    RenderInputs {
+        kube_version: version.as_ref().map(|version| version.git_version.clone()),
+        api_versions: render.asked_api_versions.iter().filter_map(answer).collect(),
+        crds: crds::crd_digests(crds, namespace),
     }
 }
 
 /// A resumed install keeps the passwords of its first attempt, because a database may already have stored them.
 fn keep_first_attempt(render: &mut Render, desired: &Desired<'_>, history: &History) {
     // With one of these inputs, the render may differ from the first for a good reason.
-    let has_outside_input = render.used_lookup
+    let has_outside_input = render.consulted.lookup
         || render.capabilities.api_versions.is_some()
         || desired.spec.post_renderer.is_some();
     if let Some(last) = history.last()

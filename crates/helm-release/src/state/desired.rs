@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::classify::UpgradeReason;
 use super::digest::{ContentDigests, arguments_digest, masked, recipe_digest, with_integers};
-use super::{AppliedSpec, LastApplied};
+use super::{AppliedSpec, LastApplied, RenderInputs};
 use crate::error::Error;
 use crate::spec::{Spec, WriteOnly};
 use crate::status::Status;
@@ -73,6 +73,11 @@ impl<'a> Desired<'a> {
             record,
             write_only,
         })
+    }
+
+    /// The name under which a preview lists the release itself.
+    pub(crate) fn title(&self) -> String {
+        format!("Release {}/{}", self.record.namespace, self.record.name)
     }
 
     /// Returns `None` if `last` is already the desired revision.
@@ -143,6 +148,7 @@ impl<'a> Desired<'a> {
         &self,
         revision: &Revision,
         crds: Inventory,
+        render_inputs: Option<RenderInputs>,
     ) -> Result<AppliedSpec, Error> {
         let masked = [self.write_only.as_slice(), &self.spec.ignore_values].concat();
         Ok(AppliedSpec {
@@ -155,6 +161,7 @@ impl<'a> Desired<'a> {
             labels: self.spec.labels.keys().cloned().collect(),
             patched: !self.spec.patches.is_empty(),
             crds,
+ render_inputs,
         })
     }
 }

@@ -5,6 +5,7 @@ use kube_client::ObjectRef;
 use kube_ops::Inventory;
 use serde::{Deserialize, Serialize};
 
+use super::RenderInputs;
 use super::digest::{ContentDigests, arguments_digest, recipe_digest};
 use crate::driver::Driver;
 use crate::error::Error;
@@ -38,6 +39,9 @@ pub(crate) struct AppliedSpec {
     /// The objects that we wrote from `crds/`.
     #[serde(default, skip_serializing_if = "Inventory::is_empty")]
     pub crds: Inventory,
+    /// This is `None` if another tool, or version 0.1.0, rendered the revision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub render_inputs: Option<RenderInputs>,
 }
 
 /// The last revision, as it was last read or written.
@@ -131,6 +135,16 @@ impl LastApplied {
     pub fn has_write_only(&self) -> bool {
         let applied = self.spec.as_ref();
         applied.is_some_and(|applied| !applied.write_only.is_empty())
+    }
+
+    /// The release's objects, as they were last observed.
+    pub fn observed_objects(&self) -> Inventory {
+        let observed = self.observed.as_ref();
+        observed.map(|it| it.inventory.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn render_inputs(&self) -> Option<&RenderInputs> {
+        self.spec.as_ref()?.render_inputs.as_ref()
     }
 
     /// Whether this is the record of what was last applied.

@@ -6,7 +6,6 @@ use kube_ops::{Inventory, Object, ObjectIndex};
 
 use super::{Record, RecordMeta};
 use crate::manifest::Manifest;
-use crate::marks::is_kept;
 use crate::status::Status;
 
 /// The description of a revision whose operation died.
@@ -110,22 +109,20 @@ impl History {
     /// An unfinished revision may or may not have been applied. So if an object is the same as in the serving
     /// revision, it is compared with the later ones, and the preview misses no change.
     pub(crate) fn baseline(&self, new: &ObjectIndex, namespace: &str) -> ObjectIndex {
-        let mut found: BTreeMap<_, (bool, Object)> = BTreeMap::new();
+        let mut found: BTreeMap<_, Object> = BTreeMap::new();
         for revision in &self.active {
             for (reference, object) in revision.manifest.index(namespace).iter() {
                 let wanted = new.get(reference);
                 let counts = match found.get(&reference.key()) {
-                    Some((_, earlier)) => wanted == Some(earlier),
+                    Some(earlier) => wanted == Some(earlier),
                     None => wanted.is_none() || revision.meta.status.has_succeeded(),
                 };
                 if counts {
-                    let may_change = wanted.is_some() || !is_kept(object);
-                    found.insert(reference.key(), (may_change, object.clone()));
+                    found.insert(reference.key(), object.clone());
                 }
             }
         }
-        let found = found.into_values().filter(|(may_change, _)| *may_change);
-        let objects: Vec<_> = found.map(|(_, object)| object).collect();
+        let objects: Vec<_> = found.into_values().collect();
         ObjectIndex::new(&objects, namespace)
     }
 

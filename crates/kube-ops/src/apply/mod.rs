@@ -20,7 +20,8 @@ pub use finish::{finish, mark_unfinished};
 pub use prepare::{Prepared, check, prepare};
 use webhook_exemption::Exemption;
 pub use webhook_exemption::past_own_webhooks;
-use writer::{Writer, Written};
+use writer::Writer;
+pub(crate) use writer::Written;
 
 use crate::{
     delete::{Gate, Reason},

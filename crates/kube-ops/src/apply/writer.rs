@@ -7,10 +7,10 @@ use tokio::sync::Mutex;
 
 use super::{Desired, Observed, recreate::silently_kept};
 use crate::{
+    changes::{Field, effect},
     delete::await_deletion,
     diff::{Autoscalers, Expected},
     error::Result,
-    field_path::FieldPath,
     set::{Action, Applied, Change, Entry, Owner, Rules},
     wait::has_readiness,
     write::{self, Guard, immutable_fields, is_stale, server_side_apply},
@@ -42,9 +42,9 @@ pub(crate) struct Written {
     pub(super) entry: Entry,
     pub(super) live: Option<LiveObject>,
     pub(super) form: Form,
-    pub(super) was_sent: bool,
-    /// In a dry run, the fields whose live values the write would change.
-    pub(crate) overwritten: Vec<FieldPath>,
+    pub(crate) was_sent: bool,
+    /// In a dry run, the fields that the write would change, if the object was read.
+    pub(crate) changed_fields: Option<Vec<Field>>,
 }
 
 impl Written {
@@ -173,7 +173,7 @@ impl Writer {
                 live: None,
                 form: Form::Metadata,
                 was_sent: false,
-                overwritten: Vec::new(),
+                changed_fields: None,
             }),
             None => {
                 self.create_as(
@@ -255,7 +255,8 @@ impl Writer {
                 &owner,
                 &self.rules,
                 same_version,
-                self.options(),
+                // A dry run compares the answer with what it has read.
+                WriteOptions { form: Form::Whole, ..self.options() },
             )
             .await
             {
@@ -269,19 +270,12 @@ impl Writer {
                     } else {
                         action
                     };
-                    let mut written = self.sent(desired, action, written, &expected);
-                    if let Some(mut entry) = desired
-                        .previous
-                        .clone()
-                        .filter(|_| self.dry_run && !self.rules.confidential)
-                    {
-                        let mismatches = expected.check(&mut entry, live, &owner, &self.rules);
-                        written.overwritten = mismatches
-                            .into_iter()
-                            .map(|mismatch| mismatch.rewrite.path)
-                            .collect();
-                    }
-                    return Ok(Some(written));
+                    let changed_fields = (self.dry_run)
+                        .then(|| effect(&expected.body, [live, &written], &owner, &self.rules));
+                    return Ok(Some(Written {
+                        changed_fields,
+                        ..self.sent(desired, action, written, &expected)
+                    }));
                 }
                 Err(error) if is_stale(&error) || immutable_fields(&error).is_empty() => {
                     return Err(error.into());
@@ -328,7 +322,7 @@ impl Writer {
             live: Some(live),
             form: self.options().form,
             was_sent: true,
-            overwritten: Vec::new(),
+            changed_fields: None,
         }
     }
 
@@ -347,7 +341,7 @@ impl Writer {
             live: Some(live.clone()),
             form,
             was_sent: false,
-            overwritten: Vec::new(),
+            changed_fields: None,
         }
     }
 }

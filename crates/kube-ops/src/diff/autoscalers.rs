@@ -35,6 +35,16 @@ fn scale_target(autoscaler: &Value, namespace: &str) -> ScaleTarget {
     )
 }
 
+fn as_target(object: &ObjectRef) -> ScaleTarget {
+    let ObjectRef {
+        namespace,
+        kind,
+        name,
+        ..
+    } = object.clone();
+    (namespace, kind, name)
+}
+
 impl Autoscalers {
     pub(crate) fn new(set: &ObjectSet, previous: &Inventory) -> Self {
         let placed = set
@@ -60,7 +70,7 @@ impl Autoscalers {
     }
 
     /// Knows only the autoscalers that the cluster has in the namespace of `object`.
-    pub(super) fn beside(object: &ObjectRef) -> Self {
+    pub(crate) fn beside(object: &ObjectRef) -> Self {
         Self {
             scaled_by_set: HashSet::new(),
             ours: HashSet::new(),
@@ -70,6 +80,10 @@ impl Autoscalers {
                 .map(|name| (name.clone(), OnceCell::new()))
                 .collect(),
         }
+    }
+
+    pub(crate) fn is_scaled_by_set(&self, object: &ObjectRef) -> bool {
+        self.scaled_by_set.contains(&as_target(object))
     }
 
     /// The paths in `live` that the rules ignore, and its replicas if `body` would change what an autoscaler has set.
@@ -110,11 +124,7 @@ impl Autoscalers {
         session: &Session,
         object: &ObjectRef,
     ) -> Result<Option<bool>> {
-        let target = (
-            object.namespace.clone(),
-            object.kind.clone(),
-            object.name.clone(),
-        );
+        let target = as_target(object);
         match object
             .namespace
             .as_ref()

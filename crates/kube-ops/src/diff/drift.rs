@@ -5,10 +5,12 @@ use std::{collections::HashMap, fmt, time::Duration};
 use futures::future::try_join_all;
 use kube_client::{Form, LiveObject, ObjectRef, Query, ReadFor, Session};
 
+use serde_json::Value;
+
 use super::{
-    Autoscalers, Expected,
+    Autoscalers, Detail, Expected,
     compare::{Comparison, Mismatch},
-    find_strays, journal, write_only,
+    find_strays, journal, may_show, patched_paths, write_only,
 };
 use crate::{
     error::Result,
@@ -58,6 +60,10 @@ pub struct PartialDrift {
     maybe_changed: HashMap<usize, LiveObject>,
 }
 
+impl Difference {
+    pub(crate) const MISSING: &str = "missing";
+}
+
 impl Drift {
     /// One line for each finding. The lines name fields, never values.
     pub fn lines(&self) -> Vec<String> {
@@ -69,7 +75,7 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: ", self.object)?;
         match &self.difference {
-            Difference::Missing => f.write_str("missing"),
+            Difference::Missing => f.write_str(Difference::MISSING),
             Difference::BeingDeleted => f.write_str("being deleted"),
             Difference::Taken(owner) => write!(f, "now belongs to {owner}"),
             Difference::LeftOver => f.write_str("left by an apply that did not finish"),
@@ -103,6 +109,8 @@ pub async fn read_metadata(
 
     let (mut findings, mut maybe_changed) = (Vec::new(), HashMap::new());
     for (index, (entry, live)) in inventory.entries.iter_mut().zip(states).enumerate() {
+        entry.patched = live.as_ref().map(patched_paths).unwrap_or_default();
+        entry.drifted_values.clear();
         let difference = match live {
             None if entry.is_left_over => continue,
             Some(live) if entry.is_untouched(&live, owner) => {
@@ -267,6 +275,19 @@ impl PartialDrift {
     }
 }
 
+/// The live and the declared value at `path`, if neither can be secret.
+fn plain_values(
+    path: &FieldPath,
+    live: &LiveObject,
+    declared: &Value,
+) -> Option<(FieldPath, Value, Value)> {
+    let [found, declared] = [live.json(), declared].map(|body| {
+        let value = path.get(body).unwrap_or(&Value::Null);
+        may_show(live.reference(), path, value, Detail::Fields).then(|| value.clone())
+    });
+    Some((path.clone(), found?, declared?))
+}
+
 struct Inspector<'a> {
     session: &'a Session,
     owner: &'a Owner,
@@ -350,10 +371,13 @@ impl Inspector<'_> {
                 entry.rewrites.truncate(known);
             }
         }
-        Ok(mismatches
-            .into_iter()
-            .map(|mismatch| Difference::Field(mismatch.rewrite.path))
-            .collect())
+        let paths = mismatches.into_iter().map(|mismatch| mismatch.rewrite.path);
+        let paths: Vec<_> = paths.collect();
+        if !rules.confidential {
+            let plain = |path| plain_values(path, live, &expected.body);
+            entry.drifted_values = paths.iter().filter_map(plain).collect();
+        }
+        Ok(paths.into_iter().map(Difference::Field).collect())
     }
 
     /// What a dry run shows that an apply would leave different too. We remember the rewrites of our own writes, but not

@@ -15,6 +15,8 @@ pub(crate) struct Expected {
     pub(crate) body: Value,
     /// Whether a field is left to others for a reason that may end while the object stays the same.
     is_conditional: bool,
+    /// Whether the replicas are left to an autoscaler that is not one of the set's objects.
+    is_autoscaled: bool,
 }
 
 impl Expected {
@@ -23,6 +25,7 @@ impl Expected {
         Self {
             body: body.clone(),
             is_conditional: false,
+ is_autoscaled: false,
         }
     }
 
@@ -31,6 +34,7 @@ impl Expected {
         Self {
             body,
             is_conditional: true,
+ is_autoscaled: false,
         }
     }
 
@@ -49,9 +53,13 @@ impl Expected {
         let without = |paths| without_foreign_fields(declared, live, owner, paths, has_new_bundles);
         let body = without(&paths);
         let is_conditional = !paths.is_empty() && body != without(&[]);
+        let object = live.reference();
+        let is_autoscaled =
+            paths.len() > rules.ignored_in(object).count() && !autoscalers.is_scaled_by_set(object);
         Ok(Self {
             body,
             is_conditional,
+            is_autoscaled,
         })
     }
 
@@ -63,6 +71,7 @@ impl Expected {
         owner: &Owner,
         rules: &Rules,
     ) {
+        entry.is_autoscaled = self.is_autoscaled;
         let comparison = Comparison::of(&self.body, written, owner);
         let rewrites = comparison.mismatches.iter().filter(|_| !rules.confidential);
         entry.rewrites = rewrites.map(|mismatch| mismatch.rewrite.clone()).collect();
@@ -77,6 +86,7 @@ impl Expected {
         owner: &Owner,
         rules: &Rules,
     ) -> Vec<Mismatch> {
+        entry.is_autoscaled = self.is_autoscaled;
         let mut comparison = Comparison::of(&self.body, live, owner);
         comparison
             .mismatches

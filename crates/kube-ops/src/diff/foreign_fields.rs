@@ -41,12 +41,14 @@ pub(crate) fn with_foreign_values(body: &Value, live: &LiveObject, paths: &[Fiel
     leave_all(body, live, paths, &Holders::of(live, |_| true))
 }
 
+pub(crate) fn patched_paths(live: &LiveObject) -> Vec<FieldPath> {
+    let patches = Manager::all(live).filter(Manager::is_patch);
+    patches.flat_map(|patch| patch.fields.paths()).collect()
+}
+
 fn leave_all(body: &Value, live: &LiveObject, paths: &[FieldPath], holders: &Holders) -> Value {
-    let patched = Manager::all(live)
-        .filter(Manager::is_patch)
-        .flat_map(|patch| patch.fields.paths());
     let mut remaining = body.clone();
-    for path in paths.iter().cloned().chain(patched) {
+    for path in paths.iter().cloned().chain(patched_paths(live)) {
         leave(&mut remaining, live.json(), path.steps(), holders);
     }
     // A path that leads to the name or the kind must not make this another object.

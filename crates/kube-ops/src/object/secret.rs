@@ -27,7 +27,7 @@ impl Object {
     }
 
     /// The object as the server stores it: a Secret's `stringData` is moved into `data`.
-    pub(crate) fn stored_form(&self) -> Value {
+    pub fn stored_form(&self) -> Value {
         let mut value = self.value().clone();
         if let Some(secret) = value.as_object_mut().filter(|_| self.is_secret()) {
             encode_string_data(secret);

@@ -18,7 +18,7 @@ use crate::{
     object::{Object, references},
 };
 
-/// The objects that are ours, with fingerprints of how they were left. It holds no field's value.
+/// The objects that are ours, with fingerprints of how they were left. It holds no value that could be secret.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Inventory {
@@ -48,6 +48,15 @@ pub(crate) struct Entry {
     pub(crate) bundles: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) rewrites: Vec<Rewrite>,
+    /// The fields that patches hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) patched: Vec<FieldPath>,
+    /// Whether its replicas are left to someone else's autoscaler.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_autoscaled: bool,
+    /// The live and the declared value of each drifted field that a preview may show.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) drifted_values: Vec<(FieldPath, Value, Value)>,
     /// For a confidential object, the time of our entry in `managedFields`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) applied_at: Option<Timestamp>,
@@ -113,6 +122,13 @@ impl Inventory {
         self.entries.iter().map(|entry| &entry.object)
     }
 
+    /// The objects that were as declared when they were last seen.
+    pub fn in_sync(&self) -> impl Iterator<Item = &ObjectRef> {
+        let entries = self.entries.iter();
+        let in_sync = entries.filter(|entry| entry.fingerprint.is_some() && entry.patched.is_empty());
+        in_sync.map(|entry| &entry.object)
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(&ObjectRef) -> bool) {
         self.entries.retain(|entry| keep(&entry.object));
     }
@@ -153,6 +169,7 @@ impl Entry {
             digest: None,
             fingerprint: None,
             rewrites: Vec::new(),
+ patched: Vec::new(), is_autoscaled: false, drifted_values: Vec::new(),
             applied_at: None,
             held: None,
             journal: None,

@@ -7,6 +7,7 @@ use kube_client::LiveObject;
 use crate::{
     field_path::FieldPath,
     managed_fields::{Holders, Manager},
+    object::Object,
 };
 
 /// This annotation says that an object's owner has let go of it, so that any set may take it up.
@@ -142,10 +143,16 @@ impl Owner {
     }
 
     pub(crate) fn keeps(&self, live: &LiveObject) -> bool {
-        let keep = self.keep.as_ref();
-        keep.is_some_and(|(key, value)| {
-            live.annotation(key)
-                .is_some_and(|found| found.trim().eq_ignore_ascii_case(value))
+        self.has_keep_mark(|key| live.annotation(key))
+    }
+
+    pub(crate) fn keeps_declared(&self, object: &Object) -> bool {
+        self.has_keep_mark(|key| object.annotation(key))
+    }
+
+    fn has_keep_mark<'a>(&self, annotation: impl Fn(&str) -> Option<&'a str>) -> bool {
+        self.keep.as_ref().is_some_and(|(key, value)| {
+            annotation(key).is_some_and(|found| found.trim().eq_ignore_ascii_case(value))
         })
     }
 

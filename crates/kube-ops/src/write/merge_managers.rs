@@ -30,16 +30,17 @@ pub(super) async fn merge_managers(
         .map(Some)
 }
 
+pub(super) fn has_predecessors(live: &LiveObject, owner: &Owner) -> bool {
+    let ours = owner.holders(live).ours;
+    !ours.iter().all(|manager| manager.is_applier(&owner.manager))
+}
+
 fn merged(live: &LiveObject, owner: &Owner) -> Option<Vec<ManagedFieldsEntry>> {
     let Holders { ours, others } = owner.holders(live);
     let is_secret = live.reference().is("", "Secret");
     let has_string_data =
         is_secret && Manager::all(live).any(|manager| manager.fields.0.get(STRING_DATA).is_some());
-    if !has_string_data
-        && ours
-            .iter()
-            .all(|manager| manager.is_applier(&owner.manager))
-    {
+    if !has_string_data && !has_predecessors(live, owner) {
         return None;
     }
     let mut fields = json!({});

@@ -14,7 +14,7 @@ use std::time::Duration;
 use kube_client::{Backoff, LiveObject, ObjectRef, Result, Session, WriteOptions};
 use serde_json::Value;
 
-use merge_managers::merge_managers;
+use merge_managers::{has_predecessors, merge_managers};
 pub(crate) use refusal::{immutable_fields, is_stale};
 pub(crate) use server_side::{Guard, server_side_apply};
 
@@ -50,6 +50,13 @@ pub(crate) async fn overwrite(
     options: WriteOptions<'_>,
 ) -> Result<LiveObject> {
     let merged = if options.dry_run {
+        // Only an update can try, without merging the managers, what removing a predecessor's fields does.
+        if has_predecessors(live, owner) {
+            match update::update(session, body, live, owner, rules, options).await {
+                Err(error) if error.is_forbidden() => {}
+                tried => return tried,
+            }
+        }
         None
     } else {
         merge_managers(session, live, owner).await?

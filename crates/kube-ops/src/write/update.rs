@@ -13,8 +13,8 @@ use super::{
     refusal::{invalid_fields, may_be_for_leftovers},
 };
 use crate::{
+    diff::patched_paths,
     field_path::{FieldPath, Step},
-    managed_fields::Manager,
     set::{Owner, Rules},
 };
 
@@ -47,10 +47,7 @@ pub(super) async fn update(
     let refused: Vec<FieldPath> = invalid_fields(&refusal)
         .filter_map(|cause| cause.field.parse().ok())
         .collect();
-    let patched = Manager::all(live)
-        .filter(Manager::is_patch)
-        .flat_map(|patch| patch.fields.paths());
-    let spared: Vec<_> = patched
+    let spared: Vec<_> = patched_paths(live).into_iter()
         .chain(rules.ignored_in(live.reference()).cloned())
         .collect();
     let mut tried = object.clone();

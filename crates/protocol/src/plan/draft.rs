@@ -51,6 +51,13 @@ impl Draft {
             })
     }
 
+    pub(super) fn unknown_arguments(&self) -> Vec<&'static str> {
+        let names = self.layout.arguments.iter().map(|argument| argument.name);
+        names
+            .filter(|name| !self.config.member(name).is_wholly_known())
+            .collect()
+    }
+
     /// The planned state of a changed resource, and the paths that force its replacement.
     pub(crate) fn finish(&self) -> (Value, Vec<AttributePath>) {
         let (config, mut paths) = (&*self.config, self.replacing_paths());
@@ -92,11 +99,12 @@ impl Draft {
         let (Some(stored), Some(Step::Attribute(name))) = (&self.prior, steps.first()) else {
             return true;
         };
-        let is_write_only = self
-            .layout
-            .argument(name)
-            .is_some_and(|argument| argument.write_only);
-        let stays_derived = self.config.member(name).is_null() && stored.is_derived(name);
+        let argument = self.layout.argument(name);
+        let is_write_only = argument.is_some_and(|argument| argument.write_only);
+        // An argument whose default is null inherits its value from elsewhere, so leaving it out changes nothing.
+        let inherits = argument.is_some_and(|argument| argument.default == Some(Value::Null));
+        let stays_derived =
+            self.config.member(name).is_null() && (inherits || stored.is_derived(name));
         !is_write_only
             && !stays_derived
             && self

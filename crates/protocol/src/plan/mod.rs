@@ -53,6 +53,11 @@ impl<'a, A: Object, O: Object> Plan<'a, A, O> {
         self.draft.config.is_wholly_known()
     }
 
+    /// The names of the resource's arguments that are wholly or partly unknown.
+    pub fn unknown_arguments(&self) -> Vec<&'static str> {
+        self.draft.unknown_arguments()
+    }
+
     /// Whether there is anything to apply, as the plan stands.
     pub fn is_changed(&self) -> bool {
         self.draft.is_changed()

@@ -14,7 +14,7 @@ pub(crate) struct FieldChange<'a> {
     pub(crate) new: &'a Value,
 }
 
-pub(crate) fn changes<'a>(old: &'a Value, new: &'a Value) -> Vec<FieldChange<'a>> {
+pub(crate) fn field_changes<'a>(old: &'a Value, new: &'a Value) -> Vec<FieldChange<'a>> {
     let mut found = Vec::new();
     collect(&FieldPath::default(), old, new, &mut found);
     found

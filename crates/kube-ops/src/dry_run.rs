@@ -1,18 +1,14 @@
 //! Finds out what an apply would do, without changing the cluster.
 
-mod preview;
-
 use std::time::Duration;
 
 use futures::future::join_all;
-use kube_client::{Error::UnknownKind, ObjectRef, Resource, Session, group_of, is_built_in_group};
-
-pub use preview::Preview;
+use kube_client::{Error::UnknownKind, ObjectRef, Resource, Session, Status, group_of, is_built_in_group};
 
 use crate::{
-    apply::{Desired, Observed, Prepared},
+    apply::{Desired, Observed, Prepared, Written},
+    changes::Field,
     delete::Decision,
-    diff::{Difference, Finding},
     error::{Error, Result},
     set::{Action, Inventory, ObjectSet, Rules},
 };
@@ -23,14 +19,22 @@ const RETRY_TIMEOUT: Duration = Duration::from_secs(2);
 /// What the cluster makes of a set.
 #[derive(Debug, Default)]
 pub struct DryRun {
+    /// The objects that would be created.
+    pub(crate) created: Vec<ObjectRef>,
+    /// The objects that were read and would be written over, with the fields that would change.
+    pub(crate) written: Vec<(ObjectRef, Vec<Field>)>,
     /// The objects that would be deleted and created again.
     pub recreated: Vec<ObjectRef>,
+    /// The objects that are as they should be, and those that leave the set and are gone already.
+    pub(crate) unaffected: Vec<ObjectRef>,
     /// The objects that leave the set and stay in the cluster.
     pub kept: Vec<ObjectRef>,
+    /// The objects that leave the set and hold no data.
+    pub(crate) deleted: Vec<ObjectRef>,
     /// The objects that leave the set and are deleted with their data, as `allow_delete` allows.
     pub deleted_data: Vec<ObjectRef>,
-    /// The missing objects that would be created, and the live fields that would be overwritten, as far as they were read.
-    pub differences: Vec<Finding>,
+    /// Whether nothing could be tried, because the user may not write.
+    pub is_read_only: bool,
     /// What the cluster refuses now. Something else may fix that before the apply.
     pub refusals: Vec<Error>,
     /// What the apply itself would refuse, because data would be lost.
@@ -52,9 +56,11 @@ pub async fn dry_run(
         Box::pin(Prepared::new(session, set, previous, &rules)).await?;
     prepared.writer.dry_run = true;
     let is_renamed = prepared.writer.is_renamed;
-    (prepared.objects).retain(|desired| {
-        is_renamed || desired.unchanged().is_none() || desired.untouched_uid().is_none()
+    let mut dry_run = DryRun::default();
+    let unaffected = prepared.objects.extract_if(.., |desired| {
+        !is_renamed && desired.unchanged().is_some() && desired.untouched_uid().is_some()
     });
+    dry_run.unaffected = unaffected.map(|desired| desired.reference).collect();
 
     // The cluster would judge a custom resource by the CRD that it has, and not by the one that it is getting.
     let changing = (prepared.objects.iter())
@@ -86,31 +92,18 @@ pub async fn dry_run(
     let writes: Vec<_> = (prepared.objects.iter())
         .map(|desired| Box::pin(prepared.writer.write(&hasty, desired)))
         .collect();
-    let mut dry_run = DryRun::default();
     let (results, pruning) = tokio::join!(
         join_all(writes),
         Box::pin(sort_dropped(session, &prepared, &mut dry_run))
     );
     errors.extend(pruning.err());
+    let is_denied = |error: &Error| error.status().is_some_and(Status::lacks_permission);
+    dry_run.is_read_only = results.iter().any(|it| it.as_ref().is_err_and(is_denied))
+        && !results.iter().flatten().any(|written| written.was_sent);
     for (desired, result) in prepared.objects.iter().zip(results) {
         match result {
-            Ok(written) if written.action == Action::Recreated => {
-                dry_run.recreated.push(desired.reference.clone());
-            }
-            Ok(written) => {
-                let missing = (written.action == Action::Created).then_some(Difference::Missing);
-                let differences = written
-                    .overwritten
-                    .into_iter()
-                    .map(Difference::Field)
-                    .chain(missing);
-                dry_run
-                    .differences
-                    .extend(differences.map(|difference| Finding {
-                        object: desired.reference.clone(),
-                        difference,
-                    }));
-            }
+            Ok(written) => dry_run.record(desired, written),
+            Err(error) if dry_run.is_read_only && is_denied(&error) => {}
             Err(error) => errors.push(error),
         }
     }
@@ -131,17 +124,32 @@ pub async fn dry_run(
     Ok(dry_run)
 }
 
+impl DryRun {
+    fn record(&mut self, desired: &Desired, written: Written) {
+        let object = desired.reference.clone();
+        match (written.action, written.changed_fields) {
+            (Action::Created, _) => self.created.push(object),
+            (Action::Recreated, _) => self.recreated.push(object),
+            (Action::Unchanged, _) => self.unaffected.push(object),
+            // A create that meets its own mark is resumed, or follows the destroy of what it replaces.
+            (Action::Resumed, _) | (_, None) => {}
+            (_, Some(fields)) => self.written.push((object, fields)),
+        }
+    }
+}
+
 /// Asks the gate what it would do with each object that leaves the set.
 async fn sort_dropped(session: &Session, prepared: &Prepared, dry_run: &mut DryRun) -> Result<()> {
     let (gate, dropped) = (prepared.writer.pruning_gate(session), prepared.dropped());
     for (entry, candidate) in gate.read_candidates(&dropped.entries).await? {
         let Some(live) = &candidate.live else {
+            dry_run.unaffected.push(entry.object.clone());
             continue;
         };
         match gate.decide(live, candidate.proof).await? {
             Decision::Release | Decision::Leave => dry_run.kept.push(entry.object.clone()),
             Decision::DeleteWithData => dry_run.deleted_data.push(entry.object.clone()),
-            Decision::Delete => {}
+            Decision::Delete => dry_run.deleted.push(entry.object.clone()),
         }
     }
     Ok(())

@@ -1,0 +1,210 @@
+//! The changes that follow from two versions of a set and from its inventory, with no look at the cluster.
+
+use std::collections::HashMap;
+
+use kube_client::{ObjectKey, ObjectRef};
+use serde_json::Value;
+
+use super::{Changes, Entry, Fate, Field, Key, field::Values};
+use crate::{
+    diff::{Autoscalers, Detail, Difference, FieldChange},
+    field_path::FieldPath,
+    object::{Object, ObjectIndex},
+    set::{self, Inventory, ObjectSet, Owner, Rules, apply_body},
+};
+
+impl Changes {
+    /// Compares the `old` objects with those of `set`. The `inventory` knows which fields are left to others, and the
+    /// objects that are ours although `old` lacks them, as after a failed apply.
+    pub fn between(
+        old: &ObjectIndex,
+        set: &ObjectSet,
+        inventory: &Inventory,
+        rules: &Rules,
+        detail: Detail,
+    ) -> Self {
+        let comparer = Comparer {
+            remembered: inventory.by_key(),
+            autoscalers: Autoscalers::new(set, inventory),
+            owner: &set.owner,
+            rules,
+            detail: if rules.confidential {
+                Detail::Off
+            } else {
+                detail
+            },
+        };
+        let (new, mut changes) = (set.index(), Self::none(detail));
+        let declared = new.iter().filter_map(|(reference, object)| {
+            comparer.declared(reference, old.get(reference), object)
+        });
+        let known = old.iter().map(|(reference, _)| reference);
+        let dropped = known
+            .chain(inventory.objects())
+            .filter(|reference| !new.contains(reference))
+            .map(|reference| comparer.dropped(reference, old.get(reference)));
+        for entry in declared.chain(dropped) {
+            if let Some(object) = &entry.object {
+                changes.entries.insert(Key::of(object), entry);
+            }
+        }
+        changes
+    }
+
+    /// Adds the drift that the apply repairs. A line that names no object is about the set as a whole.
+    pub fn repairing(mut self, drift: &[String], whole: &str) -> Self {
+        for line in drift {
+            let (title, difference) = line.split_once(": ").unwrap_or((whole, line));
+            let listed = self.entries.range(Key::titled(title)..).next();
+            let listed = listed.map(|(key, _)| key).filter(|key| key.title == title);
+            let key = listed.cloned().unwrap_or_else(|| Key::titled(title));
+            let repaired = || Entry::new(Fate::Repair, None, Vec::new());
+            let entry = self.entries.entry(key).or_insert_with(repaired);
+            if difference == Difference::MISSING && matches!(entry.fate, Fate::Update | Fate::Repair)
+            {
+                (entry.fate, entry.fields) = (Fate::Create, Vec::new());
+            }
+            if !entry.fields.iter().any(|field| field.name == difference) {
+                entry.fields.push(Field::named('!', difference));
+            }
+        }
+        self
+    }
+
+    /// Adds the live values that the last refresh found in drifted fields, where those cannot be secret.
+    pub fn reverting(mut self, inventory: &Inventory) -> Self {
+        for remembered in &inventory.entries {
+            let keys = [
+                Key::of(&remembered.object),
+                Key::titled(remembered.object.to_string()),
+            ];
+            let listed = keys.into_iter().find(|key| self.entries.contains_key(key));
+            let Some(entry) = listed.and_then(|key| self.entries.get_mut(&key)) else {
+                continue;
+            };
+            for (path, live, declared) in &remembered.drifted_values {
+                let name = path.to_string();
+                for field in entry.fields.iter_mut().filter(|field| field.name == name) {
+                    let new = match &field.values {
+                        Values::Shown { new, .. } => new,
+                        Values::Hidden if field.sign == '!' => declared,
+                        _ => continue,
+                    };
+                    field.values = Values::Shown {
+                        old: live.clone(),
+                        new: new.clone(),
+                    };
+                }
+            }
+        }
+        self
+    }
+
+    /// Adds the objects of a set that is removed while its data stays.
+    pub fn dropping(mut self, inventory: &Inventory, rules: &Rules) -> Self {
+        for object in inventory.objects() {
+            self.set(object, fate_of_dropped(object, rules));
+        }
+        self
+    }
+}
+
+struct Comparer<'a> {
+    remembered: HashMap<ObjectKey, &'a set::Entry>,
+    autoscalers: Autoscalers,
+    owner: &'a Owner,
+    rules: &'a Rules,
+    detail: Detail,
+}
+
+impl Comparer<'_> {
+    fn remembered(&self, reference: &ObjectRef) -> Option<&set::Entry> {
+        let keys = [reference.key(), reference.without_namespace().key()];
+        keys.iter().find_map(|key| self.remembered.get(key).copied())
+    }
+
+    /// A custom kind may belong to the whole cluster, so a namespace that nobody named would be a guess.
+    fn located(&self, reference: &ObjectRef, object: Option<&Object>) -> ObjectRef {
+        let is_guess =
+            !reference.is_built_in() && object.is_some_and(|object| object.namespace().is_none());
+        match self.remembered(reference) {
+            Some(entry) => entry.object.clone(),
+            None if is_guess => reference.without_namespace(),
+            None => reference.clone(),
+        }
+    }
+
+    fn declared(&self, reference: &ObjectRef, old: Option<&Object>, new: &Object) -> Option<Entry> {
+        let body = |object| apply_body(object, reference, &Owner::default());
+        let (fate, fields) = match old {
+            // Even an object that stays as it is gets the marks of its new owner.
+            Some(old) if old == new && !self.owner.is_imported => return None,
+            Some(old) => {
+                let fields = self.changed_fields(reference, [&body(old), &body(new)]);
+                if fields.is_empty() && !self.owner.is_imported {
+                    return None;
+                }
+                (Fate::Update, fields)
+            }
+            None if self.remembered(reference).is_some() => (Fate::Update, Vec::new()),
+            None => (
+                Fate::Create,
+                Field::of_new(reference, new.value(), self.detail),
+            ),
+        };
+        let spec = &new.value()["spec"];
+        Some(Entry {
+            keeps_pods: spec["updateStrategy"]["type"] == "OnDelete" || spec["paused"] == true,
+            ..Entry::new(fate, Some(&self.located(reference, Some(new))), fields)
+        })
+    }
+
+    fn changed_fields(&self, reference: &ObjectRef, bodies: [&Value; 2]) -> Vec<Field> {
+        let remembered = self.remembered(reference);
+        let is_autoscaled = self.autoscalers.is_scaled_by_set(reference)
+            || remembered.is_some_and(|entry| entry.is_autoscaled);
+        let replicas = is_autoscaled.then(|| FieldPath::of_fields(&["spec", "replicas"]));
+        let patched = remembered.iter().flat_map(|entry| &entry.patched);
+        let left_to_others: Vec<_> = (self.rules.ignored_in(reference))
+            .chain(patched)
+            .chain(&replicas)
+            .collect();
+        Field::between(reference, bodies, self.detail, |change| {
+            // What an import read includes the server's defaults, which come back when they are removed.
+            let may_be_default = self.owner.is_imported && change.new.is_null();
+            let is_left = |path: &&FieldPath| lies_within(change, path, bodies);
+            !may_be_default && !left_to_others.iter().any(is_left)
+        })
+    }
+
+    fn dropped(&self, reference: &ObjectRef, old: Option<&Object>) -> Entry {
+        let fate = if old.is_some_and(|old| self.owner.keeps_declared(old)) {
+            Fate::Keep
+        } else {
+            fate_of_dropped(reference, self.rules)
+        };
+        Entry::new(fate, Some(&self.located(reference, old)), Vec::new())
+    }
+}
+
+fn fate_of_dropped(object: &ObjectRef, rules: &Rules) -> Fate {
+    let is_claim = object.is("", "PersistentVolumeClaim");
+    let holds_data =
+        object.is("", "Namespace") || object.is("", "PersistentVolume") || object.is_crd();
+    match (holds_data, is_claim) {
+        (false, false) => Fate::Delete,
+        _ if rules.allows_deleting(object) => Fate::DeleteWithData,
+        (true, _) => Fate::Keep,
+        (_, true) => Fate::KeepIfData,
+    }
+}
+
+/// Two spellings of a path agree if they lead to the very same value.
+fn lies_within(change: &FieldChange, outer: &FieldPath, bodies: [&Value; 2]) -> bool {
+    let steps = change.path.steps().iter().take(outer.steps().len());
+    let start: FieldPath = steps.cloned().collect();
+    bodies.into_iter().any(|body| {
+        let is_among = |value: &Value| outer.all(body).into_iter().any(|it| std::ptr::eq(it, value));
+        start.get(body).is_some_and(is_among)
+    })
+}
