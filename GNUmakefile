@@ -128,7 +128,7 @@ eks: .tools/env/installed .tools/aws/installed .tools/moto/installed build ## Te
 parity: .tools/env/installed ## Compare each chart in CHARTS=dir with `helm template` [ARGS=--help]
 	cargo run --locked --release --package parity -- "$(CHARTS)" --cache "$(TARGET)/parity" $(ARGS)
 
-tools: .tools/env/installed .tools/helm3/installed ## Install the pinned programs
+tools: .tools/env/installed .tools/helm3/installed .tools/jq/installed ## Install the pinned programs
 
 .tools/%/installed: environments/%.txt FORCE
 	@scripts/install-environment $< "$(CURDIR)/.tools/$*"

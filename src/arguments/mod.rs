@@ -18,4 +18,4 @@ pub(crate) use metadata::{Metadata, TypedKind, decode_text, read_part};
 pub(crate) use naming::{Naming, ReleaseName};
 pub(crate) use object_input::{ObjectInput, object_id};
 pub(crate) use rendering::RenderArguments;
-pub(crate) use values::{ValueArguments, secret_values};
+pub(crate) use values::{ValueArguments, digest_of_files, secret_values};

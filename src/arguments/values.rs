@@ -73,6 +73,13 @@ impl ValueArguments {
     }
 }
 
+/// Returns `None` if there are no files. One that cannot be read is reported when the values are merged.
+pub(crate) fn digest_of_files(arguments: &ValueArguments) -> Option<String> {
+    let texts = given(&arguments.set_file).map(|(_, path)| fs::read_to_string(path).ok());
+    let texts: Vec<_> = texts.collect();
+    (!texts.is_empty()).then(|| kube_ops::digest(&texts.into()))
+}
+
 /// Reads YAML that is secret as a whole, so that no part of it is printed afterwards.
 pub(crate) fn secret_values(yaml: &str, report: &Report) -> Result<Values> {
     let values = Values::from_yaml(yaml)?;

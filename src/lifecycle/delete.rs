@@ -42,8 +42,14 @@ pub(super) async fn warn_of_deletions<K: Kind>(
                 "will delete data"
             };
             let paragraphs = [
-                list_under("Destroying it deletes these objects, with all that they hold:", data),
-                list_under("These are deleted, unless they are marked to be kept:", others),
+                list_under(
+                    "Destroying it deletes these objects, with all that they hold:",
+                    data,
+                ),
+                list_under(
+                    "These are deleted, unless they are marked to be kept:",
+                    others,
+                ),
             ];
             let paragraphs: Vec<_> = paragraphs.into_iter().flatten().collect();
             warn(call, subject, predicate, &paragraphs);

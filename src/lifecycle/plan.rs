@@ -8,7 +8,9 @@ use protocol::{Plan, State};
 use super::classify::Status;
 use super::context::Operation;
 use super::delete::warn_of_deletions;
-use super::{Arguments, Context, Findings, Kind, Managed, OnDrift, Outputs, Prior, classify, preview, warn};
+use super::{
+    Arguments, Context, Findings, Kind, Managed, OnDrift, Outputs, Prior, classify, preview, warn,
+};
 use crate::provider::Call;
 
 pub(super) async fn plan<K: Kind>(

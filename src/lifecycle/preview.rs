@@ -93,7 +93,12 @@ impl Preview {
         };
         if !changes.is_empty() {
             let list = changes.to_text(&|text| context.scrub(text));
-            warn(context, self.subject, predicate, &[format!("{heading}\n{list}")]);
+            warn(
+                context,
+                self.subject,
+                predicate,
+                &[format!("{heading}\n{list}")],
+            );
         }
     }
 }

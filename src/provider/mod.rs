@@ -65,7 +65,7 @@ impl Provider for Windlass {
             charts: logins
                 .map(|logins| Sources::new(logins.into_iter().map(Registry::into).collect())),
             helm_driver,
- preview: settings.get(Settings::PREVIEW),
+            preview: settings.get(Settings::PREVIEW),
             render_cache: Arc::default(),
         })
     }

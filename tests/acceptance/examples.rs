@@ -58,7 +58,7 @@ fn the_module_passes_its_tests() {
     tf.env("KUBE_CONFIG_PATH", ns.kubeconfig());
     tf.run(&["-chdir=module", "test", &format!("-var=prefix={ns}")])
         .assert_success()
-        .assert_contains("2 passed");
+        .assert_contains("3 passed");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod capabilities;
 mod certificate;
 mod chall_manager;
+mod changes;
 mod cluster_addons;
 mod cluster_auth;
 mod contract;

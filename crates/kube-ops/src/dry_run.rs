@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use futures::future::join_all;
-use kube_client::{Error::UnknownKind, ObjectRef, Resource, Session, Status, group_of, is_built_in_group};
+use kube_client::{
+    Error::UnknownKind, ObjectRef, Resource, Session, Status, group_of, is_built_in_group,
+};
 
 use crate::{
     apply::{Desired, Observed, Prepared, Written},
@@ -105,6 +107,18 @@ pub async fn dry_run(
             Ok(written) => dry_run.record(desired, written),
             Err(error) if dry_run.is_read_only && is_denied(&error) => {}
             Err(error) => errors.push(error),
+        }
+    }
+    for change in prepared
+        .writer
+        .pruned_peers
+        .into_inner()
+        .into_values()
+        .flatten()
+    {
+        match change.action {
+            Action::Deleted => dry_run.deleted.push(change.object),
+            _ => dry_run.kept.push(change.object),
         }
     }
     for error in errors {

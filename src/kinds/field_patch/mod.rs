@@ -6,8 +6,8 @@ mod preview;
 
 use anyhow::{Context as _, Result};
 use kube_client::{LiveObject, ObjectRef};
-use kube_ops::{Changes, PATCH_MANAGER_PREFIX};
 use kube_ops::patch::PatchState;
+use kube_ops::{Changes, PATCH_MANAGER_PREFIX};
 use protocol::{Model, Object, Partial, Plan, Presence, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -58,7 +58,12 @@ pub(super) async fn preview<F: Fields>(
         // The same apply may yet start the cluster, or fix what it refuses.
         match session.cache().get(&target).await {
             Ok(found) => live = found,
-            Err(error) => warn(context, subject, "could not be tried in a dry run", &[error]),
+            Err(error) => warn(
+                context,
+                subject,
+                "could not be tried in a dry run",
+                &[error],
+            ),
         }
         if let Some(live) = &live {
             fields.check_target(live)?;
@@ -103,7 +108,13 @@ fn between<F: Fields>(before: Value, after: Value, context: &Context) -> Result<
         owner: Owner::default(),
     };
     let (inventory, rules) = (Inventory::default(), Rules::default());
-    Ok(Changes::between(&before, &after, &inventory, &rules, context.detail()))
+    Ok(Changes::between(
+        &before,
+        &after,
+        &inventory,
+        &rules,
+        context.detail(),
+    ))
 }
 
 /// Leaves out what patches keep in an object for themselves, and registers its secrets.

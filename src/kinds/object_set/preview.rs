@@ -112,7 +112,9 @@ fn declared_changes<C: Component>(
     prior: Option<Prior<'_, Objects<C>>>,
 ) -> Result<Changes> {
     let (context, detail) = (desired.context, desired.context.detail());
-    let previous = prior.map(|prior| Desired::new(context, prior)).transpose()?;
+    let previous = prior
+        .map(|prior| Desired::new(context, prior))
+        .transpose()?;
     let is_outline = prior.is_some_and(|prior| prior.private.is_outline);
     let mut changes = Changes::none(detail);
     for Part {
@@ -127,7 +129,13 @@ fn declared_changes<C: Component>(
             Some(part) => part.set.index(),
             None => ObjectIndex::default(),
         };
-        changes.extend(Changes::between(&old, set, inventory, &desired.rules, detail));
+        changes.extend(Changes::between(
+            &old,
+            set,
+            inventory,
+            &desired.rules,
+            detail,
+        ));
     }
     changes = changes.repairing(prior.map_or(&[], |prior| prior.drift), &desired.subject);
     let inventories = desired.parts.iter().map(|part| &part.inventory);

@@ -124,6 +124,9 @@ impl<R: ReleaseSet> Kind for Releases<R> {
 
     fn record(&self, resolved: &Self::Resolved, state: StateMut<'_, Self>) {
         state.outputs.identify(&self.set);
+        if resolved.makes_revisions() {
+            state.outputs.pin_files(&self.set);
+        }
         for (key, release) in &resolved.releases {
             state.private.entry(*key).or_default().source = Some((&release.chart).into());
         }

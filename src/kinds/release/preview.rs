@@ -40,7 +40,10 @@ pub(super) async fn forecast<R: ReleaseSet>(
     Ok(Some(changes))
 }
 
-async fn forecast_release(engine: Engine, release: Arc<ResolvedRelease>) -> Result<Option<Changes>> {
+async fn forecast_release(
+    engine: Engine,
+    release: Arc<ResolvedRelease>,
+) -> Result<Option<Changes>> {
     let Engine {
         context,
         id,

@@ -118,6 +118,9 @@ pub(crate) trait ReleaseOutputs<R: ReleaseSet>: Object + Default {
     /// Terraform plans again before it applies, and stops if that gives other charts.
     fn promise(plan: &mut Plan<'_, R, Self>, charts: BTreeMap<R::Key, Pin>, keeps_revisions: bool);
 
+    /// Records the local files that new revisions were made from.
+    fn pin_files(&mut self, _arguments: &R) {}
+
     fn planned_chart(planned: &Partial<Self>, key: R::Key) -> Option<Pin>;
 }
 

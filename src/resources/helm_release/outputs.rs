@@ -7,6 +7,7 @@ use helm_source::Pin;
 use protocol::{Model, Partial, Plan, Report};
 
 use super::{HelmRelease, Key};
+use crate::arguments::digest_of_files;
 use crate::kinds::release::{ReleaseId, ReleaseOutputs};
 
 #[derive(Model, Default)]
@@ -20,6 +21,9 @@ pub(crate) struct Outputs {
     pub(super) chart_version: String,
     /// The SHA-256 of the content of the chart last applied, subcharts included.
     pub(super) chart_digest: Option<String>,
+    /// A digest of the files of `set_file`, by which a saved plan notices an edit.
+    #[attribute(sensitive)]
+    set_file_digest: Option<String>,
     #[attribute(flatten)]
     pub(super) latest: Latest,
 }
@@ -65,7 +69,14 @@ impl ReleaseOutputs<HelmRelease> for Outputs {
         }
         if keeps_revision {
             plan.keep(Self::LATEST);
+            plan.keep(Self::SET_FILE_DIGEST);
+        } else if let Some(arguments) = plan.config().known().filter(|_| plan.is_known()) {
+            plan.set(Self::SET_FILE_DIGEST, digest_of_files(&arguments.given));
         }
+    }
+
+    fn pin_files(&mut self, arguments: &HelmRelease) {
+        self.set_file_digest = digest_of_files(&arguments.given);
     }
 
     fn planned_chart(planned: &Partial<Self>, _: Key) -> Option<Pin> {

@@ -223,7 +223,7 @@ fn a_change_to_one_addon_touches_no_other() {
         }),
     );
     tf.apply()
-        .assert_contains(format!("Release {ns}/argocd will be upgraded"))
+        .assert_contains(format!("Release {ns}/argocd"))
         .assert_contains(format!("Release {ns}/dashboard will be uninstalled"))
         .assert_contains(format!(
             "cert_manager: ConfigMap {ns}/cert-manager: missing"

@@ -23,9 +23,7 @@ fn edits_and_deletions_are_named_and_repaired_without_a_revision() {
         ])
     );
 
-    tf.apply()
-        .assert_contains("will be repaired")
-        .assert_lacks("by hand");
+    tf.apply().assert_contains("repair").assert_lacks("by hand");
     assert_eq!(
         ns.get("configmap", "web")["data"],
         json!({"message": "hello", "extra": "theirs"})
@@ -57,7 +55,7 @@ fn a_rollback_by_someone_else_plans_an_upgrade() {
     tf.apply();
     ns.helm(&["rollback", "web", "1"]);
 
-    tf.apply().assert_contains("will be upgraded");
+    tf.apply().assert_contains("upgrade (to revision");
     assert_eq!((revision(&tf), message(&ns)), (json!(4), json!("second")));
 }
 

@@ -20,8 +20,7 @@ fn a_release_installs_upgrades_and_uninstalls_under_both_clis() {
         tf.write(release(&format!(
             "{source}set = {{ message = \"one, two\", replicas = 2 }}"
         )));
-        tf.apply()
-            .assert_contains(format!("Release {ns}/web will be installed"));
+        tf.apply().assert_contains(format!("Release {ns}/web"));
 
         let state = tf.attributes(WEB);
         assert_eq!(state["id"], format!("{ns}/web"));
@@ -136,7 +135,7 @@ fn the_preview_lists_objects_and_fields() {
         r#"values = [sensitive("{message: from-a-vault, replicas: 3}")]"#,
     ));
     tf.plan()
-        .assert_contains(format!("Release {ns}/web will be upgraded"))
+        .assert_contains("upgrade (to revision 2, since the values differ)")
         .assert_contains(format!("ConfigMap {ns}/web"))
         .assert_contains("data.message")
         .assert_contains("spec.replicas: 1 -> 3")

@@ -1,5 +1,8 @@
 //! The apply does what the plan showed. That it also does all of it is checked where an apply has succeeded.
 
+use serde_json::Value;
+use testbed::items;
+
 use super::{Promise, Verdict};
 use crate::catalogue::{Field, Object, Resource};
 use crate::model::Model;
@@ -39,11 +42,28 @@ pub(crate) fn check_only_planned_changes(model: &Model, before: &Snapshot, run: 
     Ok(())
 }
 
-/// An update names each object that it changes, unless an argument is unknown.
-pub(crate) fn check_previews(model: &Model, before: &Snapshot, run: &Run) -> Verdict {
+/// An update names each object that it changes, in `changes` or in a warning, unless an argument is unknown.
+/// The `state` after the apply has the `changes` of each update that succeeded.
+pub(crate) fn check_previews(
+    model: &Model,
+    before: &Snapshot,
+    run: &Run,
+    state: &Value,
+) -> Verdict {
+    let instances = items(&state["resources"])
+        .iter()
+        .flat_map(|it| items(&it["instances"]));
+    let changes: String = instances
+        .map(|it| it["attributes"]["changes"].to_string())
+        .collect();
     let has_preview = |writer: &Resource| {
         let is_update = run.actions[writer].iter().all(|action| action == "update");
+        let has_failed = run
+            .errors
+            .iter()
+            .any(|error| error.resource == Some(*writer));
         is_update
+            && !has_failed
             && model
                 .configuration
                 .options(*writer)
@@ -53,10 +73,11 @@ pub(crate) fn check_previews(model: &Model, before: &Snapshot, run: &Run) -> Ver
     };
     for object in before.changed_in(&model.live) {
         let name = object.title(&model.home);
-        let is_named = run
-            .warnings
-            .iter()
-            .any(|warning| warning.text.contains(&name));
+        let is_named = changes.contains(&name)
+            || run
+                .warnings
+                .iter()
+                .any(|warning| warning.text.contains(&name));
         if !is_named && planned_writers(model, object, run).iter().all(has_preview) {
             return Promise::ApplyFollowsPlan
                 .broken(format!("{object:?} changed, and no preview named it"));

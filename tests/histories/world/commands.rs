@@ -143,7 +143,7 @@ impl World {
         }
         self.judge_apply(&before, &run, circumstances.replaced)?;
         if !self.model.was_killed {
-            check_previews(&self.model, &before, &run)?;
+            check_previews(&self.model, &before, &run, &self.workspace.state())?;
         }
         Ok(run)
     }

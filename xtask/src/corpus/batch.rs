@@ -54,6 +54,8 @@ pub(super) struct Batch<'a, 'c> {
     /// The charts that have not failed, by the name of their release and its namespace.
     running: BTreeMap<String, &'c ChartFolder>,
     failed: Vec<Outcome<'c>>,
+    /// The warnings of the last apply.
+    warnings: Findings,
 }
 
 impl<'a, 'c> Batch<'a, 'c> {
@@ -87,6 +89,7 @@ impl<'a, 'c> Batch<'a, 'c> {
             upgrade: options.upgrade,
             running: charts.iter().map(|&chart| (name(), chart)).collect(),
             failed: Vec::new(),
+            warnings: Findings::new(),
         }
     }
 
@@ -96,9 +99,10 @@ impl<'a, 'c> Batch<'a, 'c> {
             Scenario::Install => self.check_and_destroy()?,
             Scenario::Move => self.move_and_upgrade()?,
         }
-        let passed = self.running.into_values().map(|chart| Outcome {
+        let passed = self.running.into_iter().map(|(release, chart)| Outcome {
             chart,
             failure: None,
+            warnings: self.warnings.remove(&release).unwrap_or_default(),
         });
         Ok(passed.chain(self.failed).collect())
     }
@@ -177,6 +181,7 @@ impl<'a, 'c> Batch<'a, 'c> {
             let events = self.command(&["apply", "-auto-approve"])?;
             let errors = diagnostics(&events, "error");
             if errors.is_empty() || events.iter().any(|event| event["type"] == "apply_start") {
+                self.warnings = diagnostics(&events, "warning");
                 self.fail(applying, errors);
                 break;
             }
@@ -239,6 +244,7 @@ impl<'a, 'c> Batch<'a, 'c> {
                 self.failed.push(Outcome {
                     chart,
                     failure: Some((stage, reason)),
+                    warnings: String::new(),
                 });
             }
         }

@@ -65,6 +65,9 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
 
     let mut installs = try_all(&charts, Scenario::Install, options)?;
     let verdict = report::print(&mut installs);
+    if options.upgrade && !options.peer {
+        report::print_forecasts(&installs);
+    }
     if options.compare {
         eprintln!("Moving from hashicorp/helm");
         report::print_comparison(&installs, &try_all(&charts, Scenario::Move, options)?)?;

@@ -34,6 +34,8 @@ impl fmt::Display for Stage {
 pub(super) struct Outcome<'a> {
     pub(super) chart: &'a ChartFolder,
     pub(super) failure: Option<(Stage, String)>,
+    /// Those of its last apply.
+    pub(super) warnings: String,
 }
 
 impl Outcome<'_> {
@@ -80,6 +82,26 @@ pub(super) fn print(outcomes: &mut [Outcome]) -> anyhow::Result<()> {
         installed - flawless
     );
     Ok(())
+}
+
+/// Counts the upgrades whose `changes` was known, and names the others.
+pub(super) fn print_forecasts(outcomes: &[Outcome]) {
+    let upgraded: Vec<_> = outcomes.iter().filter(|it| it.failure.is_none()).collect();
+    let count = |warning: &str| {
+        let warned = upgraded.iter().filter(|it| it.warnings.contains(warning));
+        warned
+            .inspect(|outcome| println!("{}: {warning}", outcome.chart.label))
+            .count()
+    };
+    let (unknown, incomplete) = (
+        count("`changes` is not known"),
+        count("differs from its `changes`"),
+    );
+    println!(
+        "`changes` is known for {} of {} upgrades. A warning adds to it for {incomplete}.",
+        upgraded.len() - unknown,
+        upgraded.len()
+    );
 }
 
 /// Every chart that hashicorp/helm installs must also install with Windlass, move to it, and then upgrade.

@@ -51,6 +51,9 @@ async fn keep_revision(cx: &Context<'_>, assessment: Assessment<'_>) -> Result<O
     // A run that was killed just before its end leaves two revisions deployed.
     supersede(cx, &history, slice::from_ref(&last.meta)).await?;
     let crds = crds::repair(cx, &assessment.desired).await?;
-    let applied = assessment.desired.applied_as(last, crds, cx.last_applied.render_inputs().cloned())?;
+    let applied =
+        assessment
+            .desired
+            .applied_as(last, crds, cx.last_applied.render_inputs().cloned())?;
     repair_objects(cx, history, Some(applied)).await
 }

@@ -68,7 +68,7 @@ impl Rollout {
             record: draft.record,
             manifest: draft.manifest,
             crds: draft.crds,
- render_inputs: Some(draft.inputs),
+            render_inputs: Some(draft.inputs),
             previous,
             outcome,
         })

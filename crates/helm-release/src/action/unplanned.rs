@@ -15,8 +15,8 @@ pub(super) fn check_deletions(
     let Some(observed) = &cx.last_applied.observed else {
         return Ok(());
     };
-    let (known, later): (Vec<_>, Vec<_>) = (history.active.iter())
-        .partition(|revision| revision.meta.revision <= observed.revision);
+    let (known, later): (Vec<_>, Vec<_>) =
+        (history.active.iter()).partition(|revision| revision.meta.revision <= observed.revision);
     let Some(newest) = later.last() else {
         return Ok(());
     };

@@ -135,7 +135,12 @@ impl Forecaster<'_> {
 
     /// Returns `None` if the chart fails in this scenario, or looks for something that is not its own.
     async fn render(&self, scenario: &Arc<Scenario>) -> Result<Option<Render>, Error> {
-        let templates = Templates::new(self.desired, self.revision(), self.last.is_some(), self.call);
+        let templates = Templates::new(
+            self.desired,
+            self.revision(),
+            self.last.is_some(),
+            self.call,
+        );
         let render = match templates.render_in(Arc::clone(scenario), self.call).await {
             Err(error) if !error.is_cancelled() => return Ok(None),
             render => render?,

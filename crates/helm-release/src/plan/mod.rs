@@ -79,10 +79,16 @@ pub(crate) async fn plan(cx: &Context<'_>, chart: &Chart, spec: &Spec) -> Result
     warnings::about_history(cx, &assessment).await?;
     let chart = assessment.desired.record.chart_title();
     let revision = assessment.history.next_revision();
-    let (title, nothing) = (assessment.desired.title(), Changes::none(cx.options.preview));
+    let (title, nothing) = (
+        assessment.desired.title(),
+        Changes::none(cx.options.preview),
+    );
     let (action, fate) = match &assessment.state {
         State::Current => {
-            return Ok(Plan::new(Action::Keep, nothing.with_entry(title, changes::keep())));
+            return Ok(Plan::new(
+                Action::Keep,
+                nothing.with_entry(title, changes::keep()),
+            ));
         }
         State::Outdated(reason) => (Action::Upgrade, changes::upgrade(revision, reason)),
         State::Foreign if !cx.is_create => return Ok(Plan::new(Action::Upgrade, nothing)),
@@ -105,7 +111,10 @@ pub(crate) async fn plan(cx: &Context<'_>, chart: &Chart, spec: &Spec) -> Result
     if assessment.state != State::Foreign {
         changes = changes.with_dry_run(&dry_run.objects);
     }
-    let (crds, objects) = (ObjectIndex::new(&rollout.crds, cx.namespace()), rollout.set.index());
+    let (crds, objects) = (
+        ObjectIndex::new(&rollout.crds, cx.namespace()),
+        rollout.set.index(),
+    );
     let written = kube_ops::references(&dry_run.crds, cx.namespace());
     changes::add_crds(&mut changes, written, [&crds, &objects], cx.last_applied);
     let changes = changes.with_autoscalers(&cx.session()).await;
@@ -122,7 +131,12 @@ fn declared_changes(cx: &Context<'_>, history: &History, rollout: &Rollout) -> C
     let detail = changes::detail_after(&history.active, cx.last_applied, cx.options.preview);
     let old = history.baseline(&rollout.set.index(), cx.namespace());
     let changes = Changes::between(&old, &rollout.set, &rollout.previous, &rules, detail);
-    changes::with_hooks(changes, &rollout.record.hooks, rollout.is_upgrade(), cx.options)
+    changes::with_hooks(
+        changes,
+        &rollout.record.hooks,
+        rollout.is_upgrade(),
+        cx.options,
+    )
 }
 
 /// Plans an install into a cluster that cannot be contacted yet.
@@ -146,10 +160,21 @@ pub async fn plan_offline(
         namespace: namespace.to_owned(),
         owner: Owner::default(),
     };
-    let (nothing, rules) = (ObjectIndex::default(), options.rules(draft.record.has_write_only()));
-    let changes = Changes::between(&nothing, &set, &Inventory::default(), &rules, options.preview);
-    let changes = changes::with_hooks(changes, &draft.record.hooks, false, options)
-        .with_entry(desired.title(), changes::install(&draft.record.chart_title()));
+    let (nothing, rules) = (
+        ObjectIndex::default(),
+        options.rules(draft.record.has_write_only()),
+    );
+    let changes = Changes::between(
+        &nothing,
+        &set,
+        &Inventory::default(),
+        &rules,
+        options.preview,
+    );
+    let changes = changes::with_hooks(changes, &draft.record.hooks, false, options).with_entry(
+        desired.title(),
+        changes::install(&draft.record.chart_title()),
+    );
     Ok(Plan::new(Action::Install, changes))
 }
 

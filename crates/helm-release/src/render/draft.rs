@@ -64,17 +64,24 @@ impl Draft {
             manifest: render.manifest,
             crds,
             is_random: render.is_random,
- inputs,
+            inputs,
         })
     }
 }
 
 fn inputs_of(render: &Render, crds: &[Object], namespace: &str) -> RenderInputs {
-    let (version, served) = (&render.capabilities.version, &render.capabilities.api_versions);
+    let (version, served) = (
+        &render.capabilities.version,
+        &render.capabilities.api_versions,
+    );
     let answer = |name: &String| Some((name.clone(), served.as_ref()?.contains(name)));
     RenderInputs {
         kube_version: version.as_ref().map(|version| version.git_version.clone()),
-        api_versions: render.asked_api_versions.iter().filter_map(answer).collect(),
+        api_versions: render
+            .asked_api_versions
+            .iter()
+            .filter_map(answer)
+            .collect(),
         crds: crds::crd_digests(crds, namespace),
     }
 }

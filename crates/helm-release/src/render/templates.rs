@@ -65,7 +65,8 @@ impl Templates {
             Some(render) if cluster.still_has(&render.capabilities).await? => render,
             _ => {
                 let mut render = self.run_on_thread(Arc::new(cluster.clone()), call).await?;
-                let (version, apis) = (render.consulted.kube_version, render.consulted.api_versions);
+                let (version, apis) =
+                    (render.consulted.kube_version, render.consulted.api_versions);
                 render.capabilities = cluster.capabilities(version, apis).await?;
                 render
             }
@@ -95,7 +96,11 @@ impl Templates {
         digest(&json!([release, revision, content]))
     }
 
-    async fn run_on_thread(self, cluster: Arc<dyn Cluster + Send>, call: &Call) -> Result<Render, Error> {
+    async fn run_on_thread(
+        self,
+        cluster: Arc<dyn Cluster + Send>,
+        call: &Call,
+    ) -> Result<Render, Error> {
         let thread = tokio::task::spawn_blocking(move || self.run(&*cluster));
         let result = call.cancel.run_until_cancelled(thread).await;
         let result = result.filter(|_| !call.cancel.is_cancelled());

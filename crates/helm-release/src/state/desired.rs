@@ -161,7 +161,7 @@ impl<'a> Desired<'a> {
             labels: self.spec.labels.keys().cloned().collect(),
             patched: !self.spec.patches.is_empty(),
             crds,
- render_inputs,
+            render_inputs,
         })
     }
 }

@@ -8,8 +8,8 @@ mod render_inputs;
 
 pub use last_applied::{LastApplied, SyncStatus};
 
+pub(crate) use classify::UpgradeReason;
 pub(crate) use classify::{Facts, State, TokenOwner};
 pub(crate) use desired::Desired;
 pub(crate) use last_applied::{AppliedSpec, ObservedRevision};
 pub(crate) use render_inputs::RenderInputs;
-pub(crate) use classify::UpgradeReason;

@@ -270,6 +270,10 @@ impl Caller {
     }
 }
 
+pub(crate) fn preview(plan: &Plan) -> String {
+    plan.changes.to_text(&str::to_owned)
+}
+
 pub(crate) fn values(yaml: &str) -> Values {
     Values::from_yaml(yaml).unwrap()
 }

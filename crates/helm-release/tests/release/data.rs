@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Chart, Namespace};
 
-use crate::caller::{Caller, assert_contains, config_map};
+use crate::caller::{Caller, assert_contains, config_map, preview};
 
 fn claim(name: &str, annotations: &Value) -> String {
     let spec =
@@ -30,7 +30,7 @@ fn a_claim_that_leaves_the_chart_stays_unless_allow_delete_lists_it() {
     assert_eq!(web.data_at_stake(), ["data"]);
 
     web.chart = Chart::web();
-    assert_contains(&web.plan().unwrap().preview.unwrap(), &["kept", "/data"]);
+    assert_contains(&preview(&web.plan().unwrap()), &["/data: keep"]);
     assert_contains(&web.converge().warnings.concat(), &["stay", "/data"]);
     assert!(web.data_at_stake().is_empty() && web.is_settled());
 

@@ -2,7 +2,7 @@ use helm_release::{Action, Error};
 use serde_json::json;
 use testbed::{Chart, Namespace, Spy, image};
 
-use crate::caller::{Caller, RANDOM_SECRET, assert_contains, config_map};
+use crate::caller::{Caller, RANDOM_SECRET, assert_contains, config_map, preview};
 use crate::crds::{crd, define};
 
 #[test]
@@ -20,14 +20,14 @@ fn a_plan_previews_and_writes_nothing() {
     web.converge();
     spy.reset();
     let plan = web.set("replicas: 3").plan().unwrap();
-    assert_eq!((plan.action, plan.warnings), (Action::Upgrade, vec![]));
+    assert_eq!((plan.action, &plan.warnings), (Action::Upgrade, &vec![]));
     assert_contains(
-        &plan.preview.unwrap(),
+        &preview(&plan),
         &[
             "revision 2",
             "values differ",
             "spec.replicas",
-            "pre-upgrade: Job web-migrate",
+            "Hook Job web-migrate: run (pre-upgrade)",
         ],
     );
     assert_contains(
@@ -99,20 +99,25 @@ fn the_preview_after_a_failed_upgrade_shows_what_undoing_it_takes() {
         .hook("gate", "post-upgrade", image::CRASHING);
     web.set("message: bye").fail();
     assert_contains(
-        &web.plan().unwrap().preview.unwrap(),
-        &["1 added", "data.message"],
+        &preview(&web.plan().unwrap()),
+        &["Hook Job web-gate: run (post-upgrade)"],
     );
 
     web.chart = Chart::web();
-    let preview = web.set("").plan().unwrap().preview.unwrap();
     assert_contains(
-        &preview,
-        &[
-            "1 removed",
-            &format!("- ConfigMap {ns}/added"),
-            "data.message",
-        ],
+        &preview(&web.set("").plan().unwrap()),
+        &[&format!("ConfigMap {ns}/added: delete"), "data.message"],
     );
+
+    // A revision that fails before it writes leaves nothing to undo.
+    web.converge();
+    web.chart = Chart::web()
+        .template("added.yaml", config_map("added", ""))
+        .hook("gate", "pre-upgrade", image::CRASHING);
+    web.set("message: bye").fail();
+    web.chart = Chart::web();
+    let undoing = preview(&web.set("").plan().unwrap());
+    assert!(!undoing.contains("ConfigMap"), "{undoing}");
 }
 
 #[test]

@@ -4,10 +4,10 @@ use kube_client::{LiveObject, Session};
 
 use super::{Desired, Observed, writer::Writer};
 use crate::{
-    delete::{Gate, Reason},
+    delete::{Decision, Gate, Proof, Reason},
     diff::{every_kind, find_strays},
     error::{Error, Result},
-    set::{Action, Entry, Inventory, Owner, Ownership},
+    set::{Action, Change, Entry, Inventory, Owner, Ownership},
 };
 
 impl Writer {
@@ -91,6 +91,19 @@ impl Writer {
         };
         let mut gate = Gate::new(session, &owner, &self.rules, Reason::Prune);
         gate.staying = &self.members;
+        if self.dry_run {
+            let mut changes = Vec::new();
+            for (entry, live) in inventory.entries.iter().zip(&strays) {
+                let action = match gate.decide(live, Proof::Mark).await? {
+                    Decision::Delete | Decision::DeleteWithData => Action::Deleted,
+                    Decision::Release | Decision::Leave => Action::Released,
+                };
+                let object = entry.object.clone();
+                changes.push(Change { object, action });
+            }
+            pruned.insert(peer, changes);
+            return Ok(());
+        }
         let outcome = gate.delete_all(&inventory).await;
         outcome.result()?;
         pruned.insert(peer, outcome.changes);

@@ -31,7 +31,7 @@ pub(crate) struct Writer {
     /// The owners whose first applies did not finish.
     pub(super) abandoned: HashSet<Peer>,
     /// Those of them whose other objects have been pruned, and what became of those.
-    pub(super) pruned_peers: Mutex<BTreeMap<Peer, Vec<Change>>>,
+    pub(crate) pruned_peers: Mutex<BTreeMap<Peer, Vec<Change>>>,
     /// Whether the field manager differs from that of the last apply.
     pub(crate) is_renamed: bool,
     pub(crate) dry_run: bool,
@@ -219,7 +219,7 @@ impl Writer {
             return Ok(Some(self.not_sent(desired, Action::Unchanged, live, form)));
         } else if form == Form::Metadata {
             return Ok(None);
-        } else if action == Action::Resumed && !self.dry_run {
+        } else if action == Action::Resumed {
             Box::pin(self.prune_abandoned(session, live)).await?;
         }
 
@@ -256,7 +256,10 @@ impl Writer {
                 &self.rules,
                 same_version,
                 // A dry run compares the answer with what it has read.
-                WriteOptions { form: Form::Whole, ..self.options() },
+                WriteOptions {
+                    form: Form::Whole,
+                    ..self.options()
+                },
             )
             .await
             {

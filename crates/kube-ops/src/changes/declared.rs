@@ -60,7 +60,8 @@ impl Changes {
             let key = listed.cloned().unwrap_or_else(|| Key::titled(title));
             let repaired = || Entry::new(Fate::Repair, None, Vec::new());
             let entry = self.entries.entry(key).or_insert_with(repaired);
-            if difference == Difference::MISSING && matches!(entry.fate, Fate::Update | Fate::Repair)
+            if difference == Difference::MISSING
+                && matches!(entry.fate, Fate::Update | Fate::Repair)
             {
                 (entry.fate, entry.fields) = (Fate::Create, Vec::new());
             }
@@ -120,7 +121,8 @@ struct Comparer<'a> {
 impl Comparer<'_> {
     fn remembered(&self, reference: &ObjectRef) -> Option<&set::Entry> {
         let keys = [reference.key(), reference.without_namespace().key()];
-        keys.iter().find_map(|key| self.remembered.get(key).copied())
+        keys.iter()
+            .find_map(|key| self.remembered.get(key).copied())
     }
 
     /// A custom kind may belong to the whole cluster, so a namespace that nobody named would be a guess.
@@ -204,7 +206,12 @@ fn lies_within(change: &FieldChange, outer: &FieldPath, bodies: [&Value; 2]) -> 
     let steps = change.path.steps().iter().take(outer.steps().len());
     let start: FieldPath = steps.cloned().collect();
     bodies.into_iter().any(|body| {
-        let is_among = |value: &Value| outer.all(body).into_iter().any(|it| std::ptr::eq(it, value));
+        let is_among = |value: &Value| {
+            outer
+                .all(body)
+                .into_iter()
+                .any(|it| std::ptr::eq(it, value))
+        };
         start.get(body).is_some_and(is_among)
     })
 }

@@ -57,7 +57,8 @@ impl Field {
         for change in field_changes(old, new).into_iter().filter(wanted) {
             // A rule's verbs say nothing without its resources, so RBAC's lists are compared whole.
             let top: FieldPath = change.path.steps().iter().take(1).cloned().collect();
-            let is_in_list = is_prominent(object, &top) && !top.get(new).is_some_and(Value::is_object);
+            let is_in_list =
+                is_prominent(object, &top) && !top.get(new).is_some_and(Value::is_object);
             let change = if is_in_list {
                 FieldChange {
                     old: top.get(old).unwrap_or(&Value::Null),

@@ -5,7 +5,11 @@ use kube_client::{LiveObject, ObjectRef, Session};
 use serde_json::Value;
 
 use super::{Changes, Entry, Fate, Field, field::Values};
-use crate::{diff::{Autoscalers, Detail}, dry_run::DryRun, set::{Owner, Rules}};
+use crate::{
+    diff::{Autoscalers, Detail},
+    dry_run::DryRun,
+    set::{Owner, Rules},
+};
 
 const REPLICAS: &str = "spec.replicas";
 
@@ -31,7 +35,12 @@ pub(crate) fn effect(
     Field::between(before.reference(), bodies, detail, |change| {
         match change.path.names()[..] {
             ["metadata", "labels" | "annotations", key] if is_mark(key) => false,
-            ["metadata", "managedFields" | "generation" | "resourceVersion", ..] | ["status", ..] => false,
+            [
+                "metadata",
+                "managedFields" | "generation" | "resourceVersion",
+                ..,
+            ]
+            | ["status", ..] => false,
             _ => !change.old.is_null() || change.path.get(sent).is_some(),
         }
     })
@@ -69,9 +78,8 @@ impl Changes {
         let unlisted = || Entry::new(Fate::Update, Some(object), Vec::new());
         let mut entry = self.entries.remove(&key).unwrap_or_else(unlisted);
         let fields = live.iter().map(|field| {
-            let is_same = |declared: &&Field| {
-                declared.name == field.name && field.values == Values::Hidden
-            };
+            let is_same =
+                |declared: &&Field| declared.name == field.name && field.values == Values::Hidden;
             entry.fields.iter().find(is_same).unwrap_or(field).clone()
         });
         (entry.fields, entry.fate) = (fields.collect(), Fate::Update);
@@ -83,7 +91,10 @@ impl Changes {
     /// Leaves the replicas to an autoscaler that has not scaled its target yet, which no refresh can have seen.
     pub async fn with_autoscalers(mut self, session: &Session) -> Self {
         let checks = self.entries.values_mut().filter_map(|entry| {
-            let object = entry.object.as_ref().filter(|_| entry.fate == Fate::Update)?;
+            let object = entry
+                .object
+                .as_ref()
+                .filter(|_| entry.fate == Fate::Update)?;
             let field = entry.fields.iter_mut().find(|it| it.name == REPLICAS)?;
             Some(async move {
                 // The dry run reports a cluster that cannot be read.

@@ -96,7 +96,9 @@ impl Entry {
         };
         let is_in_template = |field: &Field| field.name.starts_with("spec.template.");
         let restarts = matches!(self.fate, Fate::Update | Fate::Repair)
-            && POD_CONTROLLERS.iter().any(|kind| key.title.starts_with(kind))
+            && POD_CONTROLLERS
+                .iter()
+                .any(|kind| key.title.starts_with(kind))
             && self.fields.iter().any(is_in_template)
             && !self.keeps_pods;
         if restarts {

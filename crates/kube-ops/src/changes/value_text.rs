@@ -49,7 +49,10 @@ fn line_diff(old: &str, new: &str) -> Vec<String> {
     let (diff, mut lines) = (TextDiff::from_lines(old, new), Vec::new());
     for (index, hunk) in diff.grouped_ops(CONTEXT_LINES).iter().enumerate() {
         lines.extend((index > 0).then(|| "    ...".to_owned()));
-        for change in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
+        for change in hunk
+            .iter()
+            .flat_map(|operation| diff.iter_changes(operation))
+        {
             let sign = match change.tag() {
                 ChangeTag::Delete => '-',
                 ChangeTag::Insert => '+',

@@ -25,7 +25,7 @@ impl Expected {
         Self {
             body: body.clone(),
             is_conditional: false,
- is_autoscaled: false,
+            is_autoscaled: false,
         }
     }
 
@@ -34,7 +34,7 @@ impl Expected {
         Self {
             body,
             is_conditional: true,
- is_autoscaled: false,
+            is_autoscaled: false,
         }
     }
 

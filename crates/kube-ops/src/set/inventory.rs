@@ -125,7 +125,8 @@ impl Inventory {
     /// The objects that were as declared when they were last seen.
     pub fn in_sync(&self) -> impl Iterator<Item = &ObjectRef> {
         let entries = self.entries.iter();
-        let in_sync = entries.filter(|entry| entry.fingerprint.is_some() && entry.patched.is_empty());
+        let in_sync =
+            entries.filter(|entry| entry.fingerprint.is_some() && entry.patched.is_empty());
         in_sync.map(|entry| &entry.object)
     }
 
@@ -169,7 +170,9 @@ impl Entry {
             digest: None,
             fingerprint: None,
             rewrites: Vec::new(),
- patched: Vec::new(), is_autoscaled: false, drifted_values: Vec::new(),
+            patched: Vec::new(),
+            is_autoscaled: false,
+            drifted_values: Vec::new(),
             applied_at: None,
             held: None,
             journal: None,

@@ -32,7 +32,9 @@ pub(super) async fn merge_managers(
 
 pub(super) fn has_predecessors(live: &LiveObject, owner: &Owner) -> bool {
     let ours = owner.holders(live).ours;
-    !ours.iter().all(|manager| manager.is_applier(&owner.manager))
+    !ours
+        .iter()
+        .all(|manager| manager.is_applier(&owner.manager))
 }
 
 fn merged(live: &LiveObject, owner: &Owner) -> Option<Vec<ManagedFieldsEntry>> {

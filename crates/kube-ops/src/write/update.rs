@@ -47,7 +47,8 @@ pub(super) async fn update(
     let refused: Vec<FieldPath> = invalid_fields(&refusal)
         .filter_map(|cause| cause.field.parse().ok())
         .collect();
-    let spared: Vec<_> = patched_paths(live).into_iter()
+    let spared: Vec<_> = patched_paths(live)
+        .into_iter()
         .chain(rules.ignored_in(live.reference()).cloned())
         .collect();
     let mut tried = object.clone();

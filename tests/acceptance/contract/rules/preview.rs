@@ -21,11 +21,8 @@ fn the_preview_names_exactly_the_objects_that_change(trial: &Trial) {
 fn apply_and_compare(trial: &Trial, plan: &Plan) {
     let before = trial.objects();
     plan.apply();
-    let printed = plan.text();
-    let words: Vec<_> = printed
-        .split_whitespace()
-        .map(|word| word.trim_end_matches(':'))
-        .collect();
+    let planned = plan.after(&trial.address());
+    let changes = planned["changes"].as_object().expect("`changes` is known");
     for (path, object) in trial.objects() {
         let metadata = &object["metadata"];
         let name = format!(
@@ -33,13 +30,14 @@ fn apply_and_compare(trial: &Trial, plan: &Plan) {
             text(&metadata["namespace"]),
             text(&metadata["name"])
         );
-        let is_named = words
-            .windows(2)
-            .any(|pair| pair == [text(&object["kind"]), name.trim_start_matches('/')]);
+        // A new custom resource that names no namespace is listed without one.
+        let is_named = [name.trim_start_matches('/'), text(&metadata["name"])]
+            .iter()
+            .any(|name| changes.contains_key(&format!("{} {name}", text(&object["kind"]))));
         let has_changed = before.get(&path).map(content) != Some(content(&object));
         assert_eq!(
             is_named, has_changed,
-            "the preview is wrong about {path}:\n{printed}"
+            "the preview is wrong about {path}:\n{changes:#?}"
         );
     }
 }
