@@ -54,8 +54,13 @@ pub async fn dry_run(
         prerequisite_timeout: Duration::ZERO,
         ..rules.clone()
     };
+    let mut previous = previous.clone();
+    if !previous.was_applied() {
+        // Only a read shows which fields of an earlier manager the first apply removes.
+        previous.forget_fingerprints();
+    }
     let (mut prepared, mut errors) =
-        Box::pin(Prepared::new(session, set, previous, &rules)).await?;
+        Box::pin(Prepared::new(session, set, &previous, &rules)).await?;
     prepared.writer.dry_run = true;
     let is_renamed = prepared.writer.is_renamed;
     let mut dry_run = DryRun::default();
