@@ -64,7 +64,7 @@ pub(super) async fn plan<K: Kind>(
         plan.set(Outputs::DRIFT, Vec::new());
     }
     if let Some((kind, resolved)) = &desired {
-        return preview::show(&context, plan, (*kind, resolved), action, prior).await;
+        return preview::show(&context, plan, (*kind, resolved), action, state).await;
     }
     let unknown = format!("`{}`", plan.unknown_arguments().join("` and `"));
     preview::explain_absence(&context, prior, &unknown)

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use futures::future::join;
 use kube_ops::{Changes, Detail, Fate};
-use protocol::{Diagnostic, Plan};
+use protocol::{Diagnostic, Plan, State};
 
 use super::diagnostics::in_cluster;
-use super::{Action, Arguments, Context, Kind, Outputs, Prior, warn};
+use super::{Action, Arguments, Context, Kind, Managed, Outputs, Prior, warn};
 
 /// What an apply will do to one set of objects, release or ConfigMap, as far as the cluster can tell now.
 pub(crate) struct Preview {
@@ -23,8 +23,9 @@ pub(super) async fn show<K: Kind>(
     plan: &mut Plan<'_, Arguments<K>, Outputs<K>>,
     (kind, resolved): (&K, &K::Resolved),
     action: Action,
-    prior: Option<Prior<'_, K>>,
+    state: Option<&State<Managed<K>>>,
 ) -> Result<()> {
+    let prior = state.map(Prior::of);
     // The secrets that a preview finds in the cluster must not change how the forecast is scrubbed.
     let isolated = context.isolated();
     let (forecast, previews) = join(
@@ -32,7 +33,14 @@ pub(super) async fn show<K: Kind>(
         kind.preview(context, resolved, action, prior),
     )
     .await;
-    let (previews, forecast) = (previews?, forecast?.filter(|_| context.knows_detail()));
+    let (previews, mut forecast) = (previews?, forecast?.filter(|_| context.knows_detail()));
+    if let Some(state) =
+        state.filter(|it| it.private.unfinished.is_some() && !it.private.is_imported)
+    {
+        let subject = K::subject(Prior::of(state))?;
+        let fate = Fate::Whole("repair (the last apply did not finish)".to_owned());
+        forecast = forecast.map(|changes| changes.with_entry(subject, fate));
+    }
     if let Some(forecast) = &forecast {
         let changes = forecast.to_map(&|text| isolated.scrub(text));
         plan.set(Outputs::CHANGES, Some(changes));

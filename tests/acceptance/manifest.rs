@@ -68,7 +68,7 @@ fn a_published_file_is_applied_previewed_repaired_pruned_and_destroyed() {
     );
     tf.write(FROM_FILE);
     tf.apply()
-        .assert_contains("6 added")
+        .assert_contains(format!("Widget {ns}/w"))
         .assert_lacks("refused");
     assert_eq!(
         ns.get("deployment", "web")["status"]["availableReplicas"],
@@ -94,8 +94,8 @@ fn a_published_file_is_applied_previewed_repaired_pruned_and_destroyed() {
     );
     tf.apply()
         .assert_contains(r#"containers[name=app].image: "app:1" -> "app:2""#)
-        .assert_contains(format!("- ConfigMap {ns}/old"))
-        .assert_contains(format!("Secret {ns}/key: data.key"))
+        .assert_contains(format!("ConfigMap {ns}/old"))
+        .assert_contains("~ data.key")
         .assert_lacks("-secret");
     assert!(!ns.exists("configmap", "old"));
     assert_eq!(
@@ -164,7 +164,7 @@ fn a_failed_create_is_resumed_and_a_failed_update_is_undone() {
     tf.apply_error();
     write_objects(&tf, &[&sound[0], &sound[1]]);
     tf.apply()
-        .assert_contains(format!("- ConfigMap {ns}/b"))
+        .assert_contains(format!("ConfigMap {ns}/b"))
         .assert_contains("did not finish");
     assert_eq!(ns.get("configmap", "a")["data"]["x"], "two");
     assert!(!ns.exists("configmap", "b"));

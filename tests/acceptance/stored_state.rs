@@ -31,8 +31,9 @@ fn the_state_of_every_release_plans_empty() {
             for resource in plan["resource_changes"].as_array().unwrap() {
                 let change = &resource["change"];
                 assert_eq!(change["before"], change["after"], "{}", resource["address"]);
-                // The CLI learns of a new sensitive argument in a refresh. Without one, it plans an update to note it.
-                let is_noted = resource["type"] == "windlass_manifest"
+                // The CLI learns of a new sensitive attribute in a refresh. Without one, it plans an update to note it.
+                let is_noted = ["windlass_helm_release", "windlass_manifest"]
+                    .contains(&testbed::text(&resource["type"]))
                     && change["actions"] == json!(["update"]);
                 assert!(
                     is_noted || change["actions"] == json!(["no-op"]),

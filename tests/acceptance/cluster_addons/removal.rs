@@ -165,8 +165,10 @@ fn the_plan_names_the_load_balancers_that_would_lose_their_controller() {
     let destroy = tf.run(&["plan", "-destroy"]).assert_success();
     tf.set("overrides", json!({}));
     for plan in [&destroy, &tf.plan()] {
-        plan.assert_contains(format!("Service {ns}/own"))
-            .assert_lacks(format!("Service {ns}/leaving"));
+        let printed = plan.text();
+        let (_, rest) = printed.split_once("Delete them first:").unwrap();
+        let (listed, _) = rest.split_once("\n\n").unwrap_or((rest, ""));
+        assert_eq!(listed.trim(), format!("Service {ns}/own"));
     }
     tf.set("overrides", json!({"load_balancer_controller": {}}));
     tf.plan().assert_lacks(format!("Service {ns}/own"));

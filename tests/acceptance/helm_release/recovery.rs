@@ -182,7 +182,7 @@ fn a_first_install_that_times_out_is_resumed_and_its_crds_are_upgraded() {
             .template("claim.yaml", CLAIM)
             .version("1.1.0"),
     );
-    tf.apply().assert_contains("First, from crds/");
+    tf.apply().assert_contains("first, from crds/");
     assert_eq!(ns.get(&crd, "w")["colour"], "set");
     assert_eq!(uids(), before);
     tf.destroy();

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{bail, ensure};
 use serde_json::{Value, json};
-use testbed::{Access, Cli, Workspace, text};
+use testbed::{Access, Cli, Program, Workspace, text};
 
 use super::report::{Outcome, Stage};
 use super::{Options, helm_view};
@@ -236,6 +236,12 @@ impl<'a, 'c> Batch<'a, 'c> {
     fn fail(&mut self, stage: Stage, reasons: Findings) {
         for (release, reason) in reasons {
             if let Some(chart) = self.running.remove(&release) {
+                let stage = match stage {
+                    Stage::Upgrade if self.helm_refuses_upgrade(&release, chart) => {
+                        Stage::UpgradeWithHelm
+                    }
+                    stage => stage,
+                };
                 eprintln!(
                     "  {}: {stage}: {}",
                     chart.label,
@@ -248,6 +254,15 @@ impl<'a, 'c> Batch<'a, 'c> {
                 });
             }
         }
+    }
+
+    /// Some charts refuse any upgrade that does not repeat their generated passwords.
+    fn helm_refuses_upgrade(&self, release: &str, chart: &ChartFolder) -> bool {
+        let mut helm = self.cluster.within(release).command(Program::Helm);
+        helm.args(["upgrade", release, "--dry-run=server"])
+            .arg(&chart.path);
+        helm.output()
+            .is_ok_and(|output| String::from_utf8_lossy(&output.stderr).contains("execution error"))
     }
 
     /// The events of the CLI's machine-readable output.

@@ -88,7 +88,7 @@ fn try_all<'a>(
         for outcome in try_batch(&mut cluster, &batch, scenario, options)? {
             // Charts can clash over cluster-wide objects, so only a failure alone counts.
             match outcome.failure {
-                Some((Stage::Render, _)) | None => outcomes.push(outcome),
+                Some((Stage::Render | Stage::UpgradeWithHelm, _)) | None => outcomes.push(outcome),
                 Some(_) if shared => suspects.push(outcome.chart),
                 Some(_) => outcomes.push(outcome),
             }

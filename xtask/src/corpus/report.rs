@@ -15,6 +15,8 @@ pub(super) enum Stage {
     Upgrade,
     HelmView,
     Destroy,
+    /// This comes last, since it is no fault of Windlass.
+    UpgradeWithHelm,
 }
 
 impl fmt::Display for Stage {
@@ -26,6 +28,7 @@ impl fmt::Display for Stage {
             Self::Plan => "does not plan empty",
             Self::Upgrade => "does not upgrade cleanly",
             Self::HelmView => "looks wrong to Helm",
+            Self::UpgradeWithHelm => "refuses to be upgraded, by Helm too",
             Self::Destroy => "is not destroyed",
         })
     }
@@ -131,16 +134,17 @@ pub(super) fn print_comparison(installs: &[Outcome], moves: &[Outcome]) -> anyho
             .filter(|outcome| outcome.passed(stage))
             .count()
     };
-    let upgraded = passed(Stage::Upgrade);
+    let (upgraded, sound) = (passed(Stage::UpgradeWithHelm), passed(Stage::Upgrade));
     println!(
-        "hashicorp/helm installs {} of {} charts. Of those, Windlass installs {installed}, takes over {} with no new revision, and then upgrades {upgraded}.",
+        "hashicorp/helm installs {} of {} charts. Of those, Windlass installs {installed}, takes over {} with no new revision, and then upgrades {upgraded}. Another {} refuse to be upgraded by Helm too.",
         required.len(),
         moves.len(),
         passed(Stage::Move),
+        sound - upgraded,
     );
     ensure!(!required.is_empty(), "hashicorp/helm installs no chart");
     ensure!(
-        installed.min(upgraded) == required.len(),
+        installed.min(sound) == required.len(),
         "some charts that work with hashicorp/helm fail with Windlass"
     );
     Ok(())

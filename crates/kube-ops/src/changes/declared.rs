@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use kube_client::{ObjectKey, ObjectRef};
+use kube_client::{ObjectKey, ObjectRef, Resource};
 use serde_json::Value;
 
 use super::{Changes, Entry, Fate, Field, Key, field::Values};
 use crate::{
     diff::{Autoscalers, Detail, Difference, FieldChange},
     field_path::FieldPath,
-    object::{Object, ObjectIndex},
+    object::{Kind, Object, ObjectIndex, defined_kinds, kind_of},
     set::{self, Inventory, ObjectSet, Owner, Rules, apply_body},
 };
 
@@ -25,6 +25,7 @@ impl Changes {
     ) -> Self {
         let comparer = Comparer {
             remembered: inventory.by_key(),
+            defined: defined_kinds(&set.objects),
             autoscalers: Autoscalers::new(set, inventory),
             owner: &set.owner,
             rules,
@@ -112,6 +113,7 @@ impl Changes {
 
 struct Comparer<'a> {
     remembered: HashMap<ObjectKey, &'a set::Entry>,
+    defined: HashMap<Kind, Resource>,
     autoscalers: Autoscalers,
     owner: &'a Owner,
     rules: &'a Rules,
@@ -127,8 +129,9 @@ impl Comparer<'_> {
 
     /// A custom kind may belong to the whole cluster, so a namespace that nobody named would be a guess.
     fn located(&self, reference: &ObjectRef, object: Option<&Object>) -> ObjectRef {
-        let is_guess =
-            !reference.is_built_in() && object.is_some_and(|object| object.namespace().is_none());
+        let is_guess = !reference.is_built_in()
+            && !self.defined.contains_key(&kind_of(reference))
+            && object.is_some_and(|object| object.namespace().is_none());
         match self.remembered(reference) {
             Some(entry) => entry.object.clone(),
             None if is_guess => reference.without_namespace(),
