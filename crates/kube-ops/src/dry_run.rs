@@ -1,6 +1,6 @@
 //! Finds out what an apply would do, without changing the cluster.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use futures::future::join_all;
 use kube_client::{
@@ -160,9 +160,12 @@ impl DryRun {
 /// Asks the gate what it would do with each object that leaves the set.
 async fn sort_dropped(session: &Session, prepared: &Prepared, dry_run: &mut DryRun) -> Result<()> {
     let (gate, dropped) = (prepared.writer.pruning_gate(session), prepared.dropped());
-    for (entry, candidate) in gate.read_candidates(&dropped.entries).await? {
+    let candidates = gate.read_candidates(&dropped.entries).await?;
+    let present: HashSet<_> = candidates.iter().map(|it| it.0.object.key()).collect();
+    let gone = dropped.objects().filter(|it| !present.contains(&it.key()));
+    dry_run.unaffected.extend(gone.cloned());
+    for (entry, candidate) in candidates {
         let Some(live) = &candidate.live else {
-            dry_run.unaffected.push(entry.object.clone());
             continue;
         };
         match gate.decide(live, candidate.proof).await? {

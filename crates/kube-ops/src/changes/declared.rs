@@ -166,12 +166,11 @@ impl Comparer<'_> {
 
     fn changed_fields(&self, reference: &ObjectRef, bodies: [&Value; 2]) -> Vec<Field> {
         let remembered = self.remembered(reference);
-        let is_autoscaled = self.autoscalers.is_scaled_by_set(reference)
-            || remembered.is_some_and(|entry| entry.is_autoscaled);
+        let is_autoscaled = self.autoscalers.is_scaled_by_set(reference);
         let replicas = is_autoscaled.then(|| FieldPath::of_fields(&["spec", "replicas"]));
-        let patched = remembered.iter().flat_map(|entry| &entry.patched);
+        let held = remembered.iter().flat_map(|entry| &entry.left_to_others);
         let left_to_others: Vec<_> = (self.rules.ignored_in(reference))
-            .chain(patched)
+            .chain(held)
             .chain(&replicas)
             .collect();
         Field::between(reference, bodies, self.detail, |change| {

@@ -109,7 +109,7 @@ pub async fn read_metadata(
 
     let (mut findings, mut maybe_changed) = (Vec::new(), HashMap::new());
     for (index, (entry, live)) in inventory.entries.iter_mut().zip(states).enumerate() {
-        entry.patched = live.as_ref().map(patched_paths).unwrap_or_default();
+        entry.left_to_others = live.as_ref().map(patched_paths).unwrap_or_default();
         entry.drifted_values.clear();
         let difference = match live {
             None if entry.is_left_over => continue,

@@ -8,7 +8,10 @@ use super::{
     compare::{Comparison, Mismatch},
     foreign_fields::without_foreign_fields,
 };
-use crate::set::{Entry, Owner, Rules};
+use crate::{
+    field_path::FieldPath,
+    set::{Entry, Owner, Rules},
+};
 
 pub(crate) struct Expected {
     /// This is both what is sent and what is compared.
@@ -71,7 +74,7 @@ impl Expected {
         owner: &Owner,
         rules: &Rules,
     ) {
-        entry.is_autoscaled = self.is_autoscaled;
+        self.note_autoscaler(entry);
         let comparison = Comparison::of(&self.body, written, owner);
         let rewrites = comparison.mismatches.iter().filter(|_| !rules.confidential);
         entry.rewrites = rewrites.map(|mismatch| mismatch.rewrite.clone()).collect();
@@ -86,7 +89,7 @@ impl Expected {
         owner: &Owner,
         rules: &Rules,
     ) -> Vec<Mismatch> {
-        entry.is_autoscaled = self.is_autoscaled;
+        self.note_autoscaler(entry);
         let mut comparison = Comparison::of(&self.body, live, owner);
         comparison
             .mismatches
@@ -95,6 +98,13 @@ impl Expected {
             self.record(entry, live, &comparison, owner, rules);
         }
         comparison.mismatches
+    }
+
+    fn note_autoscaler(&self, entry: &mut Entry) {
+        let replicas = FieldPath::of_fields(&["spec", "replicas"]);
+        if self.is_autoscaled && !entry.left_to_others.contains(&replicas) {
+            entry.left_to_others.push(replicas);
+        }
     }
 
     fn record(

@@ -48,12 +48,9 @@ pub(crate) struct Entry {
     pub(crate) bundles: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) rewrites: Vec<Rewrite>,
-    /// The fields that patches hold.
+    /// The fields that patches hold, and the replicas if someone else's autoscaler has set them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) patched: Vec<FieldPath>,
-    /// Whether its replicas are left to someone else's autoscaler.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) is_autoscaled: bool,
+    pub(crate) left_to_others: Vec<FieldPath>,
     /// The live and the declared value of each drifted field that a preview may show.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) drifted_values: Vec<(FieldPath, Value, Value)>,
@@ -126,7 +123,7 @@ impl Inventory {
     pub fn in_sync(&self) -> impl Iterator<Item = &ObjectRef> {
         let entries = self.entries.iter();
         let in_sync =
-            entries.filter(|entry| entry.fingerprint.is_some() && entry.patched.is_empty());
+            entries.filter(|entry| entry.fingerprint.is_some() && entry.left_to_others.is_empty());
         in_sync.map(|entry| &entry.object)
     }
 
@@ -170,8 +167,7 @@ impl Entry {
             digest: None,
             fingerprint: None,
             rewrites: Vec::new(),
-            patched: Vec::new(),
-            is_autoscaled: false,
+            left_to_others: Vec::new(),
             drifted_values: Vec::new(),
             applied_at: None,
             held: None,
