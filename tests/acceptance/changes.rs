@@ -194,7 +194,7 @@ fn a_saved_plan_survives_a_hand_edit_and_deletes_nothing_that_it_did_not_know() 
     plan.apply();
 }
 
-fn deployment(replicas: u32, pod: Value) -> Value {
+fn deployment(replicas: u32, pod: &Value) -> Value {
     let mut spec = json!({"containers": [{"name": "app", "image": image::READY}]});
     spec.as_object_mut()
         .unwrap()
@@ -217,9 +217,9 @@ fn an_import_admits_a_restart_and_an_autoscaler_keeps_its_replicas() {
     let tf = tofu(&ns);
     ns.apply_as(
         "HashiCorp",
-        deployment(1, json!({"enableServiceLinks": false})),
+        deployment(1, &json!({"enableServiceLinks": false})),
     );
-    tf.set("yaml", deployment(1, Value::Null).to_string());
+    tf.set("yaml", deployment(1, &Value::Null).to_string());
     tf.write(format!(
         "{MANIFEST}import {{\n  to = windlass_manifest.app\n  id = \"apps/v1/Deployment/{ns}/app\"\n}}\n"
     ));
@@ -234,7 +234,7 @@ fn an_import_admits_a_restart_and_an_autoscaler_keeps_its_replicas() {
     }));
     tf.set(
         "yaml",
-        deployment(2, json!({"hostNetwork": true})).to_string(),
+        deployment(2, &json!({"hostNetwork": true})).to_string(),
     );
     tf.plan()
         .assert_contains("spec.replicas is left to its autoscaler");

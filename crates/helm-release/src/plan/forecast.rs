@@ -119,11 +119,11 @@ impl Forecaster<'_> {
             }
         }
         let namespace = self.namespace();
-        let changed = crd_digests(&crds, namespace).into_iter();
-        let changed = changed.filter(|crd| !seen.crds.contains(crd));
+        let digests = crd_digests(&crds, namespace).into_iter();
+        let written = digests.filter(|crd| !seen.crds.contains(crd));
         changes::add_crds(
             &mut changes,
-            changed.map(|(crd, _)| crd),
+            written.map(|(crd, _)| crd),
             [
                 &ObjectIndex::new(&crds, namespace),
                 &render.manifest.index(namespace),

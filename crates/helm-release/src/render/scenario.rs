@@ -62,7 +62,7 @@ impl Scenario {
     }
 }
 
-/// Whether a CRD can add this API. Those of Kubernetes and of OpenShift come with the cluster.
+/// Whether a CRD can add this API. The built-in groups and those of `openshift.io` come with the cluster.
 fn can_be_added(api_version: &str) -> bool {
     let group = api_version.split('/').next().unwrap_or_default();
     group.contains('.') && !is_built_in_group(group) && !group.ends_with(".openshift.io")
