@@ -19,12 +19,12 @@ demo: .tools/env/installed debug ## Install a chart on a throwaway cluster, and 
 	@$(XTASK) demo --provider $(TARGET)/debug/$(PROVIDER)
 
 # Acceptance tests mostly wait, so more of them run at once than a small machine has cores.
-test: export RUST_TEST_THREADS ?= 4
+test: export RUST_TEST_THREADS ?= 8
 test: tools registry ## Run the unit and acceptance tests
 	cargo test --locked --workspace --no-fail-fast
 
 .PHONY: test-oldest
-test-oldest: export RUST_TEST_THREADS ?= 4
+test-oldest: export RUST_TEST_THREADS ?= 8
 test-oldest: .tools/env/installed .tools/oldest/installed ## Run the contract suite on the versions in environments/oldest.txt
 	WINDLASS_TEST_TOOLS=.tools/oldest WINDLASS_CONTRACT_CLI=terraform \
 		cargo test --locked --workspace --test acceptance contract:: -- --show-output
@@ -78,7 +78,16 @@ lint-python: .tools/moto/installed ## Check the Python of modules/eks/test with 
 	.tools/moto/bin/ruff check --no-cache modules/eks/test
 	.tools/moto/bin/mypy --config-file modules/eks/test/mypy.ini --cache-dir "$(TARGET)/mypy" modules/eks/test
 
-ci: lint lint-python audit test test-node-if-possible check-docs test-cdk eks ## Everything that a change must pass
+# Runs two lists of targets at once. Downloads and the real node mostly wait, and would leave the cores idle.
+side-by-side = printf '%s\n' '$(1)' '$(2)' | xargs -P 2 -L 1 $(MAKE) --no-print-directory
+
+ci: ## Everything that a change must pass
+	+@$(call side-by-side,lint build,ci-tools)
+	@$(MAKE) --no-print-directory lint-python audit check-docs test
+	+@$(call side-by-side,test-node-if-possible,test-cdk eks)
+
+.PHONY: ci-tools
+ci-tools: tools registry .tools/audit/installed .tools/aws/installed .tools/moto/installed .tools/node/installed
 
 docs: .tools/env/installed debug ## Write the reference pages from the schema and the examples
 	$(XTASK) docs --provider $(TARGET)/debug/$(PROVIDER)
