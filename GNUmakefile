@@ -27,7 +27,7 @@ test: tools registry ## Run the unit and acceptance tests
 test-oldest: export RUST_TEST_THREADS ?= 8
 test-oldest: .tools/env/installed .tools/oldest/installed ## Run the contract suite on the versions in environments/oldest.txt
 	WINDLASS_TEST_TOOLS=.tools/oldest WINDLASS_CONTRACT_CLI=terraform \
-		cargo test --locked --workspace --test acceptance contract:: -- --show-output
+		cargo test --locked --workspace --test acceptance -- --show-output contract:: its_etcd_is_ready
 
 REAL_NODE := $(abspath $(TARGET))/debug/real-node
 CONTAINER_TESTS := cargo test --locked --workspace --test containers
