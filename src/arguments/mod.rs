@@ -22,4 +22,4 @@ pub(crate) use object_input::{ObjectInput, object_id};
 pub(crate) use read_timeout::ReadTimeout;
 pub(crate) use rendering::RenderArguments;
 pub(crate) use selection::Selection;
-pub(crate) use values::{ValueArguments, secret_values};
+pub(crate) use values::{ValueArguments, digest_of_files, secret_values};

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{bail, ensure};
 use serde_json::{Value, json};
-use testbed::{Access, Cli, Workspace, text};
+use testbed::{Access, Cli, Program, Workspace, text};
 
 use super::report::{Outcome, Stage};
 use super::{Options, helm_view};
@@ -54,6 +54,8 @@ pub(super) struct Batch<'a, 'c> {
     /// The charts that have not failed, by the name of their release and its namespace.
     running: BTreeMap<String, &'c ChartFolder>,
     failed: Vec<Outcome<'c>>,
+    /// The warnings of the last apply.
+    warnings: Findings,
 }
 
 impl<'a, 'c> Batch<'a, 'c> {
@@ -87,6 +89,7 @@ impl<'a, 'c> Batch<'a, 'c> {
             upgrade: options.upgrade,
             running: charts.iter().map(|&chart| (name(), chart)).collect(),
             failed: Vec::new(),
+            warnings: Findings::new(),
         }
     }
 
@@ -96,9 +99,10 @@ impl<'a, 'c> Batch<'a, 'c> {
             Scenario::Install => self.check_and_destroy()?,
             Scenario::Move => self.move_and_upgrade()?,
         }
-        let passed = self.running.into_values().map(|chart| Outcome {
+        let passed = self.running.into_iter().map(|(release, chart)| Outcome {
             chart,
             failure: None,
+            warnings: self.warnings.remove(&release).unwrap_or_default(),
         });
         Ok(passed.chain(self.failed).collect())
     }
@@ -177,6 +181,7 @@ impl<'a, 'c> Batch<'a, 'c> {
             let events = self.command(&["apply", "-auto-approve"])?;
             let errors = diagnostics(&events, "error");
             if errors.is_empty() || events.iter().any(|event| event["type"] == "apply_start") {
+                self.warnings = diagnostics(&events, "warning");
                 self.fail(applying, errors);
                 break;
             }
@@ -231,6 +236,12 @@ impl<'a, 'c> Batch<'a, 'c> {
     fn fail(&mut self, stage: Stage, reasons: Findings) {
         for (release, reason) in reasons {
             if let Some(chart) = self.running.remove(&release) {
+                let stage = match stage {
+                    Stage::Upgrade if self.helm_refuses_upgrade(&release, chart) => {
+                        Stage::UpgradeWithHelm
+                    }
+                    stage => stage,
+                };
                 eprintln!(
                     "  {}: {stage}: {}",
                     chart.label,
@@ -239,9 +250,19 @@ impl<'a, 'c> Batch<'a, 'c> {
                 self.failed.push(Outcome {
                     chart,
                     failure: Some((stage, reason)),
+                    warnings: String::new(),
                 });
             }
         }
+    }
+
+    /// Some charts refuse any upgrade that does not repeat their generated passwords.
+    fn helm_refuses_upgrade(&self, release: &str, chart: &ChartFolder) -> bool {
+        let mut helm = self.cluster.within(release).command(Program::Helm);
+        helm.args(["upgrade", release, "--dry-run=server"])
+            .arg(&chart.path);
+        helm.output()
+            .is_ok_and(|output| String::from_utf8_lossy(&output.stderr).contains("execution error"))
     }
 
     /// The events of the CLI's machine-readable output.

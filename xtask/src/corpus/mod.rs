@@ -65,6 +65,9 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
 
     let mut installs = try_all(&charts, Scenario::Install, options)?;
     let verdict = report::print(&mut installs);
+    if options.upgrade && !options.peer {
+        report::print_forecasts(&installs);
+    }
     if options.compare {
         eprintln!("Moving from hashicorp/helm");
         report::print_comparison(&installs, &try_all(&charts, Scenario::Move, options)?)?;
@@ -85,7 +88,7 @@ fn try_all<'a>(
         for outcome in try_batch(&mut cluster, &batch, scenario, options)? {
             // Charts can clash over cluster-wide objects, so only a failure alone counts.
             match outcome.failure {
-                Some((Stage::Render, _)) | None => outcomes.push(outcome),
+                Some((Stage::Render | Stage::UpgradeWithHelm, _)) | None => outcomes.push(outcome),
                 Some(_) if shared => suspects.push(outcome.chart),
                 Some(_) => outcomes.push(outcome),
             }

@@ -15,6 +15,8 @@ pub(super) enum Stage {
     Upgrade,
     HelmView,
     Destroy,
+    /// This comes last, since it is no fault of Windlass.
+    UpgradeWithHelm,
 }
 
 impl fmt::Display for Stage {
@@ -26,6 +28,7 @@ impl fmt::Display for Stage {
             Self::Plan => "does not plan empty",
             Self::Upgrade => "does not upgrade cleanly",
             Self::HelmView => "looks wrong to Helm",
+            Self::UpgradeWithHelm => "refuses to be upgraded, by Helm too",
             Self::Destroy => "is not destroyed",
         })
     }
@@ -34,6 +37,8 @@ impl fmt::Display for Stage {
 pub(super) struct Outcome<'a> {
     pub(super) chart: &'a ChartFolder,
     pub(super) failure: Option<(Stage, String)>,
+    /// Those of its last apply.
+    pub(super) warnings: String,
 }
 
 impl Outcome<'_> {
@@ -82,6 +87,26 @@ pub(super) fn print(outcomes: &mut [Outcome]) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Counts the upgrades whose `changes` was known, and names the others.
+pub(super) fn print_forecasts(outcomes: &[Outcome]) {
+    let upgraded: Vec<_> = outcomes.iter().filter(|it| it.failure.is_none()).collect();
+    let count = |warning: &str| {
+        let warned = upgraded.iter().filter(|it| it.warnings.contains(warning));
+        warned
+            .inspect(|outcome| println!("{}: {warning}", outcome.chart.label))
+            .count()
+    };
+    let (unknown, incomplete) = (
+        count("`changes` is not known"),
+        count("differs from its `changes`"),
+    );
+    println!(
+        "`changes` is known for {} of {} upgrades. A warning adds to it for {incomplete}.",
+        upgraded.len() - unknown,
+        upgraded.len()
+    );
+}
+
 /// Every chart that hashicorp/helm installs must also install with Windlass, move to it, and then upgrade.
 pub(super) fn print_comparison(installs: &[Outcome], moves: &[Outcome]) -> anyhow::Result<()> {
     let required: Vec<_> = moves
@@ -109,16 +134,17 @@ pub(super) fn print_comparison(installs: &[Outcome], moves: &[Outcome]) -> anyho
             .filter(|outcome| outcome.passed(stage))
             .count()
     };
-    let upgraded = passed(Stage::Upgrade);
+    let (upgraded, sound) = (passed(Stage::UpgradeWithHelm), passed(Stage::Upgrade));
     println!(
-        "hashicorp/helm installs {} of {} charts. Of those, Windlass installs {installed}, takes over {} with no new revision, and then upgrades {upgraded}.",
+        "hashicorp/helm installs {} of {} charts. Of those, Windlass installs {installed}, takes over {} with no new revision, and then upgrades {upgraded}. Another {} refuse to be upgraded by Helm too.",
         required.len(),
         moves.len(),
         passed(Stage::Move),
+        sound - upgraded,
     );
     ensure!(!required.is_empty(), "hashicorp/helm installs no chart");
     ensure!(
-        installed.min(upgraded) == required.len(),
+        installed.min(sound) == required.len(),
         "some charts that work with hashicorp/helm fail with Windlass"
     );
     Ok(())

@@ -8,13 +8,18 @@ use super::{
     compare::{Comparison, Mismatch},
     foreign_fields::without_foreign_fields,
 };
-use crate::set::{Entry, Owner, Rules};
+use crate::{
+    field_path::FieldPath,
+    set::{Entry, Owner, Rules},
+};
 
 pub(crate) struct Expected {
     /// This is both what is sent and what is compared.
     pub(crate) body: Value,
     /// Whether a field is left to others for a reason that may end while the object stays the same.
     is_conditional: bool,
+    /// Whether the replicas are left to an autoscaler that is not one of the set's objects.
+    is_autoscaled: bool,
 }
 
 impl Expected {
@@ -23,6 +28,7 @@ impl Expected {
         Self {
             body: body.clone(),
             is_conditional: false,
+            is_autoscaled: false,
         }
     }
 
@@ -31,6 +37,7 @@ impl Expected {
         Self {
             body,
             is_conditional: true,
+            is_autoscaled: false,
         }
     }
 
@@ -49,9 +56,13 @@ impl Expected {
         let without = |paths| without_foreign_fields(declared, live, owner, paths, has_new_bundles);
         let body = without(&paths);
         let is_conditional = !paths.is_empty() && body != without(&[]);
+        let object = live.reference();
+        let is_autoscaled =
+            paths.len() > rules.ignored_in(object).count() && !autoscalers.is_scaled_by_set(object);
         Ok(Self {
             body,
             is_conditional,
+            is_autoscaled,
         })
     }
 
@@ -63,6 +74,7 @@ impl Expected {
         owner: &Owner,
         rules: &Rules,
     ) {
+        self.note_autoscaler(entry);
         let comparison = Comparison::of(&self.body, written, owner);
         let rewrites = comparison.mismatches.iter().filter(|_| !rules.confidential);
         entry.rewrites = rewrites.map(|mismatch| mismatch.rewrite.clone()).collect();
@@ -77,6 +89,7 @@ impl Expected {
         owner: &Owner,
         rules: &Rules,
     ) -> Vec<Mismatch> {
+        self.note_autoscaler(entry);
         let mut comparison = Comparison::of(&self.body, live, owner);
         comparison
             .mismatches
@@ -85,6 +98,13 @@ impl Expected {
             self.record(entry, live, &comparison, owner, rules);
         }
         comparison.mismatches
+    }
+
+    fn note_autoscaler(&self, entry: &mut Entry) {
+        let replicas = FieldPath::of_fields(&["spec", "replicas"]);
+        if self.is_autoscaled && !entry.left_to_others.contains(&replicas) {
+            entry.left_to_others.push(replicas);
+        }
     }
 
     fn record(
