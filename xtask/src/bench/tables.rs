@@ -14,8 +14,7 @@ const IDLE: &str = "\
 
 pub(super) fn markdown(report: &Report) -> String {
     let sections = [
-        Some(headline(report)),
-        Some(PICTURE.to_owned()),
+        mean(report).map(|_| format!("{}\n\n{PICTURE}", headline(report))),
         Some(machine()),
         table(
             "The CLI's own time",
