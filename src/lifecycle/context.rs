@@ -44,6 +44,9 @@ impl Context {
         common: CommonArguments,
         state: Option<&State<Managed<K>>>,
     ) -> Result<Self> {
+        if let Operation::Create | Operation::Update | Operation::Delete = operation {
+            call.provider().note_apply();
+        }
         let token = match state {
             Some(state) => state.outputs.owner.clone(),
             None => Some(new_token()?),

@@ -28,11 +28,15 @@ pub(super) async fn show<K: Kind>(
     let prior = state.map(Prior::of);
     // The secrets that a preview finds in the cluster must not change how the forecast is scrubbed.
     let isolated = context.isolated();
-    let (forecast, previews) = join(
-        kind.forecast(&isolated, resolved, action, prior),
-        kind.preview(context, resolved, action, prior),
-    )
-    .await;
+    let previewing = async {
+        // The write follows at once and refuses the same things, so a dry run would only cost a round trip.
+        if context.provider().is_applying() {
+            return Ok(Vec::new());
+        }
+        kind.preview(context, resolved, action, prior).await
+    };
+    let forecasting = kind.forecast(&isolated, resolved, action, prior);
+    let (forecast, previews) = join(forecasting, previewing).await;
     let (previews, mut forecast) = (previews?, forecast?.filter(|_| context.knows_detail()));
     if let Some(state) =
         state.filter(|it| it.private.unfinished.is_some() && !it.private.is_imported)

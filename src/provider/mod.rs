@@ -5,6 +5,7 @@ mod settings;
 mod variables;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use helm_release::{Driver, RenderCache};
@@ -30,6 +31,7 @@ pub(crate) struct Windlass {
     /// This is `None` while it is unknown.
     preview: Option<PreviewDetail>,
     render_cache: Arc<RenderCache>,
+    is_applying: AtomicBool,
 }
 
 impl Provider for Windlass {
@@ -67,6 +69,7 @@ impl Provider for Windlass {
             helm_driver,
             preview: settings.get(Settings::PREVIEW),
             render_cache: Arc::default(),
+            is_applying: AtomicBool::new(false),
         })
     }
 
@@ -93,6 +96,16 @@ impl Windlass {
     /// Whether a plan can consult the cluster.
     pub(crate) fn has_cluster(&self) -> bool {
         self.cluster.as_ref().is_some_and(Cluster::is_configured)
+    }
+
+    pub(crate) fn note_apply(&self) {
+        self.is_applying.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether a resource has been created, updated or destroyed. Any plan after that is the one which
+    /// Terraform repeats just before an apply, and which nobody reviews.
+    pub(crate) fn is_applying(&self) -> bool {
+        self.is_applying.load(Ordering::Relaxed)
     }
 
     /// A cluster that a resource names for itself.
