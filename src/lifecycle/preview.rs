@@ -95,7 +95,7 @@ impl Preview {
             )
         } else {
             (
-                "differs from its `changes`",
+                "will do more than `changes` shows",
                 "The live objects show what `changes` cannot:",
             )
         };

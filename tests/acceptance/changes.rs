@@ -97,6 +97,12 @@ fn it_is_unknown_where_the_same_apply_may_change_the_answer() {
     let charts = [
         ("crd", format!("a: '{has_crd}'")),
         ("secret", format!("a: '{has_secret}'")),
+        (
+            "nested",
+            format!(
+                "a: '{{{{ and (.Capabilities.APIVersions.Has \"{group}/v1\") (.Capabilities.APIVersions.Has \"{group}/v1/Thing\") }}}}'"
+            ),
+        ),
         ("idle", format!("a: b # {has_crd}")),
     ];
     for (name, data) in &charts {
@@ -130,11 +136,11 @@ fn it_is_unknown_where_the_same_apply_may_change_the_answer() {
     let plan = tf.plan();
     let is_known = |name| changes(&plan, &format!("windlass_helm_release.{name}")).is_some();
     assert_eq!(
-        ["crd", "secret", "idle"].map(is_known),
-        [false, false, true]
+        ["crd", "nested", "secret", "idle"].map(is_known),
+        [false, false, false, true]
     );
     plan.apply();
-    for name in ["crd", "secret"] {
+    for name in ["crd", "nested", "secret"] {
         assert_eq!(ns.get("configmap", name)["data"]["a"], "true");
     }
 }
@@ -161,6 +167,11 @@ fn a_saved_plan_survives_a_hand_edit_and_deletes_nothing_that_it_did_not_know() 
         repair[&format!("Deployment {ns}/web")],
         "repair\n! spec.replicas: 4 -> 1"
     );
+
+    let ignored =
+        "set_file = { message = \"message\" }\nignore_fields = [{ path = \"spec.replicas\" }]";
+    tf.write(release("web", ignored));
+    assert_eq!(changes(&tf.plan(), WEB), Some(BTreeMap::new()));
 
     write("two");
     let plan = tf.plan();
@@ -296,6 +307,6 @@ fn the_policy_of_the_guide_refuses_a_plan_that_deletes_a_claim() {
     tf.set("yaml", settings);
     assert_eq!(
         verdict(),
-        format!("windlass_manifest.app deletes PersistentVolumeClaim {ns}/data\n")
+        format!("windlass_manifest.app may delete PersistentVolumeClaim {ns}/data\n")
     );
 }

@@ -49,12 +49,12 @@ pub(crate) async fn describe(
     session: &Session,
     count: usize,
 ) -> Result<Option<Description>, Error> {
-    let revisions = read_newest(store, session, count).await?;
+    let mut revisions = read_all(store, session).await?;
+    let is_confidential = has_write_only(&revisions);
+    revisions.drain(..revisions.len().saturating_sub(count));
     let Some((latest, earlier)) = revisions.split_last() else {
         return Ok(None);
     };
-    // `helm upgrade --reuse-values` passes write-only values on without their mark.
-    let is_confidential = revisions.iter().any(|it| it.record.has_write_only());
     let outputs = if is_confidential {
         Outputs::default()
     } else {
@@ -71,25 +71,31 @@ pub(crate) async fn describe(
 }
 
 pub(crate) async fn inputs(store: &Store, session: &Session) -> Result<Option<Inputs>, Error> {
-    let latest = read_newest(store, session, 1).await?.pop();
+    let mut revisions = read_all(store, session).await?;
+    let (is_confidential, latest) = (has_write_only(&revisions), revisions.pop());
     let installed = latest.filter(|latest| latest.meta.status != Status::Uninstalled);
     Ok(installed.map(|latest| Inputs {
         chart_name: latest.record.chart_field("name").to_owned(),
         chart_version: latest.record.chart_field("version").to_owned(),
         labels: latest.meta.user_labels(),
-        values: secret_values::screen(&latest),
+        values: secret_values::screen(&latest, is_confidential),
     }))
 }
 
-/// Reads up to `count` revisions, oldest first. One that is deleted meanwhile is left out.
-async fn read_newest(
-    store: &Store,
-    session: &Session,
-    count: usize,
-) -> Result<Vec<Revision>, Error> {
+/// `helm upgrade --reuse-values` passes write-only values on without their mark, so every revision counts.
+fn has_write_only(revisions: &[Revision]) -> bool {
+    revisions.iter().any(|it| it.record.has_write_only())
+}
+
+/// Reads the revisions, oldest first. One that is deleted meanwhile is left out.
+async fn read_all(store: &Store, session: &Session) -> Result<Vec<Revision>, Error> {
     let records = store.list(session).await?;
-    let newest = records.iter().skip(records.len().saturating_sub(count));
-    let read = try_join_all(newest.map(|meta| store.read(session, meta.revision))).await?;
+    let read = try_join_all(
+        records
+            .iter()
+            .map(|meta| store.read(session, meta.revision)),
+    )
+    .await?;
     Ok(read.into_iter().flatten().collect())
 }
 

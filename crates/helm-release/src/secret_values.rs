@@ -32,8 +32,12 @@ pub struct ScreenedValues {
     pub withheld: Vec<KeyPath>,
 }
 
-pub(crate) fn screen(revision: &Revision) -> ScreenedValues {
-    let (values, screen) = (&revision.record.config, Screen::of(revision));
+pub(crate) fn screen(revision: &Revision, has_write_only: bool) -> ScreenedValues {
+    let values = &revision.record.config;
+    let screen = Screen {
+        has_write_only,
+        ..Screen::of(revision)
+    };
     let (mut shown, mut withheld) = (Values::default(), Vec::new());
     for (path, value) in values.leaves() {
         if screen.withholds(&path, value) {
@@ -89,7 +93,8 @@ impl Screen {
 
     fn withholds(&self, path: &KeyPath, value: &Value) -> bool {
         let path = path.to_string().to_lowercase();
-        let mut names = path.rsplit('.');
+        // A `value` is named by the map that holds it.
+        let mut names = path.trim_end_matches(".value").rsplit('.');
         let is_named = names.next().is_some_and(is_secret_name)
             || names.any(|name| SECRET_MAPS.iter().any(|ending| name.ends_with(ending)));
         self.has_write_only || self.is_secret(value, is_named)
@@ -103,7 +108,9 @@ impl Screen {
                 is_named || self.is_in_secret(&digits)
             }
             Value::String(text) if text.trim().is_empty() => false,
-            Value::String(text) => is_named || self.is_in_secret(text) || self.may_be_hashed(text),
+            Value::String(text) => {
+                is_named || has_login(text) || self.is_in_secret(text) || self.may_be_hashed(text)
+            }
             Value::Array(items) => items.iter().any(|item| self.is_secret(item, is_named)),
             Value::Object(fields) => {
                 // An entry such as `{name: DB_PASSWORD, value: ...}` is named by a field.
@@ -132,6 +139,16 @@ impl Screen {
         let mut lines = text.lines().map(str::trim);
         !self.secret_data.is_empty() && !lines.all(|line| self.public_text.contains(line))
     }
+}
+
+/// Whether the text has a URL with a user in it, and so perhaps a password or a token.
+fn has_login(text: &str) -> bool {
+    let mut addresses = text.split("://").skip(1);
+    addresses.any(|rest| {
+        rest.split(['/', ' ', '\n'])
+            .next()
+            .is_some_and(|host| host.contains('@'))
+    })
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -166,6 +183,7 @@ mod tests {
             "apiKey": "x", "db": {"PASSWORD": 1234, "host": "db", "usePassword": true, "token": ""},
             "env": [{"name": "DB_PASS", "value": "x"}], "extraSecrets": {"first": "x"},
             "hosts": [{"name": "shop", "port": 80}], "users": [{"name": "bob", "password": "x"}],
+            "vars": {"DB_PASSWORD": {"value": "x"}, "DOCS": "https://shop.test/@me", "URL": "postgres://app:x@db"},
         });
         assert_eq!(
             withheld(&[], values),
@@ -174,7 +192,9 @@ mod tests {
                 "db.PASSWORD",
                 "env",
                 "extraSecrets.first",
-                "users"
+                "users",
+                "vars.DB_PASSWORD.value",
+                "vars.URL"
             ]
         );
     }

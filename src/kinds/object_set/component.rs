@@ -82,6 +82,11 @@ pub(crate) trait Component: protocol::Object {
 pub(crate) trait Facts<C>:
     Serialize + DeserializeOwned + Default + Clone + Send + Sync + 'static
 {
+    /// Other facts than the default ones, under which a create would make other objects.
+    fn alternatives() -> Vec<Self> {
+        Vec::new()
+    }
+
     /// Completes the facts from the cluster, without changing it.
     fn gather(
         &mut self,

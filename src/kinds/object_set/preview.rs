@@ -15,8 +15,31 @@ pub(super) fn forecast<C: Component>(
     action: Action,
     prior: Option<Prior<'_, Objects<C>>>,
 ) -> Result<Changes> {
-    let private = prior.map_or_else(Private::default, |prior| prior.private.clone());
-    let mut desired = desired(arguments, context, action, prior, &private)?;
+    if let Some(prior) = prior {
+        return forecast_with(prior.private, arguments, context, action, Some(prior));
+    }
+    let with = |facts| {
+        let private = Private {
+            facts,
+            ..Private::default()
+        };
+        forecast_with(&private, arguments, context, action, None)
+    };
+    let mut changes = with(C::Facts::default())?;
+    for facts in C::Facts::alternatives() {
+        changes = changes.or_creating(with(facts)?);
+    }
+    Ok(changes)
+}
+
+fn forecast_with<C: Component>(
+    private: &Private<C::Facts>,
+    arguments: &Objects<C>,
+    context: &Context,
+    action: Action,
+    prior: Option<Prior<'_, Objects<C>>>,
+) -> Result<Changes> {
+    let mut desired = desired(arguments, context, action, prior, private)?;
     let Some(version) = desired.settings.write_only_version else {
         return declared_changes(&desired, prior);
     };
@@ -35,6 +58,9 @@ pub(super) fn forecast<C: Component>(
         None if action == Action::Converge => {
             let fate = Fate::Whole(format!("apply (version {version})"));
             changes = changes.with_entry("Write-only objects", fate);
+            for inventory in private.inventories.values() {
+                changes = changes.rewriting(inventory, &desired.rules);
+            }
         }
         _ => {}
     }
@@ -139,7 +165,7 @@ fn declared_changes<C: Component>(
     }
     changes = changes.repairing(prior.map_or(&[], |prior| prior.drift), &desired.subject);
     let inventories = desired.parts.iter().map(|part| &part.inventory);
-    Ok(inventories.fold(changes, Changes::reverting))
+    Ok(inventories.fold(changes, |changes, it| changes.reverting(it, &desired.rules)))
 }
 
 /// Reports what the API server would refuse, and fails if the apply itself would refuse to lose data.

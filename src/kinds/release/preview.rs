@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use kube_ops::{Changes, Fate};
+use kube_ops::{Changes, Fate, Rules};
 
 use super::engine::Engine;
 use super::installed::Installed;
@@ -155,10 +155,14 @@ impl<K: Copy + Ord> Resolved<K> {
 impl ResolvedRelease {
     /// Adds the drift that the last refresh found.
     fn repairing(&self, changes: Changes) -> Changes {
+        let rules = Rules {
+            ignore_fields: self.engine.options.ignore_fields.clone(),
+            ..Rules::default()
+        };
         match &self.installed {
             Some(old) => changes
                 .repairing(&old.drift, &old.id.to_string())
-                .reverting(&old.state.last_applied.observed_objects()),
+                .reverting(&old.state.last_applied.observed_objects(), &rules),
             None => changes,
         }
     }

@@ -59,6 +59,13 @@ pub(crate) struct Facts {
 }
 
 impl object_set::Facts<ChallManager> for Facts {
+    fn alternatives() -> Vec<Self> {
+        vec![Self {
+            has_cilium: true,
+            ..Self::default()
+        }]
+    }
+
     async fn gather(&mut self, arguments: &ChallManager, session: &Session) -> Result<()> {
         self.has_sleep_action =
             arguments.etcd_members().is_some() && has_sleep_action(session).await?;

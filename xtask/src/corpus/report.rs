@@ -98,7 +98,7 @@ pub(super) fn print_forecasts(outcomes: &[Outcome]) {
     };
     let (unknown, incomplete) = (
         count("`changes` is not known"),
-        count("differs from its `changes`"),
+        count("more than `changes` shows"),
     );
     println!(
         "`changes` is known for {} of {} upgrades. A warning adds to it for {incomplete}.",

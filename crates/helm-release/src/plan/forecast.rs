@@ -3,6 +3,7 @@
 //! Terraform plans again during an apply and demands the same result, so nothing here may depend on what can change in
 //! between. The one thing read from the cluster is the record that the state names, whose manifest is never rewritten.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use helm_chart::{Chart, Values};
@@ -17,9 +18,11 @@ use crate::marks;
 use crate::render::{Purpose, Scenario, Templates, api_versions_of, crd_digests, load_crds};
 use crate::render_cache::Render;
 use crate::spec::{Options, Spec, WriteOnly};
-use crate::state::{Desired, LastApplied, RenderInputs};
+use crate::state::{Desired, LastApplied, RenderInputs, UpgradeReason};
 use crate::status::Status;
 use crate::storage::Revision;
+
+const MOST_ROUNDS: usize = 4;
 
 /// Foresees an install, or returns `None` if the cluster has a say in what it creates.
 pub async fn forecast_install(
@@ -30,7 +33,8 @@ pub async fn forecast_install(
     options: &Options,
     call: &Call,
 ) -> Result<Option<Changes>, Error> {
-    if has_unrepeatable_input(spec) {
+    // With `upgrade_install`, the release may be there already.
+    if has_unrepeatable_input(spec) || options.upgrade_install {
         return Ok(None);
     }
     let desired = Desired::new(namespace, name, chart, spec, Values::default(), None)?;
@@ -67,7 +71,13 @@ pub(crate) async fn forecast_upgrade(
 
     let (namespace, name) = (cx.namespace(), &cx.store.name);
     let desired = Desired::new(namespace, name, chart, spec, Values::default(), Some(&last))?;
-    let Some(reason) = desired.upgrade_reason(&last, cx.last_applied)? else {
+    let reason = desired.upgrade_reason(&last, cx.last_applied)?;
+    // Anyone may relabel a record, which would decide between these two.
+    if matches!(reason, None | Some(UpgradeReason::Settings)) && desired.has_labels(cx.last_applied)
+    {
+        return Ok(None);
+    }
+    let Some(reason) = reason else {
         let nothing = Changes::none(cx.options.preview);
         return Ok(Some(nothing.with_entry(desired.title(), changes::keep())));
     };
@@ -111,8 +121,8 @@ impl Forecaster<'_> {
         };
         let mut changes = self.changes_in(&render);
         if render.is_random || render.consulted.kube_version || render.consulted.api_versions {
-            let grown = Arc::new(as_before.grown(seen, render.asked_api_versions));
-            let other = self.render(&grown).await?;
+            let asked = render.asked_api_versions;
+            let other = self.render_grown(&as_before, seen, asked).await?;
             match other.and_then(|other| changes.common_with(&self.changes_in(&other))) {
                 Some(common) => changes = common,
                 None => return Ok(None),
@@ -131,6 +141,25 @@ impl Forecaster<'_> {
             self.last_applied,
         );
         Ok(Some(changes))
+    }
+
+    /// An API that is added may make the chart ask for another.
+    async fn render_grown(
+        &self,
+        as_before: &Scenario,
+        seen: &RenderInputs,
+        mut asked: BTreeSet<String>,
+    ) -> Result<Option<Render>, Error> {
+        for _ in 0..MOST_ROUNDS {
+            let grown = Arc::new(as_before.grown(seen, asked.clone()));
+            match self.render(&grown).await? {
+                Some(render) if !render.asked_api_versions.is_subset(&asked) => {
+                    asked.extend(render.asked_api_versions);
+                }
+                settled => return Ok(settled),
+            }
+        }
+        Ok(None)
     }
 
     /// Returns `None` if the chart fails in this scenario, or looks for something that is not its own.

@@ -143,6 +143,12 @@ impl<'a> Desired<'a> {
         labels
     }
 
+    /// Whether the caller sets labels on the release's records, or has done so.
+    pub(crate) fn has_labels(&self, last_applied: &LastApplied) -> bool {
+        let applied = last_applied.spec.as_ref();
+        !self.spec.labels.is_empty() || applied.is_some_and(|applied| !applied.labels.is_empty())
+    }
+
     /// What to remember once `revision` is the desired one.
     pub(crate) fn applied_as(
         &self,

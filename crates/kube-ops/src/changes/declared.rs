@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Changes, Entry, Fate, Field, Key, field::Values};
 use crate::{
+    delete::holds_data_by_itself,
     diff::{Autoscalers, Detail, Difference, FieldChange},
     field_path::FieldPath,
     object::{Kind, Object, ObjectIndex, defined_kinds, kind_of},
@@ -73,8 +74,9 @@ impl Changes {
         self
     }
 
-    /// Adds the live values that the last refresh found in drifted fields, where those cannot be secret.
-    pub fn reverting(mut self, inventory: &Inventory) -> Self {
+    /// Adds the live values that the last refresh found in drifted fields, where those cannot be secret. A field that
+    /// the `rules` have ignored since then is not repaired.
+    pub fn reverting(mut self, inventory: &Inventory, rules: &Rules) -> Self {
         for remembered in &inventory.entries {
             let keys = [
                 Key::of(&remembered.object),
@@ -84,6 +86,11 @@ impl Changes {
             let Some(entry) = listed.and_then(|key| self.entries.get_mut(&key)) else {
                 continue;
             };
+            let is_ignored = |path: FieldPath| {
+                (rules.ignored_in(&remembered.object)).any(|ignored| ignored.covers(&path))
+            };
+            (entry.fields)
+                .retain(|field| field.sign != '!' || !field.name.parse().is_ok_and(is_ignored));
             for (path, live, declared) in &remembered.drifted_values {
                 let name = path.to_string();
                 for field in entry.fields.iter_mut().filter(|field| field.name == name) {
@@ -99,13 +106,27 @@ impl Changes {
                 }
             }
         }
+        (self.entries).retain(|_, entry| entry.fate != Fate::Repair || !entry.fields.is_empty());
+        self
+    }
+
+    /// Adds the objects of a set whose next version is not known, so that any of them may change or leave.
+    pub fn rewriting(mut self, inventory: &Inventory, rules: &Rules) -> Self {
+        for object in inventory.objects() {
+            let fate = if rules.allows_deleting(object) || rules.allows_recreating(object) {
+                "apply (or delete with the loss of its data, as the write-only argument says)"
+            } else {
+                "apply (or drop, as the write-only argument says)"
+            };
+            self.set(object, Fate::Other(fate.to_owned()));
+        }
         self
     }
 
     /// Adds the objects of a set that is removed while its data stays.
     pub fn dropping(mut self, inventory: &Inventory, rules: &Rules) -> Self {
         for object in inventory.objects() {
-            self.set(object, fate_of_dropped(object, rules));
+            self.set(object, fate_of_dropped(object, None, rules));
         }
         self
     }
@@ -160,6 +181,7 @@ impl Comparer<'_> {
         let spec = &new.value()["spec"];
         Some(Entry {
             keeps_pods: spec["updateStrategy"]["type"] == "OnDelete" || spec["paused"] == true,
+            may_lose_data: self.rules.allows_recreating(reference),
             ..Entry::new(fate, Some(&self.located(reference, Some(new))), fields)
         })
     }
@@ -185,21 +207,22 @@ impl Comparer<'_> {
         let fate = if old.is_some_and(|old| self.owner.keeps_declared(old)) {
             Fate::Keep
         } else {
-            fate_of_dropped(reference, self.rules)
+            fate_of_dropped(reference, old, self.rules)
         };
         Entry::new(fate, Some(&self.located(reference, old)), Vec::new())
     }
 }
 
-fn fate_of_dropped(object: &ObjectRef, rules: &Rules) -> Fate {
-    let is_claim = object.is("", "PersistentVolumeClaim");
-    let holds_data =
-        object.is("", "Namespace") || object.is("", "PersistentVolume") || object.is_crd();
-    match (holds_data, is_claim) {
-        (false, false) => Fate::Delete,
-        _ if rules.allows_deleting(object) => Fate::DeleteWithData,
-        (true, _) => Fate::Keep,
-        (_, true) => Fate::KeepIfData,
+fn fate_of_dropped(object: &ObjectRef, declared: Option<&Object>, rules: &Rules) -> Fate {
+    let spec = declared.map_or(&Value::Null, |declared| &declared.value()["spec"]);
+    if rules.allows_deleting(object) {
+        Fate::DeleteWithData
+    } else if holds_data_by_itself(object, spec) {
+        Fate::Keep
+    } else if object.is("", "PersistentVolumeClaim") {
+        Fate::KeepIfData
+    } else {
+        Fate::Delete
     }
 }
 

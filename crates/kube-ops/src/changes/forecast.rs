@@ -25,6 +25,20 @@ impl Changes {
         Some(self)
     }
 
+    /// Takes in another way of creating the same set. What only one of the two creates depends on the cluster.
+    pub fn or_creating(mut self, other: Self) -> Self {
+        for (key, entry) in &mut self.entries {
+            if !other.entries.contains_key(key) {
+                entry.fate = Fate::CreateIfNeeded;
+            }
+        }
+        for (key, entry) in other.entries {
+            let fate = Fate::CreateIfNeeded;
+            self.entries.entry(key).or_insert(Entry { fate, ..entry });
+        }
+        self
+    }
+
     /// What a person has to look at: what is recreated, and what becomes of data.
     pub fn alarming(mut self) -> Self {
         self.entries.retain(|_, entry| entry.is_alarming());
@@ -49,7 +63,10 @@ impl Changes {
                     !entry.fields.is_empty()
                 }
                 (Fate::KeepIfData | Fate::DeleteWithData, Fate::Delete)
-                | (Fate::Whole(_), Fate::Whole(_)) => false,
+                | (Fate::CreateIfNeeded, Fate::Create) => false,
+                (Fate::Whole(foreseen), Fate::Whole(fate)) => {
+                    foreseen.split(' ').next() != fate.split(' ').next()
+                }
                 (foreseen, fate) => foreseen != fate,
             }
         });

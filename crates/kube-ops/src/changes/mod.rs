@@ -41,6 +41,8 @@ struct Entry {
     fields: Vec<Field>,
     /// Whether it is a workload whose pods stay as they are when its template changes.
     keeps_pods: bool,
+    /// Whether `allow_recreate` lets an update cost it its data.
+    may_lose_data: bool,
 }
 
 /// What happens to one object. A list for people is in this order.
@@ -57,6 +59,8 @@ pub enum Fate {
     Update,
     Repair,
     Create,
+    /// Whether it is needed depends on what the cluster has.
+    CreateIfNeeded,
     /// Anything else, beginning with a verb.
     Other(String),
 }
@@ -84,6 +88,7 @@ impl Entry {
             object: object.cloned(),
             fields,
             keeps_pods: false,
+            may_lose_data: false,
         }
     }
 }

@@ -85,14 +85,20 @@ impl Entry {
     fn headline(&self, key: &Key) -> String {
         let action = match &self.fate {
             Fate::Whole(text) | Fate::Other(text) => text,
-            Fate::DeleteWithData => "delete (with its data, since allow_delete lists it)",
+            Fate::DeleteWithData => {
+                "delete (with the loss of its data, since allow_delete lists it)"
+            }
             Fate::Recreate => "recreate (a field of it cannot change in place)",
             Fate::Keep => "keep (it stays in the cluster, and is no longer managed here)",
             Fate::KeepIfData => "keep (unless it holds no data)",
             Fate::Delete => "delete",
+            Fate::Update if self.may_lose_data => {
+                "update (or recreate with the loss of its data, since allow_recreate lists it)"
+            }
             Fate::Update => "update",
             Fate::Repair => "repair",
             Fate::Create => "create",
+            Fate::CreateIfNeeded => "create (if the cluster calls for it)",
         };
         let is_in_template = |field: &Field| field.name.starts_with("spec.template.");
         let restarts = matches!(self.fate, Fate::Update | Fate::Repair)

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use futures::future::try_join_all;
 use kube_client::{Form, LiveObject, ObjectRef, Query, Session, json::items};
+use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::{Decision, Gate, Reason};
@@ -56,6 +57,17 @@ pub(super) fn is_of_a_data_kind(object: &ObjectRef) -> bool {
         )
 }
 
+/// Whether an object with this `spec` holds data, whatever the state of the cluster is.
+pub(crate) fn holds_data_by_itself(object: &ObjectRef, spec: &Value) -> bool {
+    let deletes_its_claims = spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"]
+        == "Delete"
+        && !items(&spec["volumeClaimTemplates"]).is_empty();
+    object.is("", "PersistentVolume")
+        || object.is("", "Namespace")
+        || object.is_crd()
+        || object.is("apps", "StatefulSet") && deletes_its_claims
+}
+
 /// How much of an object [`DataCheck::holds_data`] needs.
 pub(super) fn form_for(object: &ObjectRef) -> Form {
     if object.is("", CLAIM) || object.is("apps", "StatefulSet") {
@@ -76,13 +88,7 @@ impl DataCheck {
             _ if !object.is_built_in() => self.owns_a_claim(session, live).await?.unwrap_or(true),
             // A claim that never bound has no volume yet.
             CLAIM => live["status"]["phase"] != "Pending" || !spec["volumeName"].is_null(),
-            "PersistentVolume" | "Namespace" | "CustomResourceDefinition" => true,
-            "StatefulSet"
-                if spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
-                    && !items(&spec["volumeClaimTemplates"]).is_empty() =>
-            {
-                true
-            }
+            _ if holds_data_by_itself(object, spec) => true,
             _ => {
                 object.namespace.is_some() && self.owns_a_claim(session, live).await? == Some(true)
             }

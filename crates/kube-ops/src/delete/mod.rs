@@ -9,6 +9,7 @@ use kube_client::{ObjectRef, ReadFor, Session};
 
 pub(crate) use data::DataCheck;
 pub use data::data_in;
+pub(crate) use data::holds_data_by_itself;
 pub(crate) use finalizers::await_deletion;
 pub(crate) use gate::{Candidate, Decision, Deletion, Gate, Proof};
 pub use gate::{Reason, Version};
