@@ -86,7 +86,12 @@ impl Preview {
         } else if changes.has(&Fate::Recreate) {
             (
                 "will have objects recreated",
-                "A recreated object is deleted, and then created again:",
+                "A recreated object is deleted and created again. A StatefulSet keeps its claims:",
+            )
+        } else if changes.has(&Fate::ScaleDown) {
+            (
+                "will delete data",
+                "Kubernetes deletes the claims of the pods that it removes:",
             )
         } else if !changes.clone().alarming().is_empty() {
             (

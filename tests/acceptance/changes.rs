@@ -180,6 +180,18 @@ fn a_saved_plan_survives_a_hand_edit_and_deletes_nothing_that_it_did_not_know() 
     plan.apply();
     assert_eq!(ns.get("configmap", "web")["data"]["message"], "two");
 
+    tf.write(release(
+        "web",
+        "set = { message = \"two\" }\non_drift = \"ignore\"",
+    ));
+    tf.apply();
+    ns.patch("deployment", "web", json!({"spec": {"replicas": 4}}));
+    tf.write(release(
+        "web",
+        "set = { message = \"two\", unused = 1 }\non_drift = \"ignore\"",
+    ));
+    tf.plan().assert_contains("spec.replicas: 4 -> 1");
+
     write("reviewed");
     let plan = tf.plan();
     tf.file("message", "edited");
@@ -254,6 +266,45 @@ fn an_import_admits_a_restart_and_an_autoscaler_keeps_its_replicas() {
         changes(&tf.plan(), "windlass_manifest.app").unwrap()[&format!("Deployment {ns}/app")],
         "update (restarts its pods)\n+ spec.template.spec.hostNetwork: true"
     );
+}
+
+#[test]
+fn an_update_that_grew_a_claim_and_failed_can_be_undone() {
+    let ns = Namespace::new("undo-growth");
+    let tf = tofu(&ns);
+    ns.apply(json!({
+        "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": ns.name()},
+        "provisioner": "example.com/disks", "allowVolumeExpansion": true,
+    }));
+    let write = |size: &str, replicas: i32| {
+        let spec = json!({
+            "accessModes": ["ReadWriteOnce"], "storageClassName": ns.name(), "resources": {"requests": {"storage": size}},
+        });
+        let claim = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}, "spec": spec});
+        let (mut set, mut other) = (deployment(1, &Value::Null), deployment(1, &Value::Null));
+        (set["kind"], other["spec"]["replicas"]) = ("StatefulSet".into(), replicas.into());
+        set["spec"]["volumeClaimTemplates"] = json!([{"metadata": {"name": "disk"}, "spec": spec}]);
+        set["spec"]["template"]["spec"]["volumes"] =
+            json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
+        tf.set("yaml", format!("{claim}\n---\n{set}\n---\n{other}"));
+    };
+    let sizes = || {
+        ["data", "disk-app-0"]
+            .map(|name| ns.get("pvc", name)["spec"]["resources"]["requests"]["storage"].clone())
+    };
+    tf.write(MANIFEST);
+    write("1Gi", 1);
+    tf.apply();
+    write("2Gi", -1);
+    tf.apply_error();
+    assert_eq!(sizes(), ["2Gi", "2Gi"]);
+
+    write("1Gi", 1);
+    tf.apply();
+    tf.assert_empty_plan();
+    assert_eq!(sizes(), ["2Gi", "2Gi"]);
+    write("512Mi", 1);
+    tf.plan_error().assert_contains("shrinks");
 }
 
 #[test]

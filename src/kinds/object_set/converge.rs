@@ -46,6 +46,9 @@ pub(super) async fn converge<C: Component>(
     let private = state.private;
     desired.check_remote(&mut private.remote_cluster).await?;
 
+    if let Some(previous) = previous {
+        desired.note_shrunk(previous, &private.facts)?;
+    }
     if let Some(is_prerequisite) = previous.and_then(|previous| component.prerequisites(previous)) {
         prerequisites::apply(&mut desired, is_prerequisite, &mut private.inventories).await?;
     }

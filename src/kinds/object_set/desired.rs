@@ -118,6 +118,17 @@ impl<'a> Desired<'a> {
         ObjectIndex::new(&objects.collect::<Vec<_>>(), &self.settings.namespace)
     }
 
+    /// Notes the claims that the arguments make smaller than the `previous` ones did.
+    pub(super) fn note_shrunk<C: Component>(
+        &mut self,
+        previous: &C,
+        facts: &C::Facts,
+    ) -> Result<()> {
+        let old = ObjectIndex::new(&previous.objects(facts)?, &previous.settings()?.namespace);
+        self.rules.shrunk = kube_ops::shrunk_claims(&old, &self.index());
+        Ok(())
+    }
+
     /// Write-only data is sent only with a new version, also when the rest of its Secret changes.
     pub(super) fn keep_write_only_data(&mut self, previous: &Settings) {
         let is_same = previous.write_only_secret.is_some()

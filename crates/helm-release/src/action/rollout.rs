@@ -60,10 +60,16 @@ impl Rollout {
         labels.extend(ownership::inherited_labels(&history.records));
         let mut outcome = Outcome::default();
         outcome.inventory.clone_from(&previous);
+        let mut rules = cx.rollout_rules(desired.mark.write_only, draft.is_random);
+        if let Some(serving) = history.serving() {
+            let [old, new] =
+                [&serving.manifest, &draft.manifest].map(|it| it.index(cx.namespace()));
+            rules.shrunk = kube_ops::shrunk_claims(&old, &new);
+        }
         Ok(Self {
             labels,
             set: cx.object_set(draft.manifest.objects()),
-            rules: cx.rollout_rules(desired.mark.write_only, draft.is_random),
+            rules,
             written_crds: crds::unchanged(cx, &draft.crds),
             record: draft.record,
             manifest: draft.manifest,

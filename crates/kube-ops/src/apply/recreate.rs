@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     delete::{Candidate, DataCheck, Gate, Proof, Reason, settle},
-    diff::{Expected, with_foreign_values},
+    diff::{Expected, keep_grown_sizes, with_foreign_values},
     error::{Error, Result},
     set::{Action, Owner},
 };
@@ -109,6 +109,7 @@ impl Writer {
     ) -> Result<Value> {
         let ignored: Vec<_> = self.rules.ignored_in(&desired.reference).cloned().collect();
         let mut successor = with_foreign_values(&desired.body, live, &ignored);
+        keep_grown_sizes(&mut successor, live, &self.rules);
         let replicas = &live["spec"]["replicas"];
         if successor["spec"].is_object()
             && successor["spec"]["replicas"] != *replicas

@@ -170,7 +170,12 @@ impl Comparer<'_> {
                 if fields.is_empty() && !self.owner.is_imported {
                     return None;
                 }
-                (Fate::Update, fields)
+                let is_scaled = fields.iter().any(|field| field.name == "spec.replicas");
+                if is_scaled && deletes_claims_by_scaling(old, new) {
+                    (Fate::ScaleDown, fields)
+                } else {
+                    (Fate::Update, fields)
+                }
             }
             None if self.remembered(reference).is_some() => (Fate::Update, Vec::new()),
             None => (
@@ -211,6 +216,14 @@ impl Comparer<'_> {
         };
         Entry::new(fate, Some(&self.located(reference, old)), Vec::new())
     }
+}
+
+fn deletes_claims_by_scaling(old: &Object, new: &Object) -> bool {
+    let [old, new] = [old, new].map(|set| &set.value()["spec"]);
+    let replicas = |spec: &Value| spec["replicas"].as_u64().unwrap_or(1);
+    new["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete"
+        && new["volumeClaimTemplates"][0].is_object()
+        && replicas(new) < replicas(old)
 }
 
 fn fate_of_dropped(object: &ObjectRef, declared: Option<&Object>, rules: &Rules) -> Fate {

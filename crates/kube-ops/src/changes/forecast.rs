@@ -78,7 +78,7 @@ impl Entry {
     fn is_alarming(&self) -> bool {
         matches!(
             self.fate,
-            Fate::Recreate | Fate::Keep | Fate::KeepIfData | Fate::DeleteWithData
+            Fate::Recreate | Fate::ScaleDown | Fate::Keep | Fate::KeepIfData | Fate::DeleteWithData
         )
     }
 

@@ -82,7 +82,10 @@ impl Changes {
                 |declared: &&Field| declared.name == field.name && field.values == Values::Hidden;
             entry.fields.iter().find(is_same).unwrap_or(field).clone()
         });
-        (entry.fields, entry.fate) = (fields.collect(), Fate::Update);
+        entry.fields = fields.collect();
+        if entry.fate != Fate::ScaleDown {
+            entry.fate = Fate::Update;
+        }
         if !live.is_empty() {
             self.entries.insert(key, entry);
         }

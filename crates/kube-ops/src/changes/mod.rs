@@ -51,6 +51,8 @@ pub enum Fate {
     /// What happens to a set as a whole, beginning with a verb.
     Whole(String),
     DeleteWithData,
+    /// An update after which Kubernetes deletes claims of a StatefulSet.
+    ScaleDown,
     Recreate,
     Keep,
     /// Only the live object can tell whether it holds data.

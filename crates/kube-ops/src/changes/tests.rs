@@ -101,6 +101,19 @@ fn shows_grants_and_privileges_by_default() {
     assert_eq!(text(&changes), expected);
 }
 
+#[test]
+fn scaling_down_admits_that_it_deletes_claims() {
+    let [two, one] = [2, 1].map(|replicas| {
+        format!(
+            "{{apiVersion: apps/v1, kind: StatefulSet, metadata: {{name: db}}, spec: {{replicas: {replicas}, \
+             persistentVolumeClaimRetentionPolicy: {{whenScaled: Delete}}, volumeClaimTemplates: [{{}}]}}}}"
+        )
+    });
+    let alarms = |old, new| text(&between(old, new, &Rules::default(), Detail::Off).alarming());
+    assert!(alarms(&two, &one).contains("the loss of its data"));
+    assert_eq!(alarms(&one, &two), "");
+}
+
 fn config_map(data: &str) -> String {
     format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: app}}, data: {{{data}}}}}")
 }

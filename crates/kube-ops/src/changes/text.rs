@@ -85,8 +85,9 @@ impl Entry {
     fn headline(&self, key: &Key) -> String {
         let action = match &self.fate {
             Fate::Whole(text) | Fate::Other(text) => text,
-            Fate::DeleteWithData => {
-                "delete (with the loss of its data, since allow_delete lists it)"
+            Fate::DeleteWithData => "delete (with the loss of its data)",
+            Fate::ScaleDown => {
+                "update (with the loss of its data, since scaling down deletes its claims)"
             }
             Fate::Recreate => "recreate (a field of it cannot change in place)",
             Fate::Keep => "keep (it stays in the cluster, and is no longer managed here)",

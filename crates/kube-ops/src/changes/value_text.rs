@@ -33,6 +33,9 @@ pub(super) fn field_text(field: &Field, scrub: Scrub) -> String {
     // One line of a secret would no longer be recognised, so each side is scrubbed whole.
     let [old, new] = [old, new].map(|value| scrub(&as_lines(value)));
     let heading = scrub(&format!("{sign} {name}:"));
+    if old == new {
+        return format!("{heading} (only a secret differs)");
+    }
     [vec![heading], line_diff(&old, &new)].concat().join("\n")
 }
 

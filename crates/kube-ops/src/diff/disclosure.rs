@@ -69,6 +69,7 @@ pub(crate) fn is_prominent(object: &ObjectRef, path: &FieldPath) -> bool {
     match &path.names()[..] {
         _ if object.is_crd() => false,
         [top, ..] if object.group() == "rbac.authorization.k8s.io" => GRANTS.contains(top),
+        ["metadata", "labels", key] => key.starts_with("pod-security.kubernetes.io/"),
         ["spec", "type"] => object.is("", "Service"),
         names => {
             let mut fixed = names.iter().take_while(|name| !FREE_FORM.contains(name));

@@ -7,6 +7,7 @@ use super::{
     Autoscalers,
     compare::{Comparison, Mismatch},
     foreign_fields::without_foreign_fields,
+    keep_grown_sizes,
 };
 use crate::{
     field_path::FieldPath,
@@ -54,8 +55,9 @@ impl Expected {
             .foreign_paths(session, declared, live, owner, rules)
             .await?;
         let without = |paths| without_foreign_fields(declared, live, owner, paths, has_new_bundles);
-        let body = without(&paths);
+        let mut body = without(&paths);
         let is_conditional = !paths.is_empty() && body != without(&[]);
+        keep_grown_sizes(&mut body, live, rules);
         let object = live.reference();
         let is_autoscaled =
             paths.len() > rules.ignored_in(object).count() && !autoscalers.is_scaled_by_set(object);

@@ -1,6 +1,7 @@
 //! Compares objects with what was declared for them.
 
 mod autoscalers;
+mod claim_sizes;
 mod compare;
 mod declared;
 mod disclosure;
@@ -15,6 +16,8 @@ mod strays;
 mod write_only;
 
 pub(crate) use autoscalers::Autoscalers;
+pub(crate) use claim_sizes::keep_grown_sizes;
+pub use claim_sizes::shrunk_claims;
 pub use declared::Declared;
 pub use disclosure::Detail;
 pub(crate) use disclosure::{is_prominent, may_show};

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use kube_client::{LiveObject, ObjectRef, WriteOptions};
+use kube_client::{LiveObject, ObjectKey, ObjectRef, WriteOptions};
 
 use super::Owner;
 use crate::field_path::FieldPath;
@@ -19,6 +19,8 @@ pub struct Rules {
     pub allow_recreate: Vec<String>,
     /// Objects that may be pruned although they hold data, written as in `allow_recreate`.
     pub allow_delete: Vec<String>,
+    /// The objects that ask for less storage than in the last apply that succeeded. No other claim is made smaller.
+    pub shrunk: Vec<ObjectKey>,
     /// The set holds values of which not even a digest may be remembered, nor anything previewed.
     pub confidential: bool,
     /// Creates a Job again although it has run and expired.
