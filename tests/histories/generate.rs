@@ -18,7 +18,8 @@ pub(crate) fn next_step(model: &Model) -> impl Strategy<Value = Step> + use<> {
     let groups = edits(model)
         .into_iter()
         .chain(changes())
-        .chain(commands(model));
+        .chain(commands(model))
+        .chain(follow_ups(model));
     let possible = groups.filter_map(|(weight, mut steps)| {
         steps.retain(|step| is_possible(*step, model));
         (!steps.is_empty()).then(|| (weight, select(steps)))
@@ -137,6 +138,47 @@ fn commands(model: &Model) -> Vec<Group> {
         group(5, Resource::ALL.map(Command::Import)),
         group(4, Resource::ALL.map(Command::ImportFromSecondState)),
         group(5, Resource::ALL.map(Command::CreateInSecondState)),
+    ]
+}
+
+/// Some faults show only after four or five particular steps, which chance alone seldom lines up. So whatever continues
+/// such a sequence is likelier.
+fn follow_ups(model: &Model) -> Vec<Group> {
+    let configuration = &model.configuration;
+    let is_overridden = |field: Field| {
+        let live = model.live.value(field);
+        live.is_some_and(|live| live != configuration.planned(field))
+    };
+    let (overridden, untouched): (Vec<_>, Vec<_>) = Field::ALL
+        .into_iter()
+        .filter(|field| model.is_left_to_others(*field))
+        .partition(|field| is_overridden(*field));
+    let overrides = untouched.into_iter().flat_map(|field| {
+        field
+            .choices()
+            .map(move |choice| Step::Other(Change::KubectlEdit(field, choice)))
+    });
+    let hand_backs = overridden.into_iter().map(|field| {
+        if configuration.contents.ignored.contains(&field) {
+            Step::User(Edit::IgnoreField(field, false))
+        } else {
+            Step::Other(Change::Autoscaler(false))
+        }
+    });
+    let is_being_added = |object: Object| {
+        let owner = configuration.owner(object);
+        !model.live.has(object) && owner.is_some_and(|owner| model.is_in_state(owner))
+    };
+    let kills = pairs([Mishap::KillProvider, Mishap::KillAll], 2..=3)
+        .map(|(mishap, write)| Step::Cli(Command::ApplyWith(mishap, Moment::After, write)))
+        .filter(|_| !model.was_killed && Object::all().any(is_being_added));
+    vec![
+        (100, overrides.collect()),
+        (
+            if model.is_converged { 200 } else { 1 },
+            hand_backs.collect(),
+        ),
+        (100, kills.collect()),
     ]
 }
 
