@@ -204,6 +204,7 @@ fn a_saved_plan_survives_a_hand_edit_and_deletes_nothing_that_it_did_not_know() 
         "web",
         chart.to_str().unwrap(),
         "--reuse-values",
+        "--force-conflicts",
         "--set=extra=true",
     ]);
     plan.apply_error()

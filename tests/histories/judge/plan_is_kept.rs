@@ -73,7 +73,10 @@ pub(crate) fn check_previews(
     };
     for object in before.changed_in(&model.live) {
         let name = object.title(&model.home);
+        // A new custom resource that names no namespace is listed without one.
+        let bare = name.replacen(&format!(" {}/", model.home), " ", 1);
         let is_named = changes.contains(&name)
+            || changes.contains(&format!("{bare:?}"))
             || run
                 .warnings
                 .iter()
