@@ -90,7 +90,12 @@ impl Preview {
         } else if changes.has(&Fate::Recreate) {
             (
                 "will have objects recreated",
-                "A recreated object is deleted, and then created again:",
+                "A recreated object is deleted and created again. A StatefulSet keeps its claims:",
+            )
+        } else if changes.has(&Fate::ScaleDown) {
+            (
+                "will delete data",
+                "Kubernetes deletes the claims of the pods that it removes:",
             )
         } else if !changes.clone().alarming().is_empty() {
             (
@@ -99,7 +104,7 @@ impl Preview {
             )
         } else {
             (
-                "differs from its `changes`",
+                "will do more than `changes` shows",
                 "The live objects show what `changes` cannot:",
             )
         };

@@ -97,6 +97,12 @@ fn it_is_unknown_where_the_same_apply_may_change_the_answer() {
     let charts = [
         ("crd", format!("a: '{has_crd}'")),
         ("secret", format!("a: '{has_secret}'")),
+        (
+            "nested",
+            format!(
+                "a: '{{{{ and (.Capabilities.APIVersions.Has \"{group}/v1\") (.Capabilities.APIVersions.Has \"{group}/v1/Thing\") }}}}'"
+            ),
+        ),
         ("idle", format!("a: b # {has_crd}")),
     ];
     for (name, data) in &charts {
@@ -130,11 +136,11 @@ fn it_is_unknown_where_the_same_apply_may_change_the_answer() {
     let plan = tf.plan();
     let is_known = |name| changes(&plan, &format!("windlass_helm_release.{name}")).is_some();
     assert_eq!(
-        ["crd", "secret", "idle"].map(is_known),
-        [false, false, true]
+        ["crd", "nested", "secret", "idle"].map(is_known),
+        [false, false, false, true]
     );
     plan.apply();
-    for name in ["crd", "secret"] {
+    for name in ["crd", "nested", "secret"] {
         assert_eq!(ns.get("configmap", name)["data"]["a"], "true");
     }
 }
@@ -162,12 +168,29 @@ fn a_saved_plan_survives_a_hand_edit_and_deletes_nothing_that_it_did_not_know() 
         "repair\n! spec.replicas: 4 -> 1"
     );
 
+    let ignored =
+        "set_file = { message = \"message\" }\nignore_fields = [{ path = \"spec.replicas\" }]";
+    tf.write(release("web", ignored));
+    assert_eq!(changes(&tf.plan(), WEB), Some(BTreeMap::new()));
+
     write("two");
     let plan = tf.plan();
     ns.delete("service", "web");
     ns.patch("configmap", "web", json!({"data": {"message": "by hand"}}));
     plan.apply();
     assert_eq!(ns.get("configmap", "web")["data"]["message"], "two");
+
+    tf.write(release(
+        "web",
+        "set = { message = \"two\" }\non_drift = \"ignore\"",
+    ));
+    tf.apply();
+    ns.patch("deployment", "web", json!({"spec": {"replicas": 4}}));
+    tf.write(release(
+        "web",
+        "set = { message = \"two\", unused = 1 }\non_drift = \"ignore\"",
+    ));
+    tf.plan().assert_contains("spec.replicas: 4 -> 1");
 
     write("reviewed");
     let plan = tf.plan();
@@ -181,6 +204,7 @@ fn a_saved_plan_survives_a_hand_edit_and_deletes_nothing_that_it_did_not_know() 
         "web",
         chart.to_str().unwrap(),
         "--reuse-values",
+        "--force-conflicts",
         "--set=extra=true",
     ]);
     plan.apply_error()
@@ -246,6 +270,45 @@ fn an_import_admits_a_restart_and_an_autoscaler_keeps_its_replicas() {
 }
 
 #[test]
+fn an_update_that_grew_a_claim_and_failed_can_be_undone() {
+    let ns = Namespace::new("undo-growth");
+    let tf = tofu(&ns);
+    ns.apply(json!({
+        "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": ns.name()},
+        "provisioner": "example.com/disks", "allowVolumeExpansion": true,
+    }));
+    let write = |size: &str, replicas: i32| {
+        let spec = json!({
+            "accessModes": ["ReadWriteOnce"], "storageClassName": ns.name(), "resources": {"requests": {"storage": size}},
+        });
+        let claim = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}, "spec": spec});
+        let (mut set, mut other) = (deployment(1, &Value::Null), deployment(1, &Value::Null));
+        (set["kind"], other["spec"]["replicas"]) = ("StatefulSet".into(), replicas.into());
+        set["spec"]["volumeClaimTemplates"] = json!([{"metadata": {"name": "disk"}, "spec": spec}]);
+        set["spec"]["template"]["spec"]["volumes"] =
+            json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
+        tf.set("yaml", format!("{claim}\n---\n{set}\n---\n{other}"));
+    };
+    let sizes = || {
+        ["data", "disk-app-0"]
+            .map(|name| ns.get("pvc", name)["spec"]["resources"]["requests"]["storage"].clone())
+    };
+    tf.write(MANIFEST);
+    write("1Gi", 1);
+    tf.apply();
+    write("2Gi", -1);
+    tf.apply_error();
+    assert_eq!(sizes(), ["2Gi", "2Gi"]);
+
+    write("1Gi", 1);
+    tf.apply();
+    tf.assert_empty_plan();
+    assert_eq!(sizes(), ["2Gi", "2Gi"]);
+    write("512Mi", 1);
+    tf.plan_error().assert_contains("shrinks");
+}
+
+#[test]
 fn a_user_who_may_only_read_gets_one_line_and_an_unknown_argument_a_note() {
     let ns = Namespace::new("reader");
     let tf = tofu(&ns);
@@ -296,6 +359,6 @@ fn the_policy_of_the_guide_refuses_a_plan_that_deletes_a_claim() {
     tf.set("yaml", settings);
     assert_eq!(
         verdict(),
-        format!("windlass_manifest.app deletes PersistentVolumeClaim {ns}/data\n")
+        format!("windlass_manifest.app may delete PersistentVolumeClaim {ns}/data\n")
     );
 }
