@@ -74,13 +74,9 @@ pub(crate) fn check_previews(
     for object in before.changed_in(&model.live) {
         let name = object.title(&model.home);
         // A new custom resource that names no namespace is listed without one.
-        let bare = name.replacen(&format!(" {}/", model.home), " ", 1);
-        let is_named = changes.contains(&name)
-            || changes.contains(&format!("{bare:?}"))
-            || run
-                .warnings
-                .iter()
-                .any(|warning| warning.text.contains(&name));
+        let bare = name.replacen(&format!("Widget {}/", model.home), "Widget ", 1);
+        let names = |text: &String| text.contains(&name) || text.contains(&bare);
+        let is_named = names(&changes) || run.warnings.iter().any(|warning| names(&warning.text));
         if !is_named && planned_writers(model, object, run).iter().all(has_preview) {
             return Promise::ApplyFollowsPlan
                 .broken(format!("{object:?} changed, and no preview named it"));

@@ -4,7 +4,7 @@ use futures::future::join_all;
 use kube_client::{LiveObject, ObjectRef, Session};
 use serde_json::Value;
 
-use super::{Changes, Entry, Fate, Field, field::Values};
+use super::{Changes, Entry, Fate, Field, Key, field::Values};
 use crate::{
     diff::{Autoscalers, Detail},
     dry_run::DryRun,
@@ -64,19 +64,30 @@ impl Changes {
         ];
         for (objects, fate) in fates {
             for object in objects {
-                let unlisted = || Entry::new(fate.clone(), Some(object), Vec::new());
-                let entry = self.entries.entry(self.key_of(object));
-                entry.or_insert_with(unlisted).fate = fate.clone();
+                let entry = Entry {
+                    fate: fate.clone(),
+                    ..self.take(object)
+                };
+                self.entries.insert(Key::of(object), entry);
             }
         }
         self
     }
 
+    /// Removes the entry of an object whose namespace the cluster has now told.
+    fn take(&mut self, object: &ObjectRef) -> Entry {
+        match self.entries.remove(&self.key_of(object)) {
+            Some(entry) => Entry {
+                object: Some(object.clone()),
+                ..entry
+            },
+            None => Entry::new(Fate::Update, Some(object), Vec::new()),
+        }
+    }
+
     /// A live value may be anyone's secret, so the declared values stand in for those that are hidden.
     fn set_fields(&mut self, object: &ObjectRef, live: &[Field]) {
-        let key = self.key_of(object);
-        let unlisted = || Entry::new(Fate::Update, Some(object), Vec::new());
-        let mut entry = self.entries.remove(&key).unwrap_or_else(unlisted);
+        let mut entry = self.take(object);
         let fields = live.iter().map(|field| {
             let is_same =
                 |declared: &&Field| declared.name == field.name && field.values == Values::Hidden;
@@ -87,7 +98,7 @@ impl Changes {
             entry.fate = Fate::Update;
         }
         if !live.is_empty() {
-            self.entries.insert(key, entry);
+            self.entries.insert(Key::of(object), entry);
         }
     }
 
