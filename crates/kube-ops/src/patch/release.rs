@@ -17,7 +17,14 @@ pub async fn release(
     on_destroy: OnDestroy,
 ) -> Result<()> {
     let (mut state, mut backoff) = (state.clone(), Backoff::default());
-    let mut found = session.get(target).await?;
+    // A cached target may be out of date, so it serves only where a write guarded by its version follows.
+    let is_held = |live: &LiveObject| {
+        !state.is_taken(live, owner) && Manager::applier(live, state.manager()).is_some()
+    };
+    let mut found = match session.cache().get(target).await? {
+        Some(live) if is_held(&live) => Some(live),
+        _ => session.get(target).await?,
+    };
     while let Some(live) = found.filter(|live| !state.is_taken(live, owner)) {
         match release_once(session, &mut state, live, on_destroy).await {
             Err(error) if target_has_changed(&error) && backoff.pause(session).await? => {
