@@ -106,3 +106,22 @@ fn a_second_killed_update_does_not_hide_what_the_first_added() {
         ],
     );
 }
+
+#[test]
+fn a_patch_that_is_killed_while_it_hands_a_field_back_finishes_later() {
+    for leaving in [Patch(PatchA, Mode, 3), Remove(PatchA)] {
+        check(
+            Terraform,
+            &[
+                User(Add(ManifestA, Web)),
+                Cli(Apply),
+                User(Patch(PatchA, Image, 3)),
+                Cli(Apply),
+                User(leaving),
+                Cli(ApplyWith(KillProvider, After, 1)),
+                User(RemoveAll),
+                Cli(Apply),
+            ],
+        );
+    }
+}

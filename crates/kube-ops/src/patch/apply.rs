@@ -109,11 +109,15 @@ async fn apply_once(
     next.note_overwritten(&live, &after);
     next.overwritten
         .retain(|field| field.path.get(&wanted).is_some());
-    let written = write(session, patch, &next, body, &live, false).await;
-    // The write may have arrived although its answer was lost, so the next attempt must know all this.
+    // The answer may be lost, or the run killed, before the restored fields are handed back. So both the state and the
+    // journal still list them.
     state.uid.clone_from(&next.uid);
     state.overwritten = [&next.overwritten[..], &restored].concat();
-    let mut live = written?;
+    let pending = PatchState {
+        overwritten: state.overwritten.clone(),
+        ..next.clone()
+    };
+    let mut live = write(session, patch, &pending, body, &live, false).await?;
     if !restored.is_empty() {
         live = edit::store(
             session,

@@ -51,6 +51,11 @@ async fn release_once(
     if Manager::applier(&live, manager).is_some() && on_destroy != OnDestroy::Keep {
         let mut body = live.reference().skeleton();
         restored = state.restore_into(&mut body, &live, on_destroy);
+        // A run that is killed before the fields are handed back leaves only the journal to say whose they are.
+        let key = journal::key(manager);
+        if let Some(journal) = live.annotation(&key).filter(|_| !restored.is_empty()) {
+            body["metadata"]["annotations"][&key] = journal.into();
+        }
         live = send(
             session,
             &live,
