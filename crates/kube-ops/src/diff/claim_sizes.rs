@@ -11,7 +11,7 @@ use crate::{
 
 const SIZE: &str = "/spec/resources/requests/storage";
 
-/// The claims and StatefulSets of `new` that ask for less storage than they did in `old`.
+/// The claims and stateful sets of `new` that ask for less storage than they did in `old`.
 pub fn shrunk_claims(old: &ObjectIndex, new: &ObjectIndex) -> Vec<ObjectKey> {
     let shrunk = new.iter().filter(|(reference, object)| {
         let before = old.get(reference);
