@@ -10,6 +10,7 @@ pub(super) const INCOMPLETE: &str = "windlass.dev/incomplete";
 
 pub(super) const WINDLASS: Mark = Mark {
     annotations: &[OWNER],
+    is_token: true,
     describe: |live| {
         format!(
             "another Windlass resource (whose output `owner` is {})",

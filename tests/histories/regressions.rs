@@ -125,3 +125,19 @@ fn a_patch_that_is_killed_while_it_hands_a_field_back_finishes_later() {
         );
     }
 }
+
+#[test]
+fn a_release_leaves_what_a_rollback_took_from_a_manifest() {
+    check(
+        Tofu,
+        &[
+            User(Add(ReleaseA, Web)),
+            User(Add(ReleaseA, Settings)),
+            Cli(Apply),
+            User(Move(Web, ManifestA)),
+            Cli(Apply),
+            Other(HelmRollback(ReleaseA)),
+            Cli(Apply),
+        ],
+    );
+}

@@ -38,6 +38,7 @@ pub const RESERVED_LABELS: [&str; 8] = [
 /// The annotations by which a release claims an object.
 pub const RELEASE_MARK: Mark = Mark {
     annotations: &[RELEASE_NAME, RELEASE_NAMESPACE],
+    is_token: false,
     describe: |live| format!("the Helm release {}", release_of(live).unwrap_or_default()),
 };
 

@@ -194,7 +194,8 @@ impl<'a> Gate<'a> {
 
     pub(crate) async fn decide(&self, live: &LiveObject, proof: Proof<'_>) -> Result<Decision> {
         let is_ours = match (self.owner.ownership(live), proof) {
-            (Ownership::Ours, _) | (Ownership::Unmarked, Proof::Name) => true,
+            (Ownership::Ours, Proof::Takeover(_)) | (Ownership::Unmarked, Proof::Name) => true,
+            (Ownership::Ours, _) => !self.owner.meets_other_token(live),
             (Ownership::Unmarked, Proof::Uid(uid)) | (_, Proof::Takeover(uid)) => uid == live.uid(),
             _ => false,
         };

@@ -40,6 +40,8 @@ pub struct Owner {
 #[derive(Clone, Copy, Debug)]
 pub struct Mark {
     pub annotations: &'static [&'static str],
+    /// Whether the mark is a random token. Only Windlass writes one, so it counts for more than a name.
+    pub is_token: bool,
     /// Names the owner of an object that has the mark, as in "the Helm release shop/web".
     pub describe: fn(&LiveObject) -> String,
 }
@@ -77,6 +79,13 @@ impl Owner {
         } else {
             Ownership::Unmarked
         }
+    }
+
+    /// Whether `live` has a token of another kind of owner. `helm rollback` marks such an object without asking whose it is.
+    pub(crate) fn meets_other_token(&self, live: &LiveObject) -> bool {
+        let tokens = self.known_marks.iter().filter(|mark| mark.is_token);
+        let mut keys = tokens.flat_map(|mark| mark.annotations);
+        keys.any(|key| !self.annotations.contains_key(*key) && live.annotation(key).is_some())
     }
 
     /// Our annotations with the values that `live` has for them, which name an owner of our own kind.

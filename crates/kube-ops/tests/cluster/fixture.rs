@@ -25,10 +25,12 @@ const OWNER: &str = "example.com/owner";
 pub(crate) fn owner(id: &str) -> Owner {
     let own = Mark {
         annotations: &[OWNER],
+        is_token: false,
         describe: |live| format!("another set ({})", live.annotation(OWNER).unwrap()),
     };
     let other = Mark {
         annotations: &["example.com/tool"],
+        is_token: false,
         describe: |live| format!("the tool {}", live.annotation("example.com/tool").unwrap()),
     };
     Owner {
