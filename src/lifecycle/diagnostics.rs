@@ -54,3 +54,8 @@ pub(crate) fn list_under(
     let lines = listing(items);
     (!lines.is_empty()).then(|| format!("{heading}\n{lines}"))
 }
+
+/// The error of an import that finds nothing.
+pub(crate) fn nothing_to_import(subject: impl Display) -> String {
+    format!("{subject} does not exist\nCheck the ID, or remove the `import` block to create it.")
+}

@@ -29,7 +29,7 @@ pub(crate) use classify::{Action, Findings, classify};
 pub(crate) use cluster_guard::ClusterUid;
 pub(crate) use common_arguments::{OnDrift, PreviewDetail};
 pub(crate) use context::Context;
-pub(crate) use diagnostics::{explain, list_under, warn};
+pub(crate) use diagnostics::{explain, list_under, nothing_to_import, warn};
 pub(crate) use kind::{Imported, Kind, Prior, StateMut};
 pub(crate) use preview::Preview;
 

@@ -14,7 +14,9 @@ use serde_json::{Value, json};
 
 pub(crate) use fields::{Fields, OnDestroy, PatchOptions};
 
-use crate::lifecycle::{Action, Context, Imported, Kind, Preview, Prior, StateMut};
+use crate::lifecycle::{
+    Action, Context, Imported, Kind, Preview, Prior, StateMut, nothing_to_import,
+};
 
 #[derive(Model)]
 pub(crate) struct Patch<F: Fields> {
@@ -161,7 +163,7 @@ impl<F: Fields> Kind for Patch<F> {
         let (target, manager) = F::parse_id(id)?;
         let live = read(context, &target)
             .await?
-            .with_context(|| format!("{target} does not exist\nCheck the ID."))?;
+            .with_context(|| nothing_to_import(&target))?;
         let (patch, object) = PatchState::import(&live, manager)
             .map_err(|error| context.failure(subject(&target), error))?;
         Self::imported(&target, patch, object)

@@ -14,7 +14,7 @@ use self::status::Status;
 use crate::arguments::{Metadata, TypedKind, read_part};
 use crate::kinds::marks;
 use crate::kinds::object_set::{Adopted, Component, Objects, Settings};
-use crate::lifecycle::Prior;
+use crate::lifecycle::{Prior, nothing_to_import};
 use crate::validated::FieldManager;
 
 const KIND: TypedKind = TypedKind {
@@ -157,7 +157,7 @@ impl Component for ControllerResource {
         let live = session
             .get(&object)
             .await?
-            .with_context(|| format!("{object} does not exist\nCheck the ID."))?;
+            .with_context(|| nothing_to_import(&object))?;
         let writers = Manager::all(&live)
             .filter(|manager| manager.subresource.is_none() && !manager.is_patch());
         let spec_path = "spec".parse()?;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::arguments::ReleaseName;
 use crate::kinds::release::ReleaseId;
-use crate::lifecycle::{Context, explain};
+use crate::lifecycle::{Context, explain, nothing_to_import};
 use crate::validated::DnsLabel;
 
 /// From this value up, a template prints a number with an exponent unless `set` gave it.
@@ -24,7 +24,7 @@ pub(super) async fn arguments(context: &Context, id: &str) -> Result<Map<String,
     let (release, session) = (id.release(context)?, context.session()?);
     let inputs = release.inputs(&session).await;
     let inputs = inputs.map_err(|error| explain(&id, "cannot be imported", error, None))?;
-    let inputs = inputs.with_context(|| format!("{id} does not exist\nCheck the ID."))?;
+    let inputs = inputs.with_context(|| nothing_to_import(&id))?;
     Ok(from_inputs(&id, inputs))
 }
 

@@ -11,6 +11,7 @@ use super::inherited::Inherited;
 use super::{Manifest, typed};
 use crate::kinds::marks;
 use crate::kinds::object_set::Adopted;
+use crate::lifecycle::nothing_to_import;
 
 /// What the kubectl providers call themselves, with client-side and with server-side apply.
 const KUBECTL_MANAGERS: [&str; 4] = [
@@ -64,7 +65,7 @@ pub(super) async fn import(session: &Session, id: &str) -> Result<Adopted<Manife
     .await?;
     let (mut objects, mut managers, mut unread_secrets) = (Vec::new(), Vec::new(), Vec::new());
     for (target, live) in targets.iter().zip(found) {
-        let live = live.with_context(|| format!("{target} does not exist\nCheck the ID."))?;
+        let live = live.with_context(|| nothing_to_import(target))?;
         let mut declared = Declared::of(&live, &DECLARING_TOOLS, &[marks::OWNER]);
         // The configuration may use `yaml_wo`, and then the data must reach neither the plan nor the state.
         if target.is("", "Secret") {

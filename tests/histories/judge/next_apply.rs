@@ -17,6 +17,13 @@ impl Advice {
     pub(crate) fn follow(&mut self, model: &mut Model, run: &Run) -> bool {
         let mut has_acted = false;
         for error in &run.errors {
+            if error.text.contains("remove the `import` block") {
+                // The CLI does not say whose import has failed.
+                for (resource, _) in &self.followed {
+                    let options = model.configuration.options_mut(*resource);
+                    has_acted |= options.temporary.import_id.take().is_some();
+                }
+            }
             if let Some(resource) = error
                 .resource
                 .filter(|resource| model.configuration.has(*resource))
