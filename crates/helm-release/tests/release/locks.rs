@@ -130,7 +130,12 @@ fn the_loser_of_a_race_for_the_lock_classifies_again() {
         1,
         Fault::call(Moment::Before, move || drop(quick.clone().converge())),
     );
-    slow.set("message: slow").converge();
+    // Its plan did not know the object that the winner has added.
+    let refusal = slow.set("message: slow").fail();
+    assert!(refusal.contains("Revision 2 was made after the plan"));
+    assert!(ns.exists("configmap", "extra"));
+    slow.observe();
+    slow.converge();
     assert_eq!(
         slow.history(),
         ["1 superseded", "2 superseded", "3 deployed"]

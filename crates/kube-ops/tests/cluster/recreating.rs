@@ -54,6 +54,7 @@ async fn claims_follow_their_templates_or_the_change_is_refused() {
     assert_eq!(it.ns.get("pod", "web-0")["metadata"]["uid"], pod);
     it.assert_no_drift().await;
 
+    it.rules.shrunk = it.set.index().iter().map(|(set, _)| set.key()).collect();
     for (templates, class) in [
         ([("store", "5Gi")], "standard"),
         ([("data", "2Gi")], "standard"),
