@@ -97,7 +97,7 @@ impl Preview {
                 "will delete data",
                 "Kubernetes deletes the claims of the pods that it removes:",
             )
-        } else if !changes.clone().alarming().is_empty() {
+        } else if changes.is_alarming() {
             (
                 "drops objects that hold data or are marked to be kept",
                 "An object that holds data is kept in the cluster, unless allow_delete lists it:",

@@ -135,6 +135,7 @@ impl Options {
             // A chart is someone else's code, and Helm 3 only warns of such fields.
             drops_unknown_fields: true,
             releases_kept: self.keeps_adopted,
+            ignores_drift: self.on_drift == OnDrift::Ignore,
             waits_for_pods: self.waits(),
             ..Rules::default()
         }

@@ -55,8 +55,8 @@ pub async fn dry_run(
         ..rules.clone()
     };
     let mut previous = previous.clone();
-    if !previous.was_applied() {
-        // Only a read shows which fields of an earlier manager the first apply removes.
+    // Only a read shows which fields of an earlier manager the first apply removes.
+    if rules.ignores_drift || !previous.was_applied() {
         previous.forget_fingerprints();
     }
     let (mut prepared, mut errors) =

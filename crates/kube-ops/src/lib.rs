@@ -40,7 +40,7 @@ pub use changes::{Changes, Fate, Field};
 pub use delete::{Reason, Version, data_in, delete, delete_and_wait, delete_object};
 pub use diff::{
     Declared, Detail, Difference, Drift, Finding, PartialDrift, find_marked, read_metadata,
-    shrunk_claims,
+    declares_claims, shrunk_claims,
 };
 pub use digest::digest;
 pub use dry_run::{DryRun, dry_run};

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Component, Objects, Settings};
 use crate::kinds::marks;
-use crate::lifecycle::{ClusterUid, Context, Prior, list_under, warn};
+use crate::lifecycle::{ClusterUid, Context, OnDrift, Prior, list_under, warn};
 
 /// The clusters that a component can have objects in, in the order of applying.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -90,6 +90,7 @@ impl<'a> Desired<'a> {
         rules.confidential = settings.write_only_version.is_some();
         // No digest of a write-only Job is kept, so only its new version says that it may have changed.
         rules.rerun_expired_jobs = rules.confidential;
+        rules.ignores_drift = context.on_drift() == OnDrift::Ignore;
         rules.journals_additions = true;
         rules.releases_kept = true;
         rules.ends_with_write =
@@ -124,8 +125,11 @@ impl<'a> Desired<'a> {
         previous: &C,
         facts: &C::Facts,
     ) -> Result<()> {
-        let old = ObjectIndex::new(&previous.objects(facts)?, &previous.settings()?.namespace);
-        self.rules.shrunk = kube_ops::shrunk_claims(&old, &self.index());
+        let mut objects = self.parts.iter().flat_map(|part| &part.set.objects);
+        if objects.any(kube_ops::declares_claims) {
+            let old = ObjectIndex::new(&previous.objects(facts)?, &previous.settings()?.namespace);
+            self.rules.shrunk = kube_ops::shrunk_claims(&old, &self.index());
+        }
         Ok(())
     }
 

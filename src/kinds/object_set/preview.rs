@@ -7,7 +7,7 @@ use super::desired::{Desired, Location, Part};
 use super::observe::find_drift;
 use super::{Component, Facts, Objects, Outputs, Private};
 use crate::kinds::marks;
-use crate::lifecycle::{Action, Context, OnDrift, Preview, Prior};
+use crate::lifecycle::{Action, Context, Preview, Prior};
 
 pub(super) fn forecast<C: Component>(
     arguments: &Objects<C>,
@@ -82,12 +82,6 @@ pub(super) async fn preview<C: Component>(
     let mut desired = desired(arguments, context, action, prior, &private)?;
     if let Some(prior) = prior {
         desired.note_shrunk(&prior.arguments.component, &private.facts)?;
-    }
-    if context.on_drift() == OnDrift::Ignore {
-        // The refresh has not looked at the objects, so the dry run has to.
-        for part in &mut desired.parts {
-            part.inventory.forget_fingerprints();
-        }
     }
     let (mut changes, mut is_read_only) = (declared_changes(&desired, prior)?, false);
     for part in &desired.parts {

@@ -9,7 +9,6 @@ use crate::context::Context;
 use crate::crds;
 use crate::error::Error;
 use crate::render::api_versions_of;
-use crate::spec::OnDrift;
 use crate::storage::Payload;
 
 const UNLESS_FIXED: &str = "The apply will fail unless another change in it fixes this";
@@ -36,11 +35,6 @@ pub(super) async fn run(cx: &Context<'_>, rollout: &Rollout) -> Result<Findings,
             .get(old)
             .is_none_or(|new| !is_redefined(&new.reference()))
     });
-
-    if cx.options.on_drift == OnDrift::Ignore {
-        // The refresh has not looked at the objects, so the dry run has to.
-        previous.forget_fingerprints();
-    }
 
     let session = cx.session();
     let objects = kube_ops::dry_run(&session, &set, &previous, &rollout.rules);

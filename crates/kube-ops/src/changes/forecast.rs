@@ -45,6 +45,10 @@ impl Changes {
         self
     }
 
+    pub fn is_alarming(&self) -> bool {
+        self.entries.values().any(Entry::is_alarming)
+    }
+
     /// What is [alarming](Self::alarming), and whatever else `forecast` does not foresee.
     pub fn beyond(mut self, forecast: &Self) -> Self {
         self.entries.retain(|key, entry| {

@@ -5,11 +5,17 @@ use kube_client::{LiveObject, ObjectKey, ObjectRef, json::items};
 use serde_json::Value;
 
 use crate::{
-    object::{ObjectIndex, Quantity},
+    object::{Object, ObjectIndex, Quantity},
     set::Rules,
 };
 
 const SIZE: &str = "/spec/resources/requests/storage";
+
+/// Whether `object` is of a kind that asks for storage.
+pub fn declares_claims(object: &Object) -> bool {
+    let object = object.reference();
+    object.is("", "PersistentVolumeClaim") || object.is("apps", "StatefulSet")
+}
 
 /// The claims and stateful sets of `new` that ask for less storage than they did in `old`.
 pub fn shrunk_claims(old: &ObjectIndex, new: &ObjectIndex) -> Vec<ObjectKey> {

@@ -17,7 +17,7 @@ mod write_only;
 
 pub(crate) use autoscalers::Autoscalers;
 pub(crate) use claim_sizes::keep_grown_sizes;
-pub use claim_sizes::shrunk_claims;
+pub use claim_sizes::{declares_claims, shrunk_claims};
 pub use declared::Declared;
 pub use disclosure::Detail;
 pub(crate) use disclosure::{is_prominent, may_show};

@@ -42,6 +42,8 @@ pub struct Rules {
     pub drops_unknown_fields: bool,
     /// Makes a destroy take our marks off the objects that it keeps, so that any set may take them up.
     pub releases_kept: bool,
+    /// Says that refreshes do not look at the objects, so that a dry run has to.
+    pub ignores_drift: bool,
     /// Makes the deletion of a workload last until its pods have ended.
     pub waits_for_pods: bool,
     /// A namespace that holds the caller's own records, and is therefore never pruned.
