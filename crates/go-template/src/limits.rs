@@ -146,6 +146,15 @@ pub(crate) fn holding<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Runs `work`, which makes values that are the host's, so that the render pays for neither it nor them.
+pub(crate) fn free_of_charge<T>(work: impl FnOnce() -> T) -> T {
+    let (held, steps) = (HELD.get(), STEPS_LEFT.get());
+    let result = work();
+    CEILING.set(CEILING.get().saturating_add(HELD.get().wrapping_sub(held)));
+    STEPS_LEFT.set(steps);
+    result
+}
+
 /// Counts work. The next [`step`] fails if it was too much.
 pub(crate) fn spend(steps: usize) {
     STEPS_LEFT.set(STEPS_LEFT.get().saturating_sub(steps));

@@ -3,6 +3,7 @@
 mod convert;
 mod decode;
 mod encode;
+mod lazy;
 
 pub use convert::Integers;
 pub use decode::decode;

@@ -88,7 +88,7 @@ impl CycleSearch {
             };
             tasks.push(Task::Leave(address));
             match container {
-                Value::Map(map) => tasks.extend(map.entries().values().cloned().map(Task::Enter)),
+                Value::Map(map) => tasks.extend(map.values_made().into_iter().map(Task::Enter)),
                 Value::List(list) => tasks.extend(list.values().map(Task::Enter)),
                 _ => {}
             }

@@ -18,10 +18,14 @@ pub struct Map {
 }
 
 pub(super) struct Contents {
-    entries: RefCell<BTreeMap<Str, Value>>,
+    entries: RefCell<Entries>,
+    /// Makes the entries of a map that nothing has read yet.
+    pending: Cell<Option<Box<dyn FnOnce() -> Entries>>>,
     is_nil: bool,
     is_suspect: Cell<bool>,
 }
+
+type Entries = BTreeMap<Str, Value>;
 
 impl Map {
     pub fn typed<K: Into<Str>>(
@@ -40,10 +44,18 @@ impl Map {
         Self::new(go_type, BTreeMap::new(), true)
     }
 
-    fn new(go_type: &'static Type, entries: BTreeMap<Str, Value>, is_nil: bool) -> Self {
+    /// A map whose entries are made when it is first read or changed.
+    pub(crate) fn lazy(entries: impl FnOnce() -> Entries + 'static) -> Self {
+        let map = Self::default();
+        map.contents.pending.set(Some(Box::new(entries)));
+        map
+    }
+
+    fn new(go_type: &'static Type, entries: Entries, is_nil: bool) -> Self {
         limits::hold(BASE_BYTES + entries.len() * ENTRY_BYTES);
         let contents = Contents {
             entries: RefCell::new(entries),
+            pending: Cell::new(None),
             is_nil,
             is_suspect: Cell::new(false),
         };
@@ -95,24 +107,35 @@ impl Map {
         {
             suspect(Rc::downgrade(&self.contents));
         }
-        if self
-            .contents
-            .entries
-            .borrow_mut()
-            .insert(key.into(), value)
-            .is_none()
-        {
+        let replaced = self.cell().borrow_mut().insert(key.into(), value);
+        if replaced.is_none() {
             limits::hold(ENTRY_BYTES);
         }
     }
 
     pub fn remove(&self, key: impl AsRef<[u8]>) -> Option<Value> {
-        let removed = self.contents.entries.borrow_mut().remove(key.as_ref());
+        let removed = self.cell().borrow_mut().remove(key.as_ref());
         removed.inspect(|_| limits::release(ENTRY_BYTES))
     }
 
     pub fn entries(&self) -> Ref<'_, BTreeMap<Str, Value>> {
-        self.contents.entries.borrow()
+        self.cell().borrow()
+    }
+
+    /// The values that exist so far. A map that nothing has read has none.
+    pub(super) fn values_made(&self) -> Vec<Value> {
+        self.contents.entries.borrow().values().cloned().collect()
+    }
+
+    fn cell(&self) -> &RefCell<Entries> {
+        if let Some(make) = self.contents.pending.take() {
+            limits::free_of_charge(|| {
+                let entries = make();
+                limits::hold(entries.len() * ENTRY_BYTES);
+                self.contents.entries.replace(entries);
+            });
+        }
+        &self.contents.entries
     }
 
     /// The present entries, for a loop that may change the map.

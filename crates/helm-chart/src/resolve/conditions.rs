@@ -10,22 +10,18 @@ use crate::{Dependency, Error};
 
 impl Resolver {
     /// Gives subcharts their aliases and drops the disabled ones. `prefix` leads from the top of `values` to this
-    /// chart's own.
+    /// chart's own. The defaults are filled into `values`.
     pub(super) fn enable(
         &mut self,
         chart: &mut Resolved,
         values: &Map,
         prefix: &str,
     ) -> Result<(), Error> {
-        if !chart.content.lists_dependencies {
-            return Ok(());
-        }
         self.apply_aliases(chart)?;
-        let values = self.copy(values)?;
-        self.coalesce(chart, &values, Nulls::Delete)?;
+        self.coalesce(chart, values, Nulls::Delete)?;
         for dependency in &mut chart.metadata.dependencies {
-            dependency.enabled = by_condition(dependency, &values, prefix)
-                .unwrap_or_else(|| by_tags(dependency, &values));
+            dependency.enabled = by_condition(dependency, values, prefix)
+                .unwrap_or_else(|| by_tags(dependency, values));
             if !dependency.enabled {
                 chart
                     .subcharts
@@ -37,8 +33,10 @@ impl Resolver {
             .dependencies
             .retain(|dependency| dependency.enabled);
         for subchart in &mut chart.subcharts {
-            let prefix = format!("{prefix}{}.", subchart.name());
-            self.enable(subchart, &values, &prefix)?;
+            if subchart.content.lists_dependencies {
+                let (prefix, own) = (format!("{prefix}{}.", subchart.name()), self.copy(values)?);
+                self.enable(subchart, &own, &prefix)?;
+            }
         }
         Ok(())
     }

@@ -53,7 +53,6 @@ impl Resolver {
             });
         }
         let mut resolved = Resolved::as_loaded(chart);
-        // Large values are costly to convert, and only dependencies have conditions that read them.
         if chart.content.lists_dependencies {
             self.enable(&mut resolved, &to_map(values), "")?;
         }
@@ -195,8 +194,5 @@ pub(crate) fn to_json(values: &Map) -> Result<serde_json::Value, Error> {
 }
 
 fn to_map(values: &Values) -> Map {
-    Value::from_json(values.as_value(), Integers::Int64)
-        .as_map()
-        .cloned()
-        .unwrap_or_default()
+    Map::from_shared_json(values.clone(), Integers::Int64)
 }

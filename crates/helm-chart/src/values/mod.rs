@@ -146,6 +146,12 @@ impl Default for Values {
     }
 }
 
+impl AsRef<Value> for Values {
+    fn as_ref(&self) -> &Value {
+        self.as_value()
+    }
+}
+
 impl PartialEq for Values {
     fn eq(&self, other: &Self) -> bool {
         self.as_value() == other.as_value()
