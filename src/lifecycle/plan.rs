@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use futures::future::{OptionFuture, join};
 use protocol::{Plan, State};
 
 use super::classify::Status;
 use super::context::Operation;
 use super::delete::warn_of_deletions;
 use super::{
-    Arguments, Context, Findings, Kind, Managed, OnDrift, Outputs, Prior, classify, preview, warn,
+    Arguments, Context, Findings, Kind, Managed, OnDrift, Outputs, Prior, classify, cluster_guard,
+    preview, warn,
 };
 use crate::provider::Call;
 
@@ -64,7 +66,9 @@ pub(super) async fn plan<K: Kind>(
         plan.set(Outputs::DRIFT, Vec::new());
     }
     if let Some((kind, resolved)) = &desired {
-        return preview::show(&context, plan, (*kind, resolved), action, state).await;
+        let showing = preview::show(&context, plan, (*kind, resolved), action, state);
+        let reading = OptionFuture::from(state.map(|_| cluster_guard::read_ahead(&context)));
+        return join(showing, reading).await.0;
     }
     let unknown = format!("`{}`", plan.unknown_arguments().join("` and `"));
     preview::explain_absence(&context, prior, &unknown)

@@ -39,8 +39,8 @@ pub use apply::{Prepared, apply, check, finish, mark_unfinished, past_own_webhoo
 pub use changes::{Changes, Fate, Field};
 pub use delete::{Reason, Version, data_in, delete, delete_and_wait, delete_object};
 pub use diff::{
-    Declared, Detail, Difference, Drift, Finding, PartialDrift, find_marked, read_metadata,
-    declares_claims, shrunk_claims,
+    Declared, Detail, Difference, Drift, Finding, PartialDrift, declares_claims, find_marked,
+    read_metadata, shrunk_claims,
 };
 pub use digest::digest;
 pub use dry_run::{DryRun, dry_run};

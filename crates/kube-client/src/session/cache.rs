@@ -15,7 +15,8 @@ use super::{Query, Session};
 use crate::{LiveObject, ObjectKey, ObjectRef, Result, sync::lock};
 
 /// Whole objects may be large, so their collection is listed only once this many of them have been asked for.
-const WORTH_LISTING_WHOLE: usize = 20;
+/// That is Terraform's first batch, so the list goes out beside it.
+const WORTH_LISTING_WHOLE: usize = 10;
 /// A list stops after this many objects beyond the wanted ones. What it missed is read singly.
 const EXTRA_OBJECTS: u32 = 500;
 
