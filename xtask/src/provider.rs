@@ -9,6 +9,8 @@ pub(crate) enum Provider {
     Windlass,
     /// The provider that does nothing, which stands in Windlass's place
     Idle,
+    /// The same, but it waits a round trip for each request that cannot be shared
+    Waiting,
     Helm,
     Kubectl,
     Kubernetes,
@@ -18,7 +20,8 @@ impl Provider {
     pub(crate) fn title(self) -> &'static str {
         match self {
             Self::Windlass => "Windlass",
-            Self::Idle => "The CLI alone",
+            Self::Idle => "A provider that does nothing",
+            Self::Waiting => "A provider that only waits",
             Self::Helm => "hashicorp/helm",
             Self::Kubectl => "alekc/kubectl",
             Self::Kubernetes => "hashicorp/kubernetes",
@@ -28,11 +31,16 @@ impl Provider {
     /// The local name, with which its resource types begin.
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::Windlass | Self::Idle => "windlass",
+            Self::Windlass | Self::Idle | Self::Waiting => "windlass",
             Self::Helm => "helm",
             Self::Kubectl => "kubectl",
             Self::Kubernetes => "kubernetes",
         }
+    }
+
+    /// Whether it stands in Windlass's place, and touches no cluster.
+    pub(crate) fn is_stand_in(self) -> bool {
+        matches!(self, Self::Idle | Self::Waiting)
     }
 
     /// The type of its Helm `release` or `template`.

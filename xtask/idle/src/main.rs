@@ -1,27 +1,61 @@
-//! A provider that does nothing. It takes the configurations that `make bench` gives Windlass, stores
-//! only their arguments and reaches no cluster, so a command's time with it is the CLI's own.
+//! A provider that does nothing. It has Windlass's schema, stores only its arguments and reaches no cluster, so a
+//! command's time with it is the CLI's own.
+//!
+//! `IDLE_SCHEMAS` holds the schemas. With `IDLE_ROUND_TRIP_MS`, it also waits that long for each dry run, write and
+//! read of a single object, which are the requests that no provider can share between resources.
 
+mod schema;
+
+use std::env;
 use std::marker::PhantomData;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::Result;
 use protocol::{
-    Call, Change, DataSource, Model, Object, Partial, Presence, Provider, Report, Resource, Server,
+    Call, Change, DataSource, Model, Partial, Plan, Presence, Provider, Report, Resource, Server,
     State,
 };
-use serde_json::Value;
+use schema::{Arguments, Outputs};
 
-fn main() -> ExitCode {
-    Server::<Idle>::default()
-        .resource::<Stored<Release>>()
-        .resource::<Stored<Manifest>>()
-        .resource::<Stored<Patch>>()
-        .data_source::<Template>()
-        .data_source::<Lookup>()
-        .serve()
+fn main() -> Result<ExitCode> {
+    schema::load(&env::var("IDLE_SCHEMAS")?)?;
+    Ok(Server::<Idle>::default()
+        .resource::<Empty<Release>>()
+        .resource::<Empty<Manifest>>()
+        .resource::<Empty<Patch>>()
+        .data_source::<Empty<Template>>()
+        .data_source::<Empty<Lookup>>()
+        .serve())
 }
 
-struct Idle;
+trait Named: Send + Sync + 'static {
+    const NAME: &'static str;
+}
+
+macro_rules! named {
+    ($($marker:ident = $name:literal),*) => {$(
+        struct $marker;
+
+        impl Named for $marker {
+            const NAME: &'static str = $name;
+        }
+    )*};
+}
+
+named!(
+    Release = "windlass_helm_release",
+    Manifest = "windlass_manifest",
+    Patch = "windlass_patch",
+    Template = "windlass_helm_template",
+    Lookup = "windlass_object"
+);
+
+struct Idle {
+    round_trip: Option<Duration>,
+    is_applying: AtomicBool,
+}
 
 #[derive(Model)]
 struct Settings {
@@ -34,67 +68,50 @@ impl Provider for Idle {
     const LOGGED_CRATES: &'static [&'static str] = &[];
 
     fn configure(_: &Partial<Settings>, _: &Report) -> Result<Self> {
-        Ok(Self)
+        let milliseconds = env::var("IDLE_ROUND_TRIP_MS").ok().map(|it| it.parse());
+        Ok(Self {
+            round_trip: milliseconds.transpose()?.map(Duration::from_millis),
+            is_applying: AtomicBool::new(false),
+        })
     }
 }
 
-/// The arguments of a type of resource.
-trait Arguments: Object + Default {
-    const TYPE_NAME: &'static str;
+impl Idle {
+    async fn request(&self) {
+        if let Some(round_trip) = self.round_trip {
+            tokio::time::sleep(round_trip).await;
+        }
+    }
+
+    async fn write(&self) {
+        self.is_applying.store(true, Ordering::Relaxed);
+        self.request().await;
+    }
 }
 
-#[derive(Model, Default)]
-struct Release {
-    name: String,
-    namespace: Option<String>,
-    repository: Option<String>,
-    chart: String,
-    version: Option<String>,
-    values: Option<Vec<String>>,
-    wait: Option<bool>,
-    kube_version: Option<String>,
-}
+struct Empty<N>(PhantomData<N>);
 
-impl Arguments for Release {
-    const TYPE_NAME: &'static str = "windlass_helm_release";
-}
-
-#[derive(Model, Default)]
-struct Manifest {
-    yaml: String,
-}
-
-impl Arguments for Manifest {
-    const TYPE_NAME: &'static str = "windlass_manifest";
-}
-
-#[derive(Model, Default)]
-struct Patch {
-    field_manager: String,
-    object: Value,
-}
-
-impl Arguments for Patch {
-    const TYPE_NAME: &'static str = "windlass_patch";
-}
-
-#[derive(Model, Default)]
-struct Id {
-    #[attribute(stable)]
-    id: String,
-}
-
-struct Stored<A>(PhantomData<A>);
-
-impl<A: Arguments> Resource for Stored<A> {
+impl<N: Named> Resource for Empty<N> {
     type Provider = Idle;
-    type Arguments = A;
-    type Outputs = Id;
+    type Arguments = Arguments<N>;
+    type Outputs = Outputs<N>;
     type Private = ();
 
-    const NAME: &'static str = A::TYPE_NAME;
+    const NAME: &'static str = N::NAME;
 
-    async fn create(_: &Call<Idle>, _: &Change<Self>) -> Result<(Id, ())> {
+    async fn plan(
+        call: &Call<Idle>,
+        plan: &mut Plan<'_, Arguments<N>, Outputs<N>>,
+        _: Option<&State<Self>>,
+    ) -> Result<()> {
+        if plan.is_changed() && !call.provider().is_applying.load(Ordering::Relaxed) {
+            call.provider().request().await;
+        }
+        Ok(())
+    }
+
+    async fn create(call: &Call<Idle>, _: &Change<Self>) -> Result<(Outputs<N>, ())> {
+        call.provider().write().await;
         Ok(Default::default())
     }
 
@@ -102,60 +119,30 @@ impl<A: Arguments> Resource for Stored<A> {
         Ok(Presence::Present)
     }
 
-    async fn update(_: &Call<Idle>, _: &Change<Self>, _: &mut State<Self>) -> Result<()> {
+    async fn update(call: &Call<Idle>, _: &Change<Self>, _: &mut State<Self>) -> Result<()> {
+        call.provider().write().await;
         Ok(())
     }
 
-    async fn delete(_: &Call<Idle>, _: &mut State<Self>) -> Result<()> {
+    async fn delete(call: &Call<Idle>, _: &mut State<Self>) -> Result<()> {
+        call.provider().write().await;
         Ok(())
     }
 
     async fn import(_: &Call<Idle>, _: &str) -> Result<State<Self>> {
-        Ok(State::new(A::default(), Id::default(), ()))
+        Ok(State::new(Default::default(), Default::default(), ()))
     }
 }
 
-struct Template;
-
-#[derive(Model, Default)]
-struct Rendered {
-    manifest: String,
-}
-
-impl DataSource for Template {
+impl<N: Named> DataSource for Empty<N> {
     type Provider = Idle;
-    type Arguments = Release;
-    type Outputs = Rendered;
+    type Arguments = Arguments<N>;
+    type Outputs = Outputs<N>;
 
-    const NAME: &'static str = "windlass_helm_template";
+    const NAME: &'static str = N::NAME;
 
-    async fn read(_: &Call<Idle>, _: Release) -> Result<Rendered> {
-        Ok(Rendered::default())
-    }
-}
-
-struct Lookup;
-
-#[derive(Model)]
-struct Address {
-    api_version: String,
-    kind: String,
-    metadata: Value,
-}
-
-#[derive(Model, Default)]
-struct Found {
-    object: Option<Value>,
-}
-
-impl DataSource for Lookup {
-    type Provider = Idle;
-    type Arguments = Address;
-    type Outputs = Found;
-
-    const NAME: &'static str = "windlass_object";
-
-    async fn read(_: &Call<Idle>, _: Address) -> Result<Found> {
-        Ok(Found::default())
+    async fn read(call: &Call<Idle>, _: Arguments<N>) -> Result<Outputs<N>> {
+        call.provider().request().await;
+        Ok(Outputs::default())
     }
 }

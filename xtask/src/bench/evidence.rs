@@ -6,7 +6,8 @@ use testbed::{Access, Output, items, text};
 
 use super::figures::Command;
 use super::scenarios::Contender;
-use crate::provider::Provider;
+
+const QUERY_RESULT: &str = "list.windlass_manifest.it";
 
 #[derive(Clone, Copy)]
 pub(super) enum Evidence {
@@ -22,6 +23,10 @@ pub(super) enum Evidence {
     Found(usize),
     /// The plan imports every resource.
     Imported,
+    /// The plan updates every resource, and says how in `changes`.
+    Previewed,
+    /// `terraform query` prints this many results.
+    Listed(usize),
 }
 
 pub(super) fn check(
@@ -31,11 +36,13 @@ pub(super) fn check(
     namespace: &Access,
 ) -> anyhow::Result<()> {
     let resources = contender.resources;
-    let is_idle = contender.provider == Provider::Idle;
+    let is_idle = contender.provider.is_stand_in();
     let summary = match (contender.evidence, command) {
         (Evidence::Found(_), _) if is_idle => "found = 0 ".to_owned(),
         (Evidence::Found(count), _) => format!("found = {count} "),
         (Evidence::Imported, _) => format!("Plan: {resources} to import, 0 to add"),
+        (Evidence::Previewed, _) => format!("Plan: 0 to add, {resources} to change"),
+        (Evidence::Listed(_), _) => QUERY_RESULT.to_owned(),
         (_, Command::Create) => format!("Resources: {resources} added, 0 changed, 0 destroyed"),
         (_, Command::Plan) => "No changes.".to_owned(),
         (_, Command::Update) => format!("Resources: 0 added, {resources} changed, 0 destroyed"),
@@ -91,6 +98,15 @@ pub(super) fn check(
                 users.matches(&format!("user/{stamp}")).count(),
                 count,
             )
+        }
+        Evidence::Previewed => {
+            let is_known = output.contains("~ changes") && output.contains("= <<-EOT");
+            ensure!(is_known, "`changes` is not known in {output}");
+            Ok(())
+        }
+        Evidence::Listed(count) => {
+            let found = output.stdout.matches(QUERY_RESULT).count();
+            expect("objects that the query found", found, count)
         }
         Evidence::Found(_) | Evidence::Imported => Ok(()),
     }

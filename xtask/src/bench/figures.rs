@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::scenarios::Contender;
 use crate::provider::Provider;
 
+const PEERS: [Provider; 3] = [Provider::Helm, Provider::Kubectl, Provider::Kubernetes];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Command {
     Create,
@@ -142,11 +144,11 @@ impl Series {
     }
 
     pub(super) fn is_ours(&self) -> bool {
-        self.provider == Provider::Windlass.title()
+        self.is(Provider::Windlass)
     }
 
-    fn is_idle(&self) -> bool {
-        self.provider == Provider::Idle.title()
+    fn is(&self, provider: Provider) -> bool {
+        self.provider == provider.title()
     }
 
     /// How many times as long `other` takes, for each command.
@@ -169,18 +171,15 @@ pub(super) struct Figures {
 impl Figures {
     /// Each of Windlass's series with each peer's; the first pair is the one that counts.
     pub(super) fn pairs(&self) -> impl Iterator<Item = (&Series, &Series)> {
-        let peers = || {
-            self.series
-                .iter()
-                .filter(|series| !series.is_ours() && !series.is_idle())
-        };
+        let is_peer = |series: &&Series| PEERS.iter().any(|peer| series.is(*peer));
+        let peers = move || self.series.iter().filter(is_peer);
         let ours = self.series.iter().filter(|series| series.is_ours());
         ours.flat_map(move |ours| peers().map(move |peer| (ours, peer)))
     }
 
-    /// The first contender's configuration with the provider that does nothing.
-    pub(super) fn idle(&self) -> Option<&Series> {
-        self.series.iter().find(|series| series.is_idle())
+    /// The first contender's configuration with a provider that stands in for Windlass.
+    pub(super) fn with_stand_in(&self, provider: Provider) -> Option<&Series> {
+        self.series.iter().find(|series| series.is(provider))
     }
 }
 

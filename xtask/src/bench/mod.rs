@@ -3,6 +3,8 @@
 mod evidence;
 mod figures;
 mod handshake;
+mod idle;
+mod migrate;
 mod picture;
 mod report;
 mod rig;
@@ -109,6 +111,9 @@ fn run_scenario(
             report.scenarios.insert(name, figures);
         }
         None if options.requests => return Ok(()),
+        None if name == Name::Migrate => {
+            report.migrations = migrate::measure(&options.provider, options.runs)?;
+        }
         None => report.handshakes = handshake::measure(&options.provider)?,
     }
     report.save()
@@ -138,7 +143,7 @@ fn measure(scenario: &Scenario, options: &Options, rig: &mut Rig) -> anyhow::Res
     }
     if scenario.measure_memory {
         for (contender, series) in &mut results {
-            if contender.provider != Provider::Idle {
+            if !contender.provider.is_stand_in() {
                 series.peak_memory = Some(rig.peak_memory(scenario, contender)?);
             }
         }

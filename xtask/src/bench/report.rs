@@ -20,6 +20,8 @@ pub(super) struct Report {
     pub(super) scenarios: BTreeMap<Name, Figures>,
     /// By provider.
     pub(super) handshakes: BTreeMap<String, Samples>,
+    /// By the number of blocks.
+    pub(super) migrations: BTreeMap<usize, Samples>,
 }
 
 impl Report {

@@ -9,9 +9,10 @@ use std::time::Duration;
 use anyhow::Context;
 use testbed::{Access, Cli, Cluster, Output, Relay, Running, Spy, Workspace};
 
+use super::evidence::Evidence;
 use super::figures::Command;
 use super::scenarios::{Cache, Contender, Scenario};
-use super::{Options, evidence};
+use super::{Options, evidence, idle};
 use crate::provider::Provider;
 
 const ROUND_TRIP: Duration = Duration::from_millis(30);
@@ -32,6 +33,7 @@ pub(super) struct Rig {
 struct Setup {
     windlass: PathBuf,
     idle: PathBuf,
+    idle_schemas: String,
     logs: Option<PathBuf>,
 }
 
@@ -45,6 +47,7 @@ impl Rig {
             setup: Setup {
                 windlass: options.provider.clone(),
                 idle: options.idle.clone(),
+                idle_schemas: idle::schemas(&options.provider)?,
                 logs: logs
                     .transpose()
                     .context("cannot make the folder for --logs")?,
@@ -193,20 +196,12 @@ impl Trial<'_> {
         let grounds = contender.grounds.iter().map(|main| self.lay(main));
         let grounds: Vec<_> = grounds.collect();
         let repository = Relay::to_address(scenario.repository.address()).round_trip(ROUND_TRIP);
-        let is_idle = contender.provider == Provider::Idle;
-        let binary = if is_idle {
-            &setup.idle
-        } else {
-            &setup.windlass
-        };
-        let workspace = contender.provider.workspace(Cli::Tofu, binary, route);
-        for (path, contents) in &contender.files {
-            workspace.file(path, contents);
+        let workspace = self.workspace(route, &repository);
+        let is_preview = matches!(contender.evidence, Evidence::Previewed);
+        if is_preview {
+            workspace.set("stamp", Command::Create.stamp());
+            workspace.apply();
         }
-        workspace.set("repository", format!("http://{}", repository.address()));
-        // Go's default, which the test bed otherwise raises.
-        workspace.env("GOGC", "100");
-        workspace.init();
 
         let plans = if contender.cache == Cache::Empty {
             1
@@ -222,7 +217,8 @@ impl Trial<'_> {
 
         let mut previous = None;
         for command in contender.commands.iter().flat_map(repeated) {
-            workspace.set("stamp", command.stamp());
+            let stamped_as = if is_preview { Command::Update } else { command };
+            workspace.set("stamp", stamped_as.stamp());
             if let Some(logs) = &setup.logs {
                 let name = format!(
                     "{}, {:?}, {command}.log",
@@ -232,11 +228,13 @@ impl Trial<'_> {
                 workspace.env("TF_LOG_CORE", "info");
                 workspace.env("TF_LOG_PROVIDER", "trace");
             }
-            if previous.replace(command) != Some(Command::Plan) && !is_idle {
+            if previous.replace(command) != Some(Command::Plan) && !contender.provider.is_stand_in()
+            {
                 sleep(SETTLE);
             }
             let running = match command {
                 Command::Create | Command::Update => workspace.start_apply(),
+                Command::Plan if self.is_query() => workspace.start(&["query"]),
                 Command::Plan => workspace.start(&["plan"]),
                 Command::Destroy => workspace.start_destroy(),
             };
@@ -249,10 +247,44 @@ impl Trial<'_> {
                     )
                 })?;
         }
-        for ground in grounds.iter().rev() {
-            ground.destroy();
+        let applied = grounds.iter().chain(is_preview.then_some(&workspace));
+        for workspace in applied.rev() {
+            workspace.destroy();
         }
         Ok(())
+    }
+
+    fn workspace(&self, route: &Access, repository: &Relay) -> Workspace {
+        let (provider, setup) = (self.contender.provider, self.setup);
+        let binary = if provider.is_stand_in() {
+            &setup.idle
+        } else {
+            &setup.windlass
+        };
+        let cli = if self.is_query() {
+            Cli::Terraform
+        } else {
+            Cli::Tofu
+        };
+        let workspace = provider.workspace(cli, binary, route);
+        for (path, contents) in &self.contender.files {
+            workspace.file(path, contents);
+        }
+        workspace.set("repository", format!("http://{}", repository.address()));
+        // Go's default, which the test bed otherwise raises.
+        workspace.env("GOGC", "100");
+        if provider.is_stand_in() {
+            workspace.env("IDLE_SCHEMAS", &setup.idle_schemas);
+        }
+        if provider == Provider::Waiting {
+            workspace.env("IDLE_ROUND_TRIP_MS", ROUND_TRIP.as_millis().to_string());
+        }
+        workspace.init();
+        workspace
+    }
+
+    fn is_query(&self) -> bool {
+        matches!(self.contender.evidence, Evidence::Listed(_))
     }
 
     /// Applies what the contender expects to find, untimed and with no distance.

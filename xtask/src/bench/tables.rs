@@ -4,13 +4,17 @@ use std::{fs, thread};
 
 use super::figures::{Command, Figures, Samples, Series, Spread};
 use super::report::Report;
+use crate::provider::Provider;
 
 const COMMANDS: &str = "Create | Plan | Update | Destroy";
 const PICTURE: &str =
     "![How many times as fast Windlass is as its peer, by command](performance.svg)";
 const IDLE: &str = "\
-    The same commands were timed with a provider that does nothing. Each cell gives that time as a share of\n\
-    Windlass's, and then how many times as fast as the peer that provider is. No real provider can reach that ratio.";
+    The same commands were timed with a provider that has Windlass's schema and does nothing. Each cell gives that time as a\n\
+    share of Windlass's, and then how many times as fast as the peer that provider is.";
+const WAITING: &str = "\
+    Here that provider also waits one round trip for each dry run, each write and each data source. It opens no connection,\n\
+    and its server takes no time. A provider that sends these requests cannot beat its ratio.";
 
 pub(super) fn markdown(report: &Report) -> String {
     let sections = [
@@ -19,9 +23,15 @@ pub(super) fn markdown(report: &Report) -> String {
         table(
             "The CLI's own time",
             &format!("Work | {COMMANDS}"),
-            &idle(report),
+            &limits(report, Provider::Idle),
         )
         .map(|table| format!("{table}\n\n{IDLE}")),
+        table(
+            "The CLI's own time, with the round trips",
+            &format!("Work | {COMMANDS}"),
+            &limits(report, Provider::Waiting),
+        )
+        .map(|table| format!("{table}\n\n{WAITING}")),
         table(
             "Times as fast as each peer",
             &format!("Work | Peer | {COMMANDS}"),
@@ -41,6 +51,11 @@ pub(super) fn markdown(report: &Report) -> String {
             "Peak memory of the provider",
             "Work | Provider | MiB",
             &memory(report),
+        ),
+        table(
+            "Migrating a module",
+            "Blocks | Seconds",
+            &migrations(report),
         ),
         table(
             "From start to handshake",
@@ -101,9 +116,9 @@ fn cells(figures: impl Iterator<Item = (Command, Spread)>, digits: usize) -> Str
     columns(figures.map(|(command, figure)| (command, format!("{figure:.digits$}"))))
 }
 
-fn idle(report: &Report) -> Vec<String> {
+fn limits(report: &Report, stand_in: Provider) -> Vec<String> {
     let row = |figures: &Figures| {
-        let (idle, (ours, peer)) = (figures.idle()?, figures.pairs().next()?);
+        let (idle, (ours, peer)) = (figures.with_stand_in(stand_in)?, figures.pairs().next()?);
         let both = ours.ratios(idle).zip(idle.ratios(peer));
         let texts = both.map(|((command, share), (_, limit))| {
             let text = format!("{:.0}%, {:.1}×", 100.0 * share.median, limit.median);
@@ -209,6 +224,12 @@ fn memory(report: &Report) -> Vec<String> {
         ))
     };
     all_series(report).filter_map(row).collect()
+}
+
+fn migrations(report: &Report) -> Vec<String> {
+    let rows = report.migrations.iter();
+    rows.map(|(blocks, samples)| format!("{blocks} | {:.2}", samples.spread()))
+        .collect()
 }
 
 fn handshakes(report: &Report) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! Terraform's types, and the JSON in which they travel.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -100,6 +101,15 @@ impl Type {
                 .map(Self::Object),
             _ => Err(ReadError::Malformed),
         }
+    }
+}
+
+/// Reads a type as Terraform writes it in JSON, such as `["list", "string"]`.
+impl FromStr for Type {
+    type Err = anyhow::Error;
+
+    fn from_str(json: &str) -> anyhow::Result<Self> {
+        Ok(Self::parse(json, 0)?)
     }
 }
 

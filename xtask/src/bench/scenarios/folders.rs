@@ -14,7 +14,24 @@ use crate::provider::Provider;
 const COUNT: usize = 55;
 const KUBE_VERSION: &str = "1.34.3";
 
-pub(super) fn rendered(options: &Options) -> anyhow::Result<Scenario> {
+/// How a PEM block of an RSA key begins, in base64.
+const RSA_KEY: &str = "LS0tLS1CRUdJTiBSU0Eg";
+
+pub(super) fn even_sample(options: &Options) -> anyhow::Result<Scenario> {
+    rendered(options, "public charts from folders", |_| true)
+}
+
+/// Finding primes takes most of the time of the whole sample, and about as long in Rust as in Go.
+pub(super) fn without_keys(options: &Options) -> anyhow::Result<Scenario> {
+    let has_no_key = |manifest: &str| !manifest.contains(RSA_KEY);
+    rendered(options, "public charts that make no RSA key", has_no_key)
+}
+
+fn rendered(
+    options: &Options,
+    title: &str,
+    is_wanted: fn(&str) -> bool,
+) -> anyhow::Result<Scenario> {
     let folder = options
         .charts
         .as_deref()
@@ -23,8 +40,9 @@ pub(super) fn rendered(options: &Options) -> anyhow::Result<Scenario> {
     // An even sample, so that nobody chooses the charts.
     let sample = available.iter().step_by((available.len() / COUNT).max(1));
     let charts: Vec<_> = sample
-        .filter(|chart| renders_its_name(chart))
+        .filter_map(|chart| Some((chart, manifest_with_its_name(chart)?)))
         .take(COUNT)
+        .filter_map(|(chart, manifest)| is_wanted(&manifest).then_some(chart))
         .collect();
 
     let contender = |provider: Provider| {
@@ -47,19 +65,19 @@ pub(super) fn rendered(options: &Options) -> anyhow::Result<Scenario> {
             "[for text in [{}] : 1 if nonsensitive(sensitive(strcontains(text, var.stamp)))]",
             manifests.collect::<Vec<_>>().join(", ")
         );
-        let work = format!("Rendering {} public charts from folders", charts.len());
+        let work = format!("Rendering {} {title}", charts.len());
         Contender::reading(&work, provider, &sources, &holding_stamp, charts.len())
     };
     Ok(Scenario::new(Repository::serve(&[]), RIVALS.map(contender)).with_idle())
 }
 
-/// Whether Helm renders it with its default values, and the release's name is in the result.
-fn renders_its_name(chart: &ChartFolder) -> bool {
+/// What Helm renders with the default values, if the release's name is in it.
+fn manifest_with_its_name(chart: &ChartFolder) -> Option<String> {
     let name = Command::Plan.stamp();
     let mut template = Program::Helm.command();
     template
         .args(["template", "--kube-version", KUBE_VERSION, name])
         .arg(&chart.path);
     let output = testbed::run(template);
-    output.success() && output.stdout.contains(name)
+    (output.success() && output.stdout.contains(name)).then_some(output.stdout)
 }

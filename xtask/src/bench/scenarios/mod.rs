@@ -4,6 +4,7 @@ mod addons;
 mod components;
 mod folders;
 mod objects;
+mod previews;
 mod public_charts;
 mod releases;
 mod templates;
@@ -32,12 +33,17 @@ pub(super) enum Name {
     Patches,
     Lookups,
     Manifests,
+    Lists,
     Templates,
+    KeylessFolders,
     PublicTemplates,
     Addons,
     ImportReleases,
     ImportObjects,
     Components,
+    Previews,
+    Queries,
+    Migrate,
     ScaleReleases,
     ScaleManifest,
     ScaleValues,
@@ -113,9 +119,12 @@ impl Name {
             return options.only.clone();
         }
         let possible = |name: &Self| match name {
-            Self::Prometheus | Self::PublicCharts | Self::Folders | Self::PublicTemplates => {
-                options.charts.is_some()
-            }
+            Self::Prometheus
+            | Self::PublicCharts
+            | Self::Folders
+            | Self::KeylessFolders
+            | Self::PublicTemplates
+            | Self::Previews => options.charts.is_some(),
             Self::Addons => options.addon_charts.is_some(),
             _ => true,
         };
@@ -133,7 +142,7 @@ impl Name {
             .collect()
     }
 
-    /// `None` for the handshake, which runs no CLI.
+    /// `None` for what runs no CLI.
     pub(super) fn scenario(
         self,
         options: &Options,
@@ -143,7 +152,11 @@ impl Name {
             Self::OneChart => releases::one_chart(),
             Self::TenCharts => releases::ten_charts(),
             Self::Prometheus => public_charts::prometheus(options)?,
-            Self::Folders => folders::rendered(options)?,
+            Self::Folders => folders::even_sample(options)?,
+            Self::KeylessFolders => folders::without_keys(options)?,
+            Self::Lists => objects::lists(),
+            Self::Previews => previews::small_and_large(options)?,
+            Self::Queries => objects::queries(),
             Self::Blocks => objects::blocks(objects::Syntax::Native),
             Self::JsonBlocks => objects::blocks(objects::Syntax::Json),
             Self::Manifests => objects::counted(),
@@ -159,7 +172,7 @@ impl Name {
             Self::ScaleReleases => releases::tenfold_releases(),
             Self::ScaleManifest => objects::tenfold(),
             Self::ScaleValues => releases::tenfold_values(),
-            Self::Handshake => return Ok(None),
+            Self::Migrate | Self::Handshake => return Ok(None),
         }))
     }
 }
@@ -174,13 +187,22 @@ impl Scenario {
     }
 
     /// Adds the first contender's configuration with the provider that does nothing.
-    fn with_idle(mut self) -> Self {
-        let idle = self.contenders.first().map(|ours| Contender {
-            provider: Provider::Idle,
+    fn with_idle(self) -> Self {
+        self.with_stand_in(Provider::Idle)
+    }
+
+    /// Also adds it with the provider that only waits, for work in which each resource is one object.
+    fn with_idle_and_waiting(self) -> Self {
+        self.with_idle().with_stand_in(Provider::Waiting)
+    }
+
+    fn with_stand_in(mut self, provider: Provider) -> Self {
+        let stand_in = self.contenders.first().map(|ours| Contender {
+            provider,
             grounds: Vec::new(),
             ..ours.clone()
         });
-        self.contenders.extend(idle);
+        self.contenders.extend(stand_in);
         self
     }
 

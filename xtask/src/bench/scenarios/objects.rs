@@ -5,6 +5,7 @@ use testbed::Repository;
 
 use super::{Contender, Scenario, counted_block, import_block};
 use crate::bench::evidence::Evidence;
+use crate::bench::figures::Command;
 use crate::provider::Provider;
 
 const COUNT: usize = 200;
@@ -70,7 +71,7 @@ pub(super) fn blocks(syntax: Syntax) -> Scenario {
         }
     };
     let contenders = [Provider::Windlass, Provider::Kubectl].map(contender);
-    Scenario::new(Repository::serve(&[]), contenders).with_idle()
+    Scenario::new(Repository::serve(&[]), contenders).with_idle_and_waiting()
 }
 
 fn yaml_of(index: usize) -> String {
@@ -97,7 +98,7 @@ pub(super) fn counted() -> Scenario {
             ..resource_each(Provider::Kubernetes)
         },
     ];
-    Scenario::new(Repository::serve(&[]), contenders).with_idle()
+    Scenario::new(Repository::serve(&[]), contenders).with_idle_and_waiting()
 }
 
 pub(super) fn tenfold() -> Scenario {
@@ -159,7 +160,7 @@ pub(super) fn patches() -> Scenario {
         contender(Provider::Windlass, "windlass_patch", PATCH),
         contender(Provider::Kubernetes, "kubernetes_config_map_v1_data", &data),
     ];
-    Scenario::new(Repository::serve(&[]), contenders).with_idle()
+    Scenario::new(Repository::serve(&[]), contenders).with_idle_and_waiting()
 }
 
 pub(super) fn lookups() -> Scenario {
@@ -183,7 +184,58 @@ pub(super) fn lookups() -> Scenario {
             "data",
         ),
     ];
-    Scenario::new(Repository::serve(&[]), contenders).with_idle()
+    Scenario::new(Repository::serve(&[]), contenders).with_idle_and_waiting()
+}
+
+/// One data source that lists all the objects.
+pub(super) fn lists() -> Scenario {
+    let contender = |provider, source: &str, count: usize| {
+        let sources = format!(
+            r#"data {source:?} "it" {{
+  api_version = "v1"
+  kind        = "ConfigMap"
+  namespace   = var.namespace
+}}
+"#
+        );
+        let holding_stamp = format!(
+            "[for it in data.{source}.it.objects : 1 if try(it.data.stamp, null) == var.stamp]"
+        );
+        let work = format!("A list of {count} objects");
+        Contender::reading(&work, provider, &sources, &holding_stamp, count)
+            .upon(manifest_of(count))
+    };
+    let contenders = [
+        contender(Provider::Windlass, "windlass_objects", COUNT),
+        contender(Provider::Kubernetes, "kubernetes_resources", COUNT),
+    ];
+    Scenario::new(Repository::serve(&[]), contenders)
+}
+
+pub(super) fn queries() -> Scenario {
+    let contender = |count: usize| {
+        let list = format!(
+            r#"list "windlass_manifest" "it" {{
+  provider = windlass
+  limit    = {count}
+  config {{
+    api_version    = "v1"
+    kind           = "ConfigMap"
+    field_selector = "metadata.name!=kube-root-ca.crt,metadata.namespace!=kube-system,metadata.namespace!=kube-public"
+  }}
+}}
+"#
+        );
+        let work = format!("`terraform query` of {count} objects");
+        let evidence = Evidence::Listed(count);
+        Contender {
+            files: vec![("main.tfquery.hcl", list)],
+            commands: &[Command::Plan],
+            ..Contender::new(&work, Provider::Windlass, String::new(), 0, evidence)
+        }
+        .upon(manifest_of(count))
+    };
+    Scenario::new(Repository::serve(&[]), [10 * COUNT, COUNT].map(contender))
 }
 
 fn resource_each(provider: Provider) -> Contender {
@@ -207,7 +259,7 @@ fn resource_each(provider: Provider) -> Contender {
     )
 }
 
-fn one_resource(count: usize) -> Contender {
+pub(super) fn one_resource(count: usize) -> Contender {
     let work = format!("{count} objects in one resource");
     Contender::new(
         &work,

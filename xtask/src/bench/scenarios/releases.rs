@@ -19,6 +19,11 @@ pub(super) fn one_chart() -> Scenario {
     .with_idle()
 }
 
+pub(super) fn one_published_in(repository: &Repository) -> Contender {
+    repository.publish(&chart(0));
+    small("One small chart", Provider::Windlass, 1, STAMPED)
+}
+
 pub(super) fn ten_charts() -> Scenario {
     let contenders = RIVALS.map(|provider| small("Ten small charts", provider, 10, STAMPED));
     Scenario::new(repository(10), contenders).with_idle()
@@ -67,10 +72,11 @@ pub(super) fn tenfold_values() -> Scenario {
 
 /// Distinct charts, so that no release profits from another's download.
 pub(super) fn repository(charts: usize) -> Repository {
-    let charts: Vec<_> = (0..charts)
-        .map(|index| Chart::web().named(&format!("web{index}")))
-        .collect();
-    Repository::serve(&charts)
+    Repository::serve(&(0..charts).map(chart).collect::<Vec<_>>())
+}
+
+fn chart(index: usize) -> Chart {
+    Chart::web().named(&format!("web{index}"))
 }
 
 /// `values` is the inside of an HCL list.
