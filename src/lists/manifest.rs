@@ -12,6 +12,9 @@ use crate::lifecycle::{Managed, Prior, explain};
 use crate::provider::Call;
 use crate::resources::Manifest;
 
+/// Kubernetes keeps this `ConfigMap` in every namespace, and gives it no owner reference.
+const ROOT_CA: &str = "kube-root-ca.crt";
+
 /// Finds objects of one kind to import, each as a manifest of its own.
 #[derive(Model)]
 pub(crate) struct Manifests {
@@ -79,8 +82,9 @@ impl Manifests {
 }
 
 fn is_owned(live: &LiveObject) -> bool {
-    let mut owners = live.owner_references().iter();
+    let (object, mut owners) = (live.reference(), live.owner_references().iter());
     owners.any(|owner| owner.controller == Some(true))
+        || object.is("", "ConfigMap") && object.name == ROOT_CA
         || live.annotation(RELEASE_NAME).is_some()
         || live.label(RECORD_LABEL.0) == Some(RECORD_LABEL.1)
 }

@@ -10,6 +10,8 @@ use crate::{terraform, with_repository};
 const SECRET: &str = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Release.Name }}\n\
                       stringData:\n  url: db://{{ .Values.db.login }}@db\n";
 
+const ROOT_CA: &str = "field_selector = \"metadata.name=kube-root-ca.crt\"";
+
 fn query(tf: &Workspace, lists: &[(&str, &str, &str)]) {
     let blocks = lists.iter().map(|(kind, name, config)| {
         format!("list \"windlass_{kind}\" \"{name}\" {{\nprovider = windlass\nconfig {{\n{config}\n}}\n}}\n")
@@ -80,6 +82,7 @@ fn releases_and_objects_are_found_and_imported_in_bulk() {
     let ns = Namespace::new("query");
     let tf = terraform(&ns);
     populate(&ns, &tf);
+    ns.wait_for("configmap", "kube-root-ca.crt", |_| true);
 
     let here = format!("namespace = \"{ns}\"\nskip_managed = true");
     let of_kind = |kind| format!("{here}\napi_version = \"v1\"\nkind = \"{kind}\"\n");
@@ -90,6 +93,7 @@ fn releases_and_objects_are_found_and_imported_in_bulk() {
             ("helm_release", "charts", &format!("{here}\n{team}")),
             ("manifest", "pages", &(of_kind("ConfigMap") + team)),
             ("manifest", "secrets", &of_kind("Secret")),
+            ("manifest", "roots", &(of_kind("ConfigMap") + ROOT_CA)),
         ],
     );
     assert_eq!(

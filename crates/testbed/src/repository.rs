@@ -8,7 +8,10 @@ use aws_lc_rs::digest::{SHA256, digest};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::{StatusCode, Uri};
+use axum::http::header::AUTHORIZATION;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use crate::Chart;
@@ -26,6 +29,7 @@ struct Stock {
     entries: BTreeMap<String, Vec<Value>>,
     archives: HashMap<String, Bytes>,
     requests: Vec<String>,
+    authorization: Option<String>,
 }
 
 impl Repository {
@@ -68,6 +72,12 @@ impl Repository {
         versions.insert(0, entry);
     }
 
+    /// Refuses every later request that lacks this login.
+    pub fn require_login(&self, username: &str, password: &str) {
+        let login = STANDARD.encode(format!("{username}:{password}"));
+        lock(&self.stock).authorization = Some(format!("Basic {login}"));
+    }
+
     pub fn address(&self) -> SocketAddr {
         self.server.address()
     }
@@ -99,9 +109,14 @@ fn file_name(name: &str, version: &str) -> String {
     format!("{name}-{version}.tgz")
 }
 
-async fn download(State(stock): State<Arc<Mutex<Stock>>>, uri: Uri) -> Result<Bytes, StatusCode> {
+async fn download(State(stock): State<Arc<Mutex<Stock>>>, uri: Uri, headers: HeaderMap) -> Result<Bytes, StatusCode> {
     let mut stock = lock(&stock);
     stock.requests.push(uri.path().to_owned());
+    if let Some(expected) = &stock.authorization
+        && headers.get(AUTHORIZATION).is_none_or(|given| given != expected)
+    {
+        return Err(StatusCode::UNAUTHORIZED);
+    }
     match uri.path() {
         "/index.yaml" => Ok(stock.index().into()),
         path => stock

@@ -6,7 +6,7 @@
 
 use anyhow::Result;
 use kube_client::json::{entries, items};
-use kube_client::{ObjectRef, Session};
+use kube_client::{DEFAULT_NAMESPACE, ObjectRef, Session};
 use kube_ops::Object;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -107,7 +107,7 @@ fn is_default(parent: &str, field: &str, value: &Value) -> bool {
         ("tolerations", "operator") => value == "Equal",
         ("resourceFieldRef", "divisor") => value == "1",
         ("seccompProfile", "localhostProfile") => value == "",
-        ("metadata", "namespace") => value == "default",
+        ("metadata", "namespace") => value == DEFAULT_NAMESPACE,
         _ => false,
     }
 }

@@ -3,9 +3,9 @@ use std::fs;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
-use testbed::{Chart, Cli, Namespace, Output, Workspace};
+use testbed::{Chart, Cli, Namespace, Output, Repository, Workspace};
 
-use super::{WEB, local, revision, stored_values};
+use super::{WEB, local, release, revision, stored_values};
 use crate::{connected, tofu};
 
 const PASSWORD: &str = "tr0ub4dor&<horse>";
@@ -113,6 +113,36 @@ fn write_only_values_outlive_other_upgrades_and_stay_out_of_state() {
         tf.write(local("set = { \"db.password\" = \"open\" }"));
         tf.apply();
         assert_eq!(stored_values(&ns), json!({"db": {"password": "open"}}));
+    }
+}
+
+#[test]
+fn a_write_only_password_opens_the_repository_and_stays_out_of_plan_and_state() {
+    for cli in Cli::BOTH {
+        let ns = Namespace::new("login");
+        let tf = connected(cli, &ns);
+        let repository = Repository::serve(&[Chart::web()]);
+        repository.require_login("deploy", PASSWORD);
+        let arguments = format!(
+            "chart = \"web\"\nrepository = \"{}\"\nrepository_username = \"deploy\"\n\
+             repository_password_wo = var.password",
+            repository.url()
+        );
+        tf.write(format!(
+            "variable \"password\" {{ ephemeral = true }}\n{}",
+            release(&arguments)
+        ));
+
+        tf.env("TF_VAR_password", "wrong");
+        tf.plan_error().assert_contains("401");
+
+        tf.env("TF_VAR_password", PASSWORD);
+        let plan = tf.plan();
+        assert_keeps_the_secret(&plan.json().to_string());
+        assert_output_keeps_the_secret(&plan.apply());
+        assert_eq!(revision(&tf), 1);
+        assert_keeps_the_secret(&tf.state_text());
+        tf.assert_empty_plan();
     }
 }
 

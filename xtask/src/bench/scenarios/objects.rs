@@ -221,7 +221,7 @@ pub(super) fn queries() -> Scenario {
   config {{
     api_version    = "v1"
     kind           = "ConfigMap"
-    field_selector = "metadata.name!=kube-root-ca.crt,metadata.namespace!=kube-system,metadata.namespace!=kube-public"
+    field_selector = "metadata.namespace!=kube-system,metadata.namespace!=kube-public"
   }}
 }}
 "#
