@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::chart::File;
 use crate::digest::Digest;
 use crate::resolve::{Resolver, to_json};
-use crate::values::AsGoWrites;
+use crate::values::Comparable;
 use crate::{Chart, Error, Values};
 
 impl Chart {
@@ -34,7 +34,8 @@ fn stored(files: &[File]) -> Option<Value> {
 }
 
 /// A digest of a record's `chart` that is the same whether Helm 3, Helm 4 or Windlass wrote the record.
-pub fn record_digest(chart: &Value) -> String {
+/// It leaves out the defaults that `given` replaces.
+pub fn record_digest(chart: &Value, given: &Values) -> String {
     let files = [&chart["templates"], &chart["files"]]
         .into_iter()
         .filter_map(Value::as_array)
@@ -44,8 +45,12 @@ pub fn record_digest(chart: &Value) -> String {
         .collect();
     files.sort_unstable();
     let mut digest = Digest::new();
-    let described = [&chart["metadata"], &chart["values"]].map(without_nulls);
-    digest.add(serde_json::to_vec(&described.each_ref().map(AsGoWrites)).unwrap_or_default());
+    let defaults = Comparable {
+        recorded: &chart["values"],
+        given: given.as_value(),
+    };
+    let described = [Comparable::whole(&chart["metadata"]), defaults];
+    digest.add(serde_json::to_vec(&described).unwrap_or_default());
     digest.add(text(&chart["schema"]));
     for (name, data) in files {
         digest.add(name);
@@ -56,18 +61,4 @@ pub fn record_digest(chart: &Value) -> String {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
-}
-
-/// Versions of Helm differ in which nulls they keep, and in whether no values are null or an empty map.
-fn without_nulls(value: &Value) -> Value {
-    match value {
-        Value::Null => json!({}),
-        Value::Array(items) => items.iter().map(without_nulls).collect(),
-        Value::Object(map) => {
-            let kept = map.iter().filter(|(_, value)| !value.is_null());
-            kept.map(|(key, value)| (key.clone(), without_nulls(value)))
-                .collect()
-        }
-        scalar => scalar.clone(),
-    }
 }

@@ -45,7 +45,7 @@ impl<'a> Assessment<'a> {
                     && (cx.options.is_imported || cx.options.upgrade_install),
                 is_unfinished_create: history.is_unfinished_create(),
                 serving: history.serving().is_some(),
-                upgrade_reason: desired.upgrade_reason(last, cx.last_applied)?,
+                upgrade_reason: desired.upgrade_reason(last, cx.last_applied),
             }),
             None => State::Absent,
         };

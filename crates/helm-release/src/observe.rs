@@ -125,7 +125,7 @@ pub(crate) async fn inspect(
         && applied.record_uid != last.meta.uid
     {
         observed.diverged = !is_deployed
-            || !applied.matches(&last.record)?
+            || !applied.matches(&last.record)
             || !write_only::are_unchanged(cx, applied, last, records).await?;
         if !observed.diverged {
             applied.record_uid.clone_from(&last.meta.uid);

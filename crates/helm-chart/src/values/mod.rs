@@ -1,5 +1,6 @@
 //! The values that a user gives a release.
 
+mod comparable;
 mod file;
 mod key_path;
 mod numbers;
@@ -13,9 +14,10 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Number, Value};
 
+pub(crate) use comparable::Comparable;
 pub use key_path::KeyPath;
-pub(crate) use numbers::{AsGoWrites, as_go_writes};
-use numbers::{convert_numbers, to_exact_float, to_float};
+pub(crate) use numbers::as_go_writes;
+use numbers::{AsGoWrites, convert_numbers, to_exact_float, to_float};
 pub use set::SetKind;
 use stored::Stored;
 
@@ -128,11 +130,6 @@ impl Values {
         KeyPath::leaves(self.as_value(), &is_wanted)
     }
 
-    /// Drops whatever `higher` would replace, and adds the maps that lead there.
-    pub fn make_way_for(&mut self, higher: &Self) {
-        make_way(self.edit(), higher.as_value());
-    }
-
     /// The same for two spellings of the same values, and after a trip through a release's record.
     pub fn digest(&self) -> String {
         let compute = || Digest::of(serde_json::to_vec(self).unwrap_or_default());
@@ -196,21 +193,6 @@ fn merge(lower: &mut Value, higher: Value) {
             }
         }
         (lower, higher) => *lower = higher,
-    }
-}
-
-fn make_way(lower: &mut Value, higher: &Value) {
-    if !lower.is_object() {
-        *lower = Value::Object(Table::new());
-    }
-    if let (Value::Object(lower), Value::Object(higher)) = (lower, higher) {
-        for (key, value) in higher {
-            if is_leaf(value) {
-                lower.remove(key);
-            } else {
-                make_way(lower.entry(key).or_insert(Value::Null), value);
-            }
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Number, Value};
 
 /// Serialises as [`as_go_writes`] would, without a copy.
-pub(crate) struct AsGoWrites<'a>(pub(crate) &'a Value);
+pub(super) struct AsGoWrites<'a>(pub(super) &'a Value);
 
 impl Serialize for AsGoWrites<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

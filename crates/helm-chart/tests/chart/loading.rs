@@ -186,8 +186,9 @@ fn a_record_holds_enabled_dependencies_and_their_defaults() {
     let mut by_helm = record.clone();
     by_helm["templates"][0]["modtime"] = json!("2026-01-01T00:00:00Z");
     by_helm["values"]["unset"] = json!(null);
-    assert_eq!(record_digest(&by_helm), record_digest(&record));
+    let digest = |chart: &serde_json::Value| record_digest(chart, &Values::default());
+    assert_eq!(digest(&by_helm), digest(&record));
     let disabled = chart.record(&values("tags: {a: false}")).unwrap();
     assert!(disabled["metadata"]["dependencies"].is_null());
-    assert_ne!(record_digest(&disabled), record_digest(&record));
+    assert_ne!(digest(&disabled), digest(&record));
 }

@@ -151,15 +151,14 @@ proptest! {
     }
 
     #[test]
-    fn making_way_is_blanking_each_leaf(lower in objects(), higher in objects()) {
+    fn a_records_digest_blanks_each_given_leaf(lower in objects(), higher in objects()) {
         let (lower, higher) = (Values::from_json(lower).unwrap(), Values::from_json(higher).unwrap());
-        let (mut blanked, mut cleared) = (lower.clone(), lower);
+        let mut blanked = lower.clone();
         for (path, _) in higher.leaves() {
             blanked.insert(&path, Value::Null);
         }
-        cleared.make_way_for(&higher);
-        let digest = |values: &Values| helm_chart::record_digest(&json!({"values": values}));
-        prop_assert_eq!(digest(&cleared), digest(&blanked));
+        let digest = |defaults: &Values, given: &Values| helm_chart::record_digest(&json!({"values": defaults}), given);
+        prop_assert_eq!(digest(&lower, &higher), digest(&blanked, &Values::default()));
     }
 
     #[test]

@@ -54,6 +54,6 @@ async fn keep_revision(cx: &Context<'_>, assessment: Assessment<'_>) -> Result<O
     let applied =
         assessment
             .desired
-            .applied_as(last, crds, cx.last_applied.render_inputs().cloned())?;
+            .applied_as(last, crds, cx.last_applied.render_inputs().cloned());
     repair_objects(cx, history, Some(applied)).await
 }

@@ -160,7 +160,7 @@ impl Rollout {
         if let Err(error) = ownership::replace_other_tokens(cx, &history.records).await {
             cx.warn(format!("The older revisions still name their previous owner, so a rollback would return the release to it: {error}"));
         }
-        let applied = desired.applied_as(&revision, self.written_crds, self.render_inputs)?;
+        let applied = desired.applied_as(&revision, self.written_crds, self.render_inputs);
         let mut observed = ObservedRevision::new(cx.store.driver, &revision, Some(&applied));
         observed.inventory = self.outcome.inventory;
         let inspection = Inspection::new(Some(applied), observed);

@@ -24,7 +24,7 @@ use crate::storage::Revision;
 
 const MOST_ROUNDS: usize = 4;
 
-/// Foresees an install, or returns `None` if the cluster has a say in what it creates.
+/// Foresees an install, or returns `None` if what it creates depends on the cluster.
 pub async fn forecast_install(
     namespace: &str,
     name: &str,
@@ -50,7 +50,7 @@ pub async fn forecast_install(
     Ok(changes.map(|changes| changes.with_entry(desired.title(), title)))
 }
 
-/// Foresees an upgrade, or returns `None` if the cluster has a say in what it changes.
+/// Foresees an upgrade, or returns `None` if what it changes depends on the cluster.
 pub(crate) async fn forecast_upgrade(
     cx: &Context<'_>,
     chart: &Chart,
@@ -71,7 +71,7 @@ pub(crate) async fn forecast_upgrade(
 
     let (namespace, name) = (cx.namespace(), &cx.store.name);
     let desired = Desired::new(namespace, name, chart, spec, Values::default(), Some(&last))?;
-    let reason = desired.upgrade_reason(&last, cx.last_applied)?;
+    let reason = desired.upgrade_reason(&last, cx.last_applied);
     // Anyone may relabel a record, which would decide between these two.
     if matches!(reason, None | Some(UpgradeReason::Settings)) && desired.has_labels(cx.last_applied)
     {

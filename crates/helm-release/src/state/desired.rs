@@ -7,7 +7,9 @@ use kube_ops::Inventory;
 use serde_json::Value;
 
 use super::classify::UpgradeReason;
-use super::digest::{ContentDigests, arguments_digest, masked, recipe_digest, with_integers};
+use super::digest::{
+    ContentDigests, arguments_digest, chart_digest, masked, recipe_digest, with_integers,
+};
 use super::{AppliedSpec, LastApplied, RenderInputs};
 use crate::error::Error;
 use crate::spec::{Spec, WriteOnly};
@@ -85,18 +87,17 @@ impl<'a> Desired<'a> {
         &self,
         last: &Revision,
         last_applied: &LastApplied,
-    ) -> Result<Option<UpgradeReason>, Error> {
+    ) -> Option<UpgradeReason> {
         let ignored = &self.spec.ignore_values;
-        let values = |record: &Record| masked(record.config.clone(), ignored).digest();
-        let chart = |record| ContentDigests::of(record, ignored).map(|content| content.chart);
+        let [old, new] = [&last.record, &self.record].map(|it| masked(it.config.clone(), ignored));
         let (from, to) = (last.record.chart_title(), self.record.chart_title());
-        Ok(if last.meta.status != Status::Deployed {
+        if last.meta.status != Status::Deployed {
             Some(UpgradeReason::Status(last.meta.status))
         } else if from != to {
             Some(UpgradeReason::ChartVersion { from, to })
-        } else if values(&last.record) != values(&self.record) {
+        } else if old.digest() != new.digest() {
             Some(UpgradeReason::Values)
-        } else if chart(&last.record)? != chart(&self.record)? {
+        } else if chart_digest(&last.record, &new) != chart_digest(&self.record, &new) {
             Some(UpgradeReason::ChartContent)
         } else if !self.has_recipe_of(&last.record, last_applied)
             || self.labels(Some(last), last_applied) != last.meta.user_labels()
@@ -105,7 +106,7 @@ impl<'a> Desired<'a> {
         } else {
             let observed = last_applied.observation_of(&last.meta);
             observed.and_then(|observed| observed.unserved.then_some(UpgradeReason::UnservedKind))
-        })
+        }
     }
 
     fn has_recipe_of(&self, record: &Record, last_applied: &LastApplied) -> bool {
@@ -155,19 +156,19 @@ impl<'a> Desired<'a> {
         revision: &Revision,
         crds: Inventory,
         render_inputs: Option<RenderInputs>,
-    ) -> Result<AppliedSpec, Error> {
+    ) -> AppliedSpec {
         let masked = [self.write_only.as_slice(), &self.spec.ignore_values].concat();
-        Ok(AppliedSpec {
+        AppliedSpec {
             record_uid: revision.meta.uid.clone(),
             recipe: self.mark.recipe.clone(),
             arguments: arguments_digest(self.spec, &self.write_only),
-            content: ContentDigests::of(&revision.record, &masked)?,
+            content: ContentDigests::of(&revision.record, &masked),
             write_only: self.write_only.clone(),
             ignored: self.spec.ignore_values.clone(),
             labels: self.spec.labels.keys().cloned().collect(),
             patched: !self.spec.patches.is_empty(),
             crds,
             render_inputs,
-        })
+        }
     }
 }

@@ -5,7 +5,6 @@ use kube_ops::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::error::Error;
 use crate::spec::Spec;
 use crate::storage::{RecipeMark, Record};
 
@@ -108,19 +107,17 @@ pub(crate) struct ContentDigests {
 }
 
 impl ContentDigests {
-    pub(crate) fn of(record: &Record, left_out: &[KeyPath]) -> Result<Self, Error> {
+    pub(crate) fn of(record: &Record, left_out: &[KeyPath]) -> Self {
         let values = masked(record.config.clone(), left_out);
-        let mut chart = Value::clone(&record.chart);
-        RecipeMark::remove_from(&mut chart);
-        if let Some(defaults) = chart.get_mut("values") {
-            // `helm upgrade --reuse-values` writes the user's values into the chart's defaults.
-            let mut rest = Values::from_json(defaults.take())?;
-            rest.make_way_for(&values);
-            *defaults = rest.to_json();
-        }
-        Ok(Self {
-            chart: helm_chart::record_digest(&chart),
+        Self {
+            chart: chart_digest(record, &values),
             values: values.digest(),
-        })
+        }
     }
+}
+
+pub(super) fn chart_digest(record: &Record, given: &Values) -> String {
+    let mut chart = Value::clone(&record.chart);
+    RecipeMark::remove_from(&mut chart);
+    helm_chart::record_digest(&chart, given)
 }

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::RenderInputs;
 use super::digest::{ContentDigests, arguments_digest, recipe_digest};
 use crate::driver::Driver;
-use crate::error::Error;
 use crate::spec::{OnDrift, Spec, WriteOnly};
 use crate::status::Status;
 use crate::storage::{History, Record, RecordMeta, Revision};
@@ -184,14 +183,14 @@ impl LastApplied {
 
 impl AppliedSpec {
     /// Whether another record has the same chart and values, apart from the write-only ones.
-    pub(crate) fn matches(&self, record: &Record) -> Result<bool, Error> {
+    pub(crate) fn matches(&self, record: &Record) -> bool {
         let same_recipe = match record.recipe_mark() {
             Some(mark) => mark.recipe == self.recipe,
             // Another tool cannot have applied our patches.
             None => !self.patched,
         };
         let masked = [self.write_only.as_slice(), &self.ignored].concat();
-        Ok(same_recipe && ContentDigests::of(record, &masked)? == self.content)
+        same_recipe && ContentDigests::of(record, &masked) == self.content
     }
 }
 
