@@ -130,7 +130,7 @@ impl<N: Named> Resource for Empty<N> {
     }
 
     async fn import(_: &Call<Idle>, _: &str) -> Result<State<Self>> {
-        Ok(State::new(Default::default(), Default::default(), ()))
+        Ok(State::new(Arguments::default(), Outputs::default(), ()))
     }
 }
 

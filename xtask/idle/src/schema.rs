@@ -49,9 +49,15 @@ pub(crate) type Outputs<N> = Attributes<N, true>;
 
 impl<N: Named, const ARE_OUTPUTS: bool> Default for Attributes<N, ARE_OUTPUTS> {
     fn default() -> Self {
-        let names = Self::shape().into_attributes().into_iter();
-        let nulls: Members = names.map(|it| (it.name.to_owned(), Value::Null)).collect();
-        Self(Value::Map(nulls), PhantomData)
+        let blank = |shape: &Shape| match shape {
+            Shape::Plain(Type::String) if ARE_OUTPUTS => Value::from(""),
+            _ => Value::Null,
+        };
+        let attributes = Self::shape().into_attributes().into_iter();
+        let blanks: Members = attributes
+            .map(|it| (it.name.to_owned(), blank(&it.shape)))
+            .collect();
+        Self(Value::Map(blanks), PhantomData)
     }
 }
 
