@@ -12,7 +12,7 @@ pub(crate) struct Findings {
     /// The arguments call for other objects than those that were last applied.
     pub(crate) is_outdated: bool,
     pub(crate) has_drifted: bool,
-    /// Some argument has changed, whether or not it bears on the objects.
+    /// Some argument has changed, whether or not it affects the objects.
     pub(crate) is_reconfigured: bool,
 }
 
@@ -22,7 +22,7 @@ pub(crate) enum Status {
     Absent,
     /// The last update failed, or the resource has been imported and not applied since.
     Unfinished,
-    /// A change of arguments bears on the objects.
+    /// A change of arguments affects the objects.
     Outdated,
     /// Someone else has changed the objects.
     Drifted,

@@ -9,7 +9,7 @@ pub(crate) struct CommonArguments {
     #[attribute(default = 300, range = 1..)]
     pub(super) timeout: u64,
     /// What to do when someone else changes what was applied. `repair` plans an update that puts it back.
-    /// `warn` reports it, and writes only when a change of arguments bears on the objects. `ignore` is
+    /// `warn` reports it, and writes only when a change of arguments affects the objects. `ignore` is
     /// like `warn`, but does not look for drift.
     #[attribute(default = "repair")]
     pub(super) on_drift: OnDrift,

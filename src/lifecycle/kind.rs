@@ -62,7 +62,7 @@ pub(crate) trait Kind: Object {
     /// Whether these arguments call for other objects than those that were last applied.
     fn is_outdated(&self, resolved: &Self::Resolved, prior: Prior<'_, Self>) -> Result<bool>;
 
-    /// Says what [`Self::converge`] would do, or `None` if the cluster has a say in that.
+    /// Says what [`Self::converge`] would do, or `None` if that depends on the cluster.
     ///
     /// Terraform plans again during the apply and demands the same answer. So the answer has to follow from
     /// the arguments, `resolved` and `prior` alone, and never from a write-only argument.

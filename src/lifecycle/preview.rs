@@ -85,12 +85,12 @@ impl Preview {
         let (predicate, heading) = if is_on && forecast.is_none() {
             (
                 self.predicate,
-                "`changes` is not known, since the cluster has a say in it. As the cluster is now:",
+                "`changes` is not known, since it depends on the cluster. As the cluster is now:",
             )
         } else if changes.has(&Fate::Recreate) {
             (
                 "will have objects recreated",
-                "A recreated object is deleted and created again. A StatefulSet keeps its claims:",
+                "A recreated object is deleted, with whatever it holds, and created again. Claims that a StatefulSet made are not touched:",
             )
         } else if changes.has(&Fate::ScaleDown) {
             (

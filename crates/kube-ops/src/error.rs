@@ -10,7 +10,8 @@ pub enum Error {
     #[error(transparent)]
     Client(#[from] kube_client::Error),
     #[error(
-        "{object} already exists and belongs to {owner}\n\nImport it, or set take_ownership = true to take it over."
+        "{object} already exists and belongs to {owner}\n\nImport it, or set take_ownership = true to take it over. \
+         If its resource was renamed, add a moved block instead."
     )]
     NotOurs {
         object: Box<ObjectRef>,

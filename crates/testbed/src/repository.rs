@@ -109,11 +109,17 @@ fn file_name(name: &str, version: &str) -> String {
     format!("{name}-{version}.tgz")
 }
 
-async fn download(State(stock): State<Arc<Mutex<Stock>>>, uri: Uri, headers: HeaderMap) -> Result<Bytes, StatusCode> {
+async fn download(
+    State(stock): State<Arc<Mutex<Stock>>>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Result<Bytes, StatusCode> {
     let mut stock = lock(&stock);
     stock.requests.push(uri.path().to_owned());
     if let Some(expected) = &stock.authorization
-        && headers.get(AUTHORIZATION).is_none_or(|given| given != expected)
+        && headers
+            .get(AUTHORIZATION)
+            .is_none_or(|given| given != expected)
     {
         return Err(StatusCode::UNAUTHORIZED);
     }

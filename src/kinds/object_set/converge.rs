@@ -64,7 +64,7 @@ pub(super) async fn converge<C: Component>(
         private
             .inventories
             .insert(each.part.location, each.outcome.inventory.clone());
-        let heading = "An earlier apply left these objects, which are now taken up:";
+        let heading = "An earlier apply left these objects, which this resource now manages:";
         let resumed = list_under(heading, each.outcome.objects(kube_ops::Action::Resumed));
         let heading = "It also left these, which are not declared here and were deleted:";
         let pruned = list_under(heading, each.outcome.objects(kube_ops::Action::Deleted));

@@ -202,7 +202,7 @@ impl<'a> Desired<'a> {
     /// Names the objects that were to be deleted, and are still there by design.
     pub(super) fn warn_of_survivors(&self, outcome: &Outcome) {
         let heading = "These objects stay, since they hold data or are marked to be kept. Nothing manages them \
-                       now. Declare them in any resource to take them up, or remove them with `kubectl delete`:";
+                       now. Declare them in any resource to manage them again, or remove them with `kubectl delete`:";
         let released = list_under(heading, outcome.objects(Action::Released));
         let heading = "These objects stay, since they now belong to something else:";
         let foreign = list_under(heading, outcome.objects(Action::Kept));

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use protocol::{At, Diagnostic, Partial, Report};
 
 use super::arguments::ChallManager;
-use super::kubeconfig::server_of;
+use super::kubeconfig::{local_dependency, server_of};
 use super::objects::render_template;
 use crate::validated::check_limits;
 
@@ -188,5 +188,10 @@ fn template(config: &Config) -> Result<()> {
 }
 
 fn kubeconfig(config: &Config) -> Result<()> {
-    server_of(&config.get(ChallManager::KUBECONFIG).unwrap_or_default()).map(drop)
+    let kubeconfig = config.get(ChallManager::KUBECONFIG).unwrap_or_default();
+    // A file that cannot be read would be refused even if it could.
+    let server = server_of(&kubeconfig);
+    server
+        .map(drop)
+        .map_err(|error| local_dependency(&kubeconfig).map_or(error, Into::into))
 }

@@ -140,7 +140,7 @@ fn warn_of_lost_arguments(state: &Value, report: &Report) {
     if state["apply_only"] == true {
         report.warn(
             Diagnostic::new(format!("{} {} will be deleted on destroy", state["kind"], state["name"]))
-                .detail("`apply_only` has no counterpart. To keep the object, remove the resource with a `removed` block."),
+                .detail("`apply_only` has no counterpart. To keep the object, forget the resource with `state rm`, or with a `removed` block that has `destroy = false`."),
         );
     }
     if let Some(fields) = state["ignore_fields"]

@@ -1,7 +1,7 @@
 //! Sends one request once, and turns an unsuccessful response into a [`Failure`].
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     sync::{Arc, Mutex, atomic::Ordering::Relaxed},
     time::Duration,
 };
@@ -24,7 +24,8 @@ const RESPONSE_TIMEOUT: Duration = Duration::from_secs(70);
 const AGENT: HeaderValue =
     HeaderValue::from_static(concat!("windlass/", env!("CARGO_PKG_VERSION")));
 
-pub(crate) type Warnings = Arc<Mutex<BTreeSet<String>>>;
+/// Each warning, with the actions that drew it from the server, whose own text names no object.
+pub(crate) type Warnings = Arc<Mutex<BTreeMap<String, BTreeSet<String>>>>;
 
 /// The extension of a request that says what it is for.
 #[derive(Clone, Default)]
@@ -77,7 +78,12 @@ impl Connection {
         self.note_date(&head.headers);
         self.has_accepted.fetch_or(is_success, Relaxed);
         if method != Method::GET {
-            lock(&purpose.warnings).extend(warnings(&head.headers));
+            for warning in warnings(&head.headers) {
+                let mut all = lock(&purpose.warnings);
+                all.entry(warning)
+                    .or_default()
+                    .insert(purpose.action.clone());
+            }
         }
         if code == 401 {
             credential.mark_refused();

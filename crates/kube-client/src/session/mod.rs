@@ -118,12 +118,22 @@ impl Session {
 
     /// Adds a warning about something that the operation has found in the cluster.
     pub fn warn(&self, warning: String) {
-        lock(&self.requester.warnings).insert(warning);
+        lock(&self.requester.warnings).entry(warning).or_default();
     }
 
     /// Those warnings, and the ones that the server gave for writes, such as for a deprecated API.
     pub fn take_warnings(&self) -> Vec<String> {
-        Vec::from_iter(std::mem::take(&mut *lock(&self.requester.warnings)))
+        let warnings = std::mem::take(&mut *lock(&self.requester.warnings)).into_iter();
+        let told = warnings.map(
+            |(warning, actions)| match (actions.first(), actions.len()) {
+                (None, _) => warning,
+                (Some(action), 1) => format!("{warning} (when asked to {action})"),
+                (Some(action), count) => {
+                    format!("{warning} (for {count} writes, such as when asked to {action})")
+                }
+            },
+        );
+        told.collect()
     }
 
     /// The time by the server's clock, to a second.

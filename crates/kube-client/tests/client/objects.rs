@@ -52,7 +52,8 @@ async fn every_kind_of_write_arrives_and_ends_the_cached_state() {
             ..options
         };
         session.replace(&whole, lenient).await.unwrap();
-        assert_eq!(session.take_warnings(), [r#"unknown field "misspelt""#]);
+        let warning = format!(r#"unknown field "misspelt" (when asked to update {object})"#);
+        assert_eq!(session.take_warnings(), [warning]);
 
         assert_eq!(
             session

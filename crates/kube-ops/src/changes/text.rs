@@ -91,7 +91,7 @@ impl Entry {
             }
             Fate::Recreate => "recreate (a field of it cannot change in place)",
             Fate::Keep => "keep (it stays in the cluster, and is no longer managed here)",
-            Fate::KeepIfData => "keep (unless it holds no data)",
+            Fate::KeepIfData => "keep (if it holds data; otherwise delete)",
             Fate::Delete => "delete",
             Fate::Update if self.may_lose_data => {
                 "update (or recreate with the loss of its data, since allow_recreate lists it)"

@@ -153,7 +153,7 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
             ))
             .detail(format!(
                 "{} does not take over this type of resource from {}. \
-                 Forget the old resource with a `removed` block, and import the new one.",
+                 Forget the old resource with `state rm`, and import the new one.",
                 R::NAME,
                 source.provider,
             ))

@@ -1,4 +1,4 @@
-//! Under `warn` and `ignore`, only a change of arguments that bears on the objects writes anything.
+//! Under `warn` and `ignore`, only a change of arguments that affects the objects writes anything.
 //! `repair` is the default, which the rules on drift cover.
 
 use serde_json::json;
