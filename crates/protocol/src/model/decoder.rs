@@ -62,7 +62,7 @@ impl Decoder {
         object: &Value,
         name: &'static str,
         absent: fn() -> Option<T>,
-        rule: impl FnOnce(&T) -> Result<(), String>,
+        rule: fn(&T) -> Result<(), String>,
     ) -> Option<T> {
         let member = object.member(name);
         if let Some(absent) = member.is_null().then(absent).flatten() {
@@ -126,12 +126,16 @@ impl Decoder {
     }
 
     pub(crate) fn reject<T>(&mut self, problem: impl Into<String>) -> Option<T> {
+        self.note(problem.into());
+        None
+    }
+
+    fn note(&mut self, problem: String) {
         let summary = format!("Invalid value for {}", self.path);
         self.problems.push(
             Diagnostic::new(summary.trim_end_matches(" for "))
                 .detail(problem)
                 .at(self.path.clone()),
         );
-        None
     }
 }
