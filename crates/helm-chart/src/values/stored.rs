@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::OnceLock;
 
-use serde::de::{Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 use serde_json::{Number, Value};
 
 use super::numbers::{convert_numbers, to_exact_float, to_json_number};
@@ -45,69 +45,106 @@ impl Stored {
 #[derive(Clone, Serialize)]
 pub(super) struct Text(Box<RawValue>);
 
-impl Text {
-    fn of<E: Error>(value: &(impl Serialize + ?Sized)) -> Result<Self, E> {
-        to_raw_value(value).map(Self).map_err(E::custom)
-    }
-
-    fn of_number<E: Error>(number: &Number) -> Result<Self, E> {
-        Self::of(&to_json_number(&to_exact_float(number)))
-    }
-}
-
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Rewriter)
+        let mut json = Vec::new();
+        Rewriter(&mut json).deserialize(deserializer)?;
+        let json = String::from_utf8(json).map_err(D::Error::custom)?;
+        RawValue::from_string(json)
+            .map(Self)
+            .map_err(D::Error::custom)
     }
 }
 
-struct Rewriter;
+/// Appends one value to the text so far.
+struct Rewriter<'a>(&'a mut Vec<u8>);
 
-impl<'de> Visitor<'de> for Rewriter {
-    type Value = Text;
+impl Rewriter<'_> {
+    fn write<E: Error>(self, value: &(impl Serialize + ?Sized)) -> Result<(), E> {
+        serde_json::to_writer(self.0, value).map_err(E::custom)
+    }
+
+    fn write_number<E: Error>(self, number: &Number) -> Result<(), E> {
+        self.write(&to_json_number(&to_exact_float(number)))
+    }
+
+    /// Each item or member is followed by a comma, which the last one gives up.
+    fn close(self, bracket: u8) {
+        self.0.pop_if(|last| *last == b',');
+        self.0.push(bracket);
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Rewriter<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Rewriter<'_> {
+    type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("JSON")
     }
 
-    fn visit_unit<E: Error>(self) -> Result<Text, E> {
-        Text::of(&())
+    fn visit_unit<E: Error>(self) -> Result<(), E> {
+        self.write(&())
     }
 
-    fn visit_bool<E: Error>(self, truth: bool) -> Result<Text, E> {
-        Text::of(&truth)
+    fn visit_bool<E: Error>(self, truth: bool) -> Result<(), E> {
+        self.write(&truth)
     }
 
-    fn visit_i64<E: Error>(self, number: i64) -> Result<Text, E> {
-        Text::of_number(&number.into())
+    fn visit_i64<E: Error>(self, number: i64) -> Result<(), E> {
+        self.write_number(&number.into())
     }
 
-    fn visit_u64<E: Error>(self, number: u64) -> Result<Text, E> {
-        Text::of_number(&number.into())
+    fn visit_u64<E: Error>(self, number: u64) -> Result<(), E> {
+        self.write_number(&number.into())
     }
 
-    fn visit_f64<E: Error>(self, number: f64) -> Result<Text, E> {
-        Number::from_f64(number).map_or_else(|| Text::of(&()), |it| Text::of_number(&it))
-    }
-
-    fn visit_str<E: Error>(self, text: &str) -> Result<Text, E> {
-        Text::of(text)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Text, A::Error> {
-        let mut items = Vec::<Text>::new();
-        while let Some(item) = list.next_element()? {
-            items.push(item);
+    fn visit_f64<E: Error>(self, number: f64) -> Result<(), E> {
+        match Number::from_f64(number) {
+            Some(number) => self.write_number(&number),
+            None => self.write(&()),
         }
-        Text::of(&items)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Text, A::Error> {
-        let mut entries = BTreeMap::<String, Text>::new();
-        while let Some((key, value)) = map.next_entry()? {
-            entries.insert(key, value);
+    fn visit_str<E: Error>(self, text: &str) -> Result<(), E> {
+        self.write(text)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        self.0.push(b'[');
+        while list.next_element_seed(Rewriter(self.0))?.is_some() {
+            self.0.push(b',');
         }
-        Text::of(&entries)
+        self.close(b']');
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        self.0.push(b'{');
+        let (first, mut members) = (self.0.len(), Vec::new());
+        while let Some(key) = map.next_key::<String>()? {
+            let start = self.0.len();
+            Rewriter(self.0).write(&key)?;
+            self.0.push(b':');
+            map.next_value_seed(Rewriter(self.0))?;
+            self.0.push(b',');
+            members.push((key, start - first..self.0.len() - first));
+        }
+        if !members.is_sorted_by(|(earlier, _), (later, _)| earlier < later) {
+            let unsorted = self.0.split_off(first);
+            for span in BTreeMap::from_iter(members).into_values() {
+                self.0.extend(&unsorted[span]);
+            }
+        }
+        self.close(b'}');
+        Ok(())
     }
 }
 
@@ -121,7 +158,7 @@ mod tests {
     fn stored_values_are_the_same_as_those_from_a_tree() {
         let texts = [
             r#"{"z": 0, "z": [1.0, -0.0, 1e21, 0.1, 9007199254740993, 18446744073709551615, -3]}"#,
-            r#"{"b": {"\u003c": "\u00e9\n", "": null, "A": {}}, "a": true}"#,
+            r#"{"b": {"\u003c": "\u00e9\n", "": null, "A": {}}, "a": true, "c": [[], ","]}"#,
             " { } ",
             "null",
         ];
