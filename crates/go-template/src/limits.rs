@@ -123,6 +123,11 @@ impl Budget {
         }
     }
 
+    /// The next file gets steps of its own, but only the memory that is left.
+    pub(crate) fn with_steps(self, steps: usize) -> Self {
+        Self { steps, ..self }
+    }
+
     /// Counts memory that has passed to the host.
     pub(crate) fn forfeit(&mut self, bytes: usize) {
         self.ceiling = self.ceiling.saturating_sub_unsigned(bytes);

@@ -182,6 +182,7 @@ impl<'a> Renderer<'a> {
             let steps = self.budget.steps - left.steps;
             self.most_steps = self.most_steps.max(steps);
             self.total_steps = self.total_steps.saturating_add(steps);
+            self.budget = left.with_steps(self.budget.steps);
             self.budget.forfeit(output.len());
         }
         result?;

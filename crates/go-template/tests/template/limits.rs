@@ -156,6 +156,28 @@ fn hoarding_counts_but_discarding_does_not() {
 }
 
 #[test]
+fn the_hosts_values_cost_no_file_any_memory() {
+    struct Document(serde_json::Value);
+
+    impl AsRef<serde_json::Value> for Document {
+        fn as_ref(&self) -> &serde_json::Value {
+            &self.0
+        }
+    }
+
+    // These maps count for more than the whole limit.
+    let document = Document(serde_json::json!({"many": vec![serde_json::json!({}); 600_000]}));
+    let values = go_template::Map::from_shared_json(document, go_template::Integers::Int).into();
+    let functions = go_template::Functions::sprig();
+    let mut templates = go_template::Templates::default();
+    templates.add(&go_template::Template::parse("a", b"{{len .many}}", &functions).unwrap());
+    let mut renderer = go_template::Renderer::new(&templates, &functions);
+    for _ in 0..2 {
+        assert_eq!(renderer.render("a", &values).unwrap(), b"600000");
+    }
+}
+
+#[test]
 fn loops_without_end() {
     for text in [
         "{{range 9000000000}}{{end}}",
