@@ -1,8 +1,7 @@
 //! Keeps a resource with its cluster. In any other cluster, all of its objects would seem to be gone.
 
-use std::time::Duration;
-
 use kube_client::{Result, Session};
+use kube_ops::Detail;
 use serde::{Deserialize, Serialize};
 
 use super::Context;
@@ -19,12 +18,13 @@ impl ClusterUid {
     }
 }
 
-/// An update may write only after the check, so the plan just before it asks for the UID beside its own reads.
+/// Asks for the cluster's UID beside a preview's own requests, so that the update's check need not wait for it.
 pub(super) async fn read_ahead(context: &Context) {
-    if context.provider().has_cluster()
+    if context.detail() != Detail::Off
         && let Ok(session) = context.session()
+        && context.provider().claim_read_ahead()
     {
         // The check asks again after a failure, and reports it.
-        _ = session.with_timeout(Duration::ZERO).identity().await;
+        _ = session.identity().await;
     }
 }

@@ -32,6 +32,7 @@ pub(crate) struct Windlass {
     preview: Option<PreviewDetail>,
     render_cache: Arc<RenderCache>,
     is_applying: AtomicBool,
+    has_read_ahead: AtomicBool,
 }
 
 impl Provider for Windlass {
@@ -70,6 +71,7 @@ impl Provider for Windlass {
             preview: settings.get(Settings::PREVIEW),
             render_cache: Arc::default(),
             is_applying: AtomicBool::new(false),
+            has_read_ahead: AtomicBool::new(false),
         })
     }
 
@@ -96,6 +98,11 @@ impl Windlass {
     /// Whether a plan can consult the cluster.
     pub(crate) fn has_cluster(&self) -> bool {
         self.cluster.as_ref().is_some_and(Cluster::is_configured)
+    }
+
+    /// Only the first caller gets `true`. If the cluster is down, the others' attempts would fail one after another.
+    pub(crate) fn claim_read_ahead(&self) -> bool {
+        !self.has_read_ahead.swap(true, Ordering::Relaxed)
     }
 
     pub(crate) fn note_apply(&self) {
