@@ -90,7 +90,8 @@ impl Preview {
         } else if changes.has(&Fate::Recreate) {
             (
                 "will have objects recreated",
-                "A recreated object is deleted, with whatever it holds, and created again. Claims that a StatefulSet made are not touched:",
+                "A recreated object is deleted, with whatever it holds, and created again. A StatefulSet's claims stay, \
+                 unless its selector changes and its retention policy deletes them:",
             )
         } else if changes.has(&Fate::ScaleDown) {
             (

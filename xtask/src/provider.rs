@@ -9,7 +9,7 @@ pub(crate) enum Provider {
     Windlass,
     /// The provider that does nothing, which stands in Windlass's place
     Idle,
-    /// The same, but it waits a round trip for each request that cannot be shared
+    /// The same, but it waits a round trip for each dry run, write and data source
     Waiting,
     Helm,
     Kubectl,

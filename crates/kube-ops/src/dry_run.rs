@@ -55,7 +55,8 @@ pub async fn dry_run(
         ..rules.clone()
     };
     let mut previous = previous.clone();
-    // Only a read shows which fields of an earlier manager the first apply removes.
+    // Without fingerprints every object is read. No refresh has read ignored ones, and only a read shows which fields
+    // of an earlier manager the first apply removes.
     if rules.ignores_drift || !previous.was_applied() {
         previous.forget_fingerprints();
     }

@@ -189,7 +189,7 @@ fn template(config: &Config) -> Result<()> {
 
 fn kubeconfig(config: &Config) -> Result<()> {
     let kubeconfig = config.get(ChallManager::KUBECONFIG).unwrap_or_default();
-    // A file that cannot be read would be refused even if it could.
+    // If the kubeconfig names a local file, that is the fault to report, and not the failure to read it.
     let server = server_of(&kubeconfig);
     server
         .map(drop)

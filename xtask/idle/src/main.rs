@@ -1,8 +1,8 @@
-//! A provider that does nothing. It has Windlass's schema, stores only its arguments and reaches no cluster, so a
-//! command's time with it is the CLI's own.
+//! A provider that does nothing. Its resources have the same attributes as Windlass's, but it stores only their
+//! arguments and reaches no cluster, so a command's time with it is the CLI's own.
 //!
 //! `IDLE_SCHEMAS` holds the schemas. With `IDLE_ROUND_TRIP_MS`, it also waits that long for each dry run, write and
-//! read of a single object, which are the requests that no provider can share between resources.
+//! data source, which are the requests that Windlass must send for each block.
 
 mod schema;
 

@@ -10,7 +10,7 @@ const COMMANDS: &str = "Create | Plan | Update | Destroy";
 const PICTURE: &str =
     "![How many times as fast Windlass is as its peer, by command](performance.svg)";
 const IDLE: &str = "\
-    The same commands were timed with a provider that has Windlass's schema and does nothing. Each cell gives that time as a\n\
+    The same commands were timed with a provider that has the same attributes and does nothing. Each cell gives that time as a\n\
     share of Windlass's, and then how many times as fast as the peer that provider is.";
 const WAITING: &str = "\
     Here that provider also waits one round trip for each dry run, each write and each data source. It opens no connection,\n\
