@@ -1,13 +1,13 @@
 //! A loopback port that can drop its connections, close, and open again.
 
-use std::mem;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+use std::{io, mem};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_util::sync::CancellationToken;
 
 use crate::background::{self, Task, block_on, lock};
@@ -16,8 +16,15 @@ use crate::background::{self, Task, block_on, lock};
 pub fn free_port() -> u16 {
     std::iter::repeat_with(|| rand::random_range(11_000..32_000))
         .take(1000)
-        .find(|&port| std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok())
+        .find(|&port| probe(port).is_ok())
         .expect("a free port")
+}
+
+/// It does not listen, since a process that another thread is just starting holds a copy of the socket for a moment.
+fn probe(port: u16) -> io::Result<()> {
+    let socket = TcpSocket::new_v4()?;
+    socket.set_reuseaddr(true)?;
+    socket.bind((Ipv4Addr::LOCALHOST, port).into())
 }
 
 #[derive(Default)]
