@@ -137,7 +137,8 @@ impl ReadCache<'_> {
         listing.await.objects.get(&object.name).cloned()
     }
 
-    fn find(self, object: &ObjectRef) -> Option<LiveObject> {
+    /// Returns the cached object, and never reads it.
+    pub fn find(self, object: &ObjectRef) -> Option<LiveObject> {
         let found = self.with_collection(&self.whole_objects_beside(object), |collection| {
             let single = collection.requested.get(&object.name).cloned().flatten();
             single.or_else(|| collection.listing.get()?.objects.get(&object.name).cloned())

@@ -100,7 +100,12 @@ impl Writer {
                         && backoff.pause(&awaiting_namespace).await? => {}
                 Err(error) => return Err(error),
             }
-            let live = session.get(&desired.reference).await?;
+            // A plan has often read the object already. If it has changed since, the guard says so.
+            let may_reuse = self.dry_run && conflicts == 0 && matches!(observed, Observed::Unread);
+            let live = match session.cache().find(&desired.reference) {
+                Some(cached) if may_reuse => Some(cached),
+                _ => session.get(&desired.reference).await?,
+            };
             observed = live.map_or(Observed::Absent, |live| {
                 Observed::Present(live, Form::Whole)
             });

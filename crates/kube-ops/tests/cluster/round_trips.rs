@@ -6,7 +6,7 @@ use kube_client::{ObjectRef, Patch, WriteOptions};
 use kube_ops::{Inventory, Reason, Rules};
 use testbed::Spy;
 
-use crate::fixture::{DEFINITION, Fixture, WIDGET, config_map, workload};
+use crate::fixture::{DEFINITION, Fixture, WIDGET, config_map, connect, settings, workload};
 
 fn methods(spy: &Spy) -> Vec<String> {
     let methods = spy
@@ -94,6 +94,30 @@ async fn a_dry_run_reads_only_what_the_cluster_refuses() {
 }
 
 #[tokio::test]
+async fn a_dry_run_starts_from_the_cached_object_and_reads_again_if_it_has_changed() {
+    let mut it = Fixture::new("cached");
+    it.apply(&[&config_map("a", "x: one")]).await;
+    it.inventory.forget_fingerprints();
+    let spy = Spy::on(&it.ns);
+    it.reconnect(&spy.access());
+    let object = ObjectRef::new("v1", "ConfigMap", Some(it.ns.name()), "a");
+    it.session.cache().get(&object).await.unwrap();
+
+    let wanted = config_map("a", "x: two");
+    assert!(it.dry_run(&[&wanted]).await.refusals.is_empty());
+    assert_eq!(methods(&spy), ["GET", "PATCH"]);
+
+    let patch = serde_json::json!({"metadata": {"annotations": {"example.com/owner": "other"}}});
+    connect(settings(&it.ns))
+        .patch(&object, Patch::Merge(&patch), WriteOptions::default())
+        .await
+        .unwrap();
+    let refusals = it.dry_run(&[&wanted]).await.refusals;
+    assert!(matches!(&refusals[..], [kube_ops::Error::NotOurs { .. }]));
+    assert_eq!(methods(&spy), ["PATCH", "GET"]);
+}
+
+#[tokio::test]
 async fn cached_reads_share_a_list_but_never_of_secrets_and_see_our_writes() {
     let mut it = Fixture::new("glance");
     let names: Vec<_> = (0..40).map(|index| format!("c{index}")).collect();
@@ -106,7 +130,7 @@ async fn cached_reads_share_a_list_but_never_of_secrets_and_see_our_writes() {
     let spy = Spy::on(&it.ns);
     it.reconnect(&spy.access());
     let reference = |kind, name: &str| ObjectRef::new("v1", kind, Some(it.ns.name()), name);
-    for (kind, requests) in [("ConfigMap", 20), ("Secret", 40)] {
+    for (kind, requests) in [("ConfigMap", 10), ("Secret", 40)] {
         for name in names.iter().chain(&names) {
             let found = it
                 .session
