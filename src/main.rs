@@ -11,8 +11,10 @@ mod provider;
 mod resources;
 mod validated;
 
+use std::ffi::c_long;
 use std::process::ExitCode;
 
+use mimalloc::sys::mi_option_purge_delay;
 use protocol::Server;
 
 use crate::kinds::aws_auth::AuthEntries;
@@ -24,7 +26,11 @@ use crate::lifecycle::Managed;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// By default the allocator keeps freed memory for a second, so that one call's peak adds to that of the next.
+const PURGE_DELAY_MILLISECONDS: c_long = 10;
+
 fn main() -> ExitCode {
+    mimalloc::option_set(mi_option_purge_delay, PURGE_DELAY_MILLISECONDS);
     let mut arguments = std::env::args_os().skip(1);
     if arguments.next().is_some_and(|command| command == "migrate") {
         return migrate::run(arguments);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use helm_chart::{SetKind, Values};
@@ -16,7 +17,7 @@ pub(crate) struct ValueArguments {
     /// in this order, each winning over those before: `values_object`, `set`, `set_string`,
     /// `set_file`, `set_sensitive`.
     #[attribute(optional)]
-    values: Vec<Option<String>>,
+    values: Vec<Option<Arc<str>>>,
     /// Values as an HCL object.
     values_object: Option<serde_json::Value>,
     /// One value for each key, in the syntax of `helm --set`: `a.b[0]` keys, `{a,b}` lists, backslash

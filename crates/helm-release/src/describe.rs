@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::outputs::Outputs;
 use crate::secret_values::{self, ScreenedValues};
 use crate::status::Status;
-use crate::storage::{Revision, Store};
+use crate::storage::{Decoder, Revision, Store};
 
 pub struct Description {
     pub latest: RevisionSummary,
@@ -89,11 +89,11 @@ fn has_write_only(revisions: &[Revision]) -> bool {
 
 /// Reads the revisions, oldest first. One that is deleted meanwhile is left out.
 async fn read_all(store: &Store, session: &Session) -> Result<Vec<Revision>, Error> {
-    let records = store.list(session).await?;
+    let (records, decoder) = (store.list(session).await?, Decoder::default());
     let read = try_join_all(
         records
             .iter()
-            .map(|meta| store.read(session, meta.revision)),
+            .map(|meta| store.read(session, meta.revision, &decoder)),
     )
     .await?;
     Ok(read.into_iter().flatten().collect())

@@ -21,7 +21,8 @@ pub(crate) async fn read_revision(
     cx: &Context<'_>,
     number: u32,
 ) -> Result<Option<Revision>, Error> {
-    let revision = cx.store.read(&cx.session(), number).await?;
+    let decoder = &cx.call.render_cache.decoder;
+    let revision = cx.store.read(&cx.session(), number, decoder).await?;
     if let Some(Revision {
         manifest, record, ..
     }) = &revision

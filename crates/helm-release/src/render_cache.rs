@@ -8,7 +8,7 @@ use kube_client::Version;
 use kube_ops::Object;
 
 use crate::manifest::Manifest;
-use crate::storage::StoredHook;
+use crate::storage::{Decoder, StoredHook};
 
 const MAX_ENTRIES: usize = 24;
 const MAX_BYTES: usize = 8 << 20;
@@ -18,6 +18,7 @@ const MAX_BYTES: usize = 8 << 20;
 pub struct RenderCache {
     pub(crate) renders: BoundedCache<Render>,
     pub(crate) crds: BoundedCache<Vec<Object>>,
+    pub(crate) decoder: Decoder,
 }
 
 /// The output of a chart's templates.

@@ -27,7 +27,7 @@ pub(crate) fn model(data: &DataEnum) -> Result<Model> {
             ::protocol::derived::Type::String
         )),
         decode: quote! {
-            match decoder.text(value)? {
+            match &**decoder.text(value)? {
                 #(#names => ::core::option::Option::Some(Self::#variants),)*
                 other => decoder.reject_choice::<Self>(other),
             }

@@ -13,7 +13,7 @@ pub(crate) fn parsed() -> Model {
         )),
         decode: quote!(decoder.parse::<Self>(value)),
         encode: quote!(::protocol::derived::Value::String(
-            ::std::string::ToString::to_string(self)
+            ::std::string::ToString::to_string(self).into()
         )),
         ..Model::default()
     }

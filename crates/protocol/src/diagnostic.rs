@@ -5,7 +5,7 @@ use std::fmt;
 use crate::path::AttributePath;
 
 /// A message for the user: a one-line summary, the detail below it, and the attribute it is about.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub summary: String,
     pub detail: String,

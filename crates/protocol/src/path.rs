@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
     Attribute(&'static str),
     Key(String),
@@ -10,7 +10,7 @@ pub(crate) enum Step {
 }
 
 /// Where a value is within a resource. It is made from a [`Field`](crate::Field).
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AttributePath(pub(crate) Vec<Step>);
 
 impl AttributePath {

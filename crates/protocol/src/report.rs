@@ -1,5 +1,6 @@
 //! What one call has to tell the user, and what it must never tell.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::diagnostic::Diagnostic;
@@ -82,7 +83,7 @@ impl Report {
 
     pub(crate) fn secrets_in_value(&self, value: &Value) {
         match value.bare() {
-            Value::String(text) => self.secret(text),
+            Value::String(text) => self.secret(&**text),
             Value::Number(number) => self.secret(number.to_string()),
             Value::Bool(truth) => self.secret(truth.to_string()),
             other => other
@@ -108,8 +109,11 @@ impl Report {
 impl Collected {
     /// Summary and detail are scrubbed as one text, since a secret of several lines may span them.
     fn scrubbed(&self, diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
+        // Parts of a call that run side by side may meet the same fault.
+        let mut seen = HashSet::new();
         diagnostics
             .iter()
+            .filter(|diagnostic| seen.insert(*diagnostic))
             .map(|diagnostic| {
                 Diagnostic::from_text(
                     &self.secrets.scrub(&diagnostic.to_string()),
@@ -117,5 +121,20 @@ impl Collected {
                 )
             })
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_same_message_is_told_once() {
+        let report = Report::default();
+        let [first, second] = ["first", "second"].map(|it| Diagnostic::new("Failed").detail(it));
+        for error in [&first, &second, &first] {
+            report.error(error.clone());
+        }
+        assert_eq!(report.errors(), [first, second]);
     }
 }

@@ -132,8 +132,7 @@ impl Values {
 
     /// The same for two spellings of the same values, and after a trip through a release's record.
     pub fn digest(&self) -> String {
-        let compute = || Digest::of(serde_json::to_vec(self).unwrap_or_default());
-        self.0.digest.get_or_init(compute).clone()
+        self.0.digest.get_or_init(|| Digest::of_json(self)).clone()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Helm's release records: their format, where they are stored, and their use as the release's lock.
 
+mod decoder;
 mod history;
 mod hook;
 mod lease;
@@ -9,6 +10,7 @@ mod payload;
 mod record;
 mod store;
 
+pub(crate) use decoder::Decoder;
 pub(crate) use history::{History, INTERRUPTED, Revision};
 pub(crate) use hook::{LastRun, StoredHook, secrets_in};
 pub(crate) use lease::Lease;

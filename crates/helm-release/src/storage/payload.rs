@@ -15,7 +15,7 @@ use crate::error::Error;
 const MAX_BYTES: usize = 1 << 20;
 /// A new record leaves this much room for its final status and the times of its hooks.
 const HEADROOM: usize = 2 << 10;
-const MAX_JSON_BYTES: u64 = 128 << 20;
+const MAX_JSON_BYTES: usize = 128 << 20;
 const GZIP_MAGIC: [u8; 3] = [0x1f, 0x8b, 0x08];
 
 pub(crate) struct Payload(pub(super) String);
@@ -48,7 +48,7 @@ impl Payload {
 /// Helm always compresses as hard as it can, which is slow. We do so only if the record would not fit otherwise.
 fn encode(record: &Record, limit: usize) -> io::Result<String> {
     let json = serde_json::to_vec(record)?;
-    if json.len() as u64 > MAX_JSON_BYTES {
+    if json.len() > MAX_JSON_BYTES {
         return Err(io::Error::other(
             "the record is larger than 128 MiB before compression",
         ));
@@ -74,8 +74,10 @@ pub(super) fn from_base64(text: &[u8]) -> Result<Vec<u8>, &'static str> {
 pub(super) fn decode(text: &[u8]) -> Result<Record, String> {
     let mut json = from_base64(text)?;
     if json.starts_with(&GZIP_MAGIC) {
-        let mut plain = Vec::new();
-        let mut decoder = MultiGzDecoder::new(json.as_slice()).take(MAX_JSON_BYTES + 1);
+        // Gzip ends with the size of its content.
+        let size = json.last_chunk().copied().map_or(0, u32::from_le_bytes);
+        let mut plain = Vec::with_capacity(MAX_JSON_BYTES.min(size as usize));
+        let mut decoder = MultiGzDecoder::new(json.as_slice()).take(MAX_JSON_BYTES as u64 + 1);
         decoder
             .read_to_end(&mut plain)
             .map_err(|error| error.to_string())?;

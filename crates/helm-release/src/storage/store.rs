@@ -6,10 +6,9 @@ use kube_ops::{Owner, Reason, Version};
 use serde_json::{Value, json};
 
 use super::meta::HOLDER;
-use super::{Payload, Record, RecordMeta, Revision, StringMap, payload};
+use super::{Decoder, Payload, Record, RecordMeta, Revision, StringMap};
 use crate::driver::Driver;
 use crate::error::Error;
-use crate::manifest::Manifest;
 use crate::marks::{RECORD_LABEL, RECORD_NAME_PREFIX, RECORD_SECRET_TYPE};
 
 #[derive(Clone)]
@@ -87,13 +86,13 @@ impl Store {
         &self,
         session: &Session,
         revision: u32,
+        decoder: &Decoder,
     ) -> Result<Option<Revision>, Error> {
         let Some(object) = session.get(&self.reference(revision)).await? else {
             return Ok(None);
         };
-        let driver = self.driver;
-        match tokio::task::spawn_blocking(move || decode(driver, &object)).await? {
-            Ok(decoded) => Ok(Some(decoded)),
+        match decoder.decode(self.driver, object).await? {
+            Ok(found) => Ok(Some(found)),
             Err(problem) => Err(self.unreadable(revision, &problem)),
         }
     }
@@ -204,23 +203,4 @@ fn unless_overtaken(written: Result<RecordMeta, Error>) -> Result<Option<RecordM
 pub(super) fn meta_of_written(answer: &LiveObject) -> Result<RecordMeta, Error> {
     let problem = "the API server stored a record without its labels";
     RecordMeta::of(answer).ok_or_else(|| Error::Internal(problem.to_owned()))
-}
-
-fn decode(driver: Driver, object: &LiveObject) -> Result<Revision, String> {
-    let meta = RecordMeta::of(object).ok_or("it has no version label")?;
-    let stored = object["data"]["release"].as_str();
-    let stored = stored.ok_or("it has no key \"release\"")?;
-    let mut record = match driver {
-        Driver::Secret => payload::decode(&payload::from_base64(stored.as_bytes())?),
-        Driver::ConfigMap => payload::decode(stored.as_bytes()),
-    }?;
-    record.version = meta.revision;
-    let documents = helm_chart::parse_manifest(&record.manifest).map_err(Error::from);
-    let manifest = documents.and_then(Manifest::new);
-    let manifest = manifest.map_err(|error| error.to_string())?;
-    Ok(Revision {
-        meta,
-        record,
-        manifest,
-    })
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use bytes::Bytes;
 
 use super::{Encoded, ResourceHandler};
 use crate::layout::Layout;
@@ -14,13 +15,14 @@ pub(super) async fn apply<R: Resource>(
     handler: &ResourceHandler<R>,
     call: &Call<R::Provider>,
     prior: &Encoded,
-    planned: &[u8],
-    config: &[u8],
+    planned: Bytes,
+    config: Bytes,
 ) -> Result<Encoded> {
     ensure!(!call.cancel().is_cancelled(), "Interrupted");
     let layout = &**handler.layout;
     let prior = layout.load::<R>(&prior.state, &prior.private, call)?;
-    let planned = Arc::new(layout.read(planned, call)?);
+    let read = |msgpack: Bytes| layout.read(&msgpack, call);
+    let planned = Arc::new(read(planned)?);
 
     if planned.is_null() {
         if let Some((mut state, stored)) = prior
@@ -31,7 +33,7 @@ pub(super) async fn apply<R: Resource>(
         return Ok(Encoded::ABSENT);
     }
 
-    let config = layout.read(config, call)?;
+    let config = read(config)?;
     let derived = prior
         .as_ref()
         .and_then(|(_, stored)| stored.derived.planned.clone());

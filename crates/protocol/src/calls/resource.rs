@@ -42,8 +42,8 @@ pub(crate) trait ResourceCalls<P>: Send + Sync {
         &self,
         call: &Call<P>,
         prior: &Encoded,
-        planned: &[u8],
-        config: &[u8],
+        planned: Bytes,
+        config: Bytes,
     ) -> Result<Encoded>;
 }
 
@@ -242,8 +242,8 @@ impl<R: Resource> ResourceCalls<R::Provider> for ResourceHandler<R> {
         &self,
         call: &Call<R::Provider>,
         prior: &Encoded,
-        planned: &[u8],
-        config: &[u8],
+        planned: Bytes,
+        config: Bytes,
     ) -> Result<Encoded> {
         apply::apply(self, call, prior, planned, config).await
     }

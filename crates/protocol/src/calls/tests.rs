@@ -208,7 +208,12 @@ impl Run {
         self.stored.private = planned.private;
         self.stored = self
             .calls
-            .apply(&self.call, &self.stored, &planned.state, &msgpack(written))
+            .apply(
+                &self.call,
+                &self.stored,
+                planned.state.clone(),
+                msgpack(written).into(),
+            )
             .await
             .unwrap();
         shown(&self.stored.state)
@@ -368,7 +373,7 @@ async fn only_a_successful_delete_removes_the_state() {
         let null = Encoded::ABSENT.state;
         let after = run
             .calls
-            .apply(&run.call, &run.stored, &null, &null)
+            .apply(&run.call, &run.stored, null.clone(), null)
             .await
             .unwrap();
         assert_eq!(shown(&after.state)["revision"], revision);

@@ -91,7 +91,7 @@ impl<K: Model + Ord, T: Model> Model for BTreeMap<K, T> {
 
     fn encode(&self) -> Value {
         let entries = self.iter().filter_map(|(key, entry)| match key.encode() {
-            Value::String(key) => Some((key, entry.encode())),
+            Value::String(key) => Some((key.to_string(), entry.encode())),
             _ => None,
         });
         Value::Map(entries.collect())

@@ -3,6 +3,7 @@
 use std::fmt::{Debug, Display};
 use std::ops::RangeBounds;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
@@ -98,7 +99,7 @@ impl Decoder {
             .map_or_else(|problem| self.reject(format!("{problem:#}")), Some)
     }
 
-    pub fn text<'a>(&mut self, value: &'a Value) -> Option<&'a str> {
+    pub fn text<'a>(&mut self, value: &'a Value) -> Option<&'a Arc<str>> {
         match value {
             Value::String(text) => Some(text),
             _ => self.reject("It must be a string."),

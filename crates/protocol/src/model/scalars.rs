@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use super::{Decoder, Model};
 use crate::schema::Shape;
@@ -15,11 +16,26 @@ impl Model for String {
     }
 
     fn decode(value: &Value, decoder: &mut Decoder) -> Option<Self> {
-        decoder.text(value).map(Self::from)
+        decoder.text(value).map(|text| Self::from(&**text))
     }
 
     fn encode(&self) -> Value {
-        Value::String(self.clone())
+        self.as_str().into()
+    }
+}
+
+/// For text that may be large. It is not copied.
+impl Model for Arc<str> {
+    fn shape() -> Shape {
+        String::shape()
+    }
+
+    fn decode(value: &Value, decoder: &mut Decoder) -> Option<Self> {
+        decoder.text(value).cloned()
+    }
+
+    fn encode(&self) -> Value {
+        Value::String(Self::clone(self))
     }
 }
 
@@ -29,11 +45,11 @@ impl Model for PathBuf {
     }
 
     fn decode(value: &Value, decoder: &mut Decoder) -> Option<Self> {
-        decoder.text(value).map(Self::from)
+        decoder.text(value).map(|text| Self::from(&**text))
     }
 
     fn encode(&self) -> Value {
-        Value::String(self.display().to_string())
+        Value::String(self.display().to_string().into())
     }
 }
 
@@ -141,7 +157,7 @@ impl<T: FromStr<Err: Display> + Display + Send + Sync + 'static> Model for Parse
     }
 
     fn encode(&self) -> Value {
-        Value::String(self.0.to_string())
+        Value::String(self.0.to_string().into())
     }
 }
 

@@ -73,7 +73,7 @@ fn lowercase(text: &str) -> Result<(), &'static str> {
 pub(crate) fn with_unknowns(json: &serde_json::Value) -> Value {
     fn mark(value: &mut Value) {
         match value {
-            Value::String(text) if text == "?" => *value = Value::Unknown,
+            Value::String(text) if &**text == "?" => *value = Value::Unknown,
             Value::List(elements) => elements.iter_mut().for_each(mark),
             Value::Map(members) => members.values_mut().for_each(mark),
             _ => {}

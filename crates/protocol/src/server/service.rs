@@ -255,10 +255,12 @@ impl<P: Provider> provider_server::Provider for Service<P> {
             planned_private,
             planned_identity,
         } = request.into_inner();
+        // These outlive the call. As slices they would keep the whole request in memory, which holds the resource three times.
+        let copy = |slice: Bytes| Bytes::copy_from_slice(&slice);
         let prior = Encoded {
-            state: msgpack(prior_state),
-            private: planned_private,
-            identity: identity_in(planned_identity),
+            state: copy(msgpack(prior_state)),
+            private: copy(planned_private),
+            identity: identity_in(planned_identity).map(copy),
         };
         let unchanged = prior.clone();
         let running = self
@@ -267,7 +269,7 @@ impl<P: Provider> provider_server::Provider for Service<P> {
                 let (planned, config) = (msgpack(planned_state), msgpack(config));
                 session
                     .resource(&type_name)?
-                    .apply(&session.call(report)?, &prior, &planned, &config)
+                    .apply(&session.call(report)?, &prior, planned, config)
                     .await
             });
         let (applied, diagnostics) = running.await;

@@ -30,7 +30,7 @@ impl Value {
             Self::Null => Json::Null,
             Self::Bool(flag) => Json::Bool(*flag),
             Self::Number(number) => Json::Number(number.to_json()?),
-            Self::String(text) => Json::String(text.clone()),
+            Self::String(text) => Json::String(text.to_string()),
             Self::List(elements) => elements.iter().map(Self::to_json).collect::<Option<_>>()?,
             Self::Map(members) => members
                 .iter()
@@ -47,7 +47,7 @@ impl From<&Json> for Value {
             Json::Null => Self::Null,
             Json::Bool(flag) => Self::Bool(*flag),
             Json::Number(number) => Self::Number(number.into()),
-            Json::String(text) => Self::String(text.clone()),
+            Json::String(text) => text.as_str().into(),
             Json::Array(elements) => Self::List(elements.iter().map(Self::from).collect()),
             Json::Object(members) => Self::Map(
                 members

@@ -26,7 +26,8 @@ pub enum Value {
     Unknown,
     Bool(bool),
     Number(Number),
-    String(String),
+    /// Shared, since a call holds the same megabytes of YAML in its configuration, its plan and its state.
+    String(Arc<str>),
     /// A list, a set or a tuple.
     List(Vec<Value>),
     /// A map or an object.
@@ -121,7 +122,7 @@ impl Value {
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
-        Self::String(text.to_owned())
+        Self::String(text.into())
     }
 }
 

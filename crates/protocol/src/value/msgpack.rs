@@ -28,9 +28,8 @@ impl Value {
             Self::Bool(flag) => encode::write_bool(out, *flag)?,
             Self::Number(Number::Integer(integer)) => _ = encode::write_sint(out, *integer)?,
             Self::Number(Number::Float(float)) => encode::write_f64(out, *float)?,
-            Self::Number(Number::Decimal(text)) | Self::String(text) => {
-                encode::write_str(out, text)?;
-            }
+            Self::Number(Number::Decimal(text)) => encode::write_str(out, text)?,
+            Self::String(text) => encode::write_str(out, text)?,
             Self::List(elements) => {
                 encode::write_array_len(out, count(elements.len())?)?;
                 for element in elements {
