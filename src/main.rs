@@ -26,7 +26,7 @@ use crate::lifecycle::Managed;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// By default the allocator keeps freed memory for a second, so that one call's peak adds to that of the next.
+/// By default the allocator keeps freed memory for seconds, so that one call's peak adds to that of the next.
 const PURGE_DELAY_MILLISECONDS: c_long = 10;
 
 fn main() -> ExitCode {

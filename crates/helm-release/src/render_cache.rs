@@ -13,7 +13,7 @@ use crate::storage::{Decoder, StoredHook};
 const MAX_ENTRIES: usize = 24;
 const MAX_BYTES: usize = 8 << 20;
 
-/// The calls on one cluster should share this. Each key is a digest of the inputs, so no entry needs to expire.
+/// The calls on one cluster should share this. Each key stands for all the inputs, so no entry needs to expire.
 #[derive(Default)]
 pub struct RenderCache {
     pub(crate) renders: BoundedCache<Render>,

@@ -67,6 +67,9 @@ impl Written {
 
 impl Writer {
     pub(crate) async fn write(&self, session: &Session, desired: &Desired) -> Result<Written> {
+        if let Some(written) = Box::pin(self.dry_run_from_cache(session, desired)).await {
+            return Ok(written);
+        }
         let awaiting_namespace =
             session.with_timeout(self.rules.prerequisite_timeout.min(session.remaining()));
         let (mut observed, mut backoff, mut conflicts) =
@@ -100,16 +103,27 @@ impl Writer {
                         && backoff.pause(&awaiting_namespace).await? => {}
                 Err(error) => return Err(error),
             }
-            // A plan has often read the object already. If it has changed since, the guard says so.
-            let may_reuse = self.dry_run && conflicts == 0 && matches!(observed, Observed::Unread);
-            let live = match session.cache().find(&desired.reference) {
-                Some(cached) if may_reuse => Some(cached),
-                _ => session.get(&desired.reference).await?,
-            };
+            let live = session.get(&desired.reference).await?;
             observed = live.map_or(Observed::Absent, |live| {
                 Observed::Present(live, Form::Whole)
             });
         }
+    }
+
+    /// Spares a dry run its read where the plan has read the object already, as for an import. The cached copy may be
+    /// stale, so it counts only if the cluster accepts a write to that very object and version.
+    async fn dry_run_from_cache(&self, session: &Session, desired: &Desired) -> Option<Written> {
+        let needs_read = matches!(desired.observed, Observed::Unread)
+            && desired.previous.is_some()
+            && desired.untouched_uid().is_none();
+        if !(self.dry_run && needs_read) {
+            return None;
+        }
+        let cached = session.cache().find(&desired.reference)?;
+        let attempt = self.update(session, desired, &cached, Form::Whole, 0).await;
+        let written = attempt.ok()??;
+        let is_same_object = written.live.as_ref()?.uid() == cached.uid();
+        (written.changed_fields.is_some() && is_same_object).then_some(written)
     }
 
     /// Writes without reading where the guard alone shows that the object is as we expect. `None` asks for a read.

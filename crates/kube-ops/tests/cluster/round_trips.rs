@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kube_client::{ObjectRef, Patch, WriteOptions};
-use kube_ops::{Inventory, Reason, Rules};
+use kube_ops::{Changes, Detail, Fate, Inventory, Reason, Rules};
 use testbed::Spy;
 
 use crate::fixture::{DEFINITION, Fixture, WIDGET, config_map, connect, settings, workload};
@@ -115,6 +115,10 @@ async fn a_dry_run_starts_from_the_cached_object_and_reads_again_if_it_has_chang
     let refusals = it.dry_run(&[&wanted]).await.refusals;
     assert!(matches!(&refusals[..], [kube_ops::Error::NotOurs { .. }]));
     assert_eq!(methods(&spy), ["PATCH", "GET"]);
+
+    it.ns.delete("configmap", "a");
+    let changes = Changes::none(Detail::Full).with_dry_run(&it.dry_run(&[&wanted]).await);
+    assert!(changes.has(&Fate::Create));
 }
 
 #[tokio::test]

@@ -22,7 +22,7 @@ pub(super) async fn apply<R: Resource>(
     let layout = &**handler.layout;
     let prior = layout.load::<R>(&prior.state, &prior.private, call)?;
     let read = |msgpack: Bytes| layout.read(&msgpack, call);
-    let planned = Arc::new(read(planned)?);
+    let (planned, config) = (Arc::new(read(planned)?), read(config)?);
 
     if planned.is_null() {
         if let Some((mut state, stored)) = prior
@@ -33,7 +33,6 @@ pub(super) async fn apply<R: Resource>(
         return Ok(Encoded::ABSENT);
     }
 
-    let config = read(config)?;
     let derived = prior
         .as_ref()
         .and_then(|(_, stored)| stored.derived.planned.clone());
