@@ -21,6 +21,12 @@ pub(super) fn new_token() -> Result<String> {
 }
 
 impl Context {
+    /// Whether the token is a random one. Those of version 0.1.0 have slashes, and an import shared them with the
+    /// earlier owner.
+    pub(crate) fn has_unique_token(&self) -> bool {
+        self.token().is_some_and(|token| !token.contains('/'))
+    }
+
     /// What to do after meeting something that another resource or tool owns. A create is told to
     /// import it by `import_id`, if the resource's type has an import.
     pub(crate) fn advice_on_taken(&self, import_id: Option<&str>) -> String {

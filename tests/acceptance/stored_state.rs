@@ -5,9 +5,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use testbed::{Cli, repository_root};
+use testbed::{Cli, Namespace, repository_root};
 
-use crate::offline;
+use crate::{offline, tofu};
 
 fn states() -> PathBuf {
     repository_root().join("tests/states")
@@ -69,5 +69,40 @@ fn this_releases_state_has_every_resource() {
             .keys()
             .map(String::as_str)
             .collect()
+    );
+}
+
+#[test]
+fn manifests_that_share_a_token_of_the_first_release_keep_each_others_objects() {
+    let ns = Namespace::new("shared-token");
+    let tf = tofu(&ns);
+    tf.write(format!(
+        r#"resource "windlass_manifest" "it" {{
+  for_each  = toset(["deleted", "kept"])
+  yaml      = "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: ${{each.key}}}}}}"
+  namespace = "{ns}"
+}}"#
+    ));
+    tf.apply();
+    let token = "windlass_manifest/v1/ConfigMap/deleted/621aaf8a0d73";
+    let mut state = tf.state_text();
+    for name in ["deleted", "kept"] {
+        let marks = ns.get("configmap", name)["metadata"]["annotations"].clone();
+        state = state.replace(testbed::text(&marks["windlass.dev/owner"]), token);
+        let metadata = json!({"name": name, "annotations": {"windlass.dev/owner": token}});
+        ns.apply_as(
+            "windlass",
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}),
+        );
+    }
+    tf.file("terraform.tfstate", state);
+    let kept = ns.get("configmap", "kept");
+
+    ns.delete("configmap", "deleted");
+    tf.apply();
+    assert!(ns.exists("configmap", "deleted"));
+    assert_eq!(
+        ns.get("configmap", "kept")["metadata"]["uid"],
+        kept["metadata"]["uid"]
     );
 }

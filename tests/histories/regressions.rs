@@ -141,3 +141,23 @@ fn a_release_leaves_what_a_rollback_took_from_a_manifest() {
         ],
     );
 }
+
+#[test]
+fn what_a_killed_update_added_is_found_when_the_note_of_it_is_lost() {
+    for (cli, kill) in [(Tofu, KillAll), (Terraform, KillProvider)] {
+        for loss in [
+            &[Other(KubectlReplace(Mode, 2))][..],
+            &[Other(KubectlDelete(Web))],
+            &[Other(KubectlDelete(Web)), Other(Restore(Web))],
+        ] {
+            let killed = [
+                User(Add(ManifestA, Web)),
+                Cli(Apply),
+                Other(Backup),
+                User(Add(ManifestA, Settings)),
+                Cli(ApplyWith(kill, After, 3)),
+            ];
+            check(cli, &[&killed, loss, &[User(Revert), Cli(Apply)]].concat());
+        }
+    }
+}

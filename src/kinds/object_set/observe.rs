@@ -1,8 +1,9 @@
 //! Finds out whether a component's objects are still as they were applied.
 
 use anyhow::Result;
-use futures::future::{TryFutureExt, join, try_join_all};
-use kube_ops::Drift;
+use futures::future::{join, try_join_all};
+use kube_client::Session;
+use kube_ops::{Drift, PartialDrift};
 use protocol::Presence;
 
 use super::desired::{Desired, Part};
@@ -60,8 +61,7 @@ pub(super) async fn observe<C: Component>(
 pub(super) async fn find_drift(desired: &Desired<'_>, part: &Part) -> Result<Drift> {
     let (session, rules) = (desired.session(part.location)?, &desired.rules);
     let owner = &part.set.owner;
-    let partial = kube_ops::read_metadata(&session, &part.inventory, owner)
-        .and_then(|partial| partial.find_successors(&session, owner))
+    let partial = read_metadata(desired, part, &session)
         .await
         .map_err(|error| desired.failure(error))?;
     let drift = if !partial.needs_objects() || desired.context.on_drift() == OnDrift::Ignore {
@@ -72,4 +72,22 @@ pub(super) async fn find_drift(desired: &Desired<'_>, part: &Part) -> Result<Dri
         partial.compare(&session, &part.set, rules).await
     };
     drift.map_err(|error| desired.failure(error))
+}
+
+async fn read_metadata(
+    desired: &Desired<'_>,
+    part: &Part,
+    session: &Session,
+) -> kube_ops::Result<PartialDrift> {
+    let partial = kube_ops::read_metadata(session, &part.inventory, &part.set.owner).await?;
+    if !desired.context.has_unique_token() {
+        return Ok(partial);
+    }
+    // The remote cluster may be the local one.
+    let others = desired
+        .parts
+        .iter()
+        .filter(|other| other.location != part.location);
+    let elsewhere: Vec<_> = others.flat_map(|other| other.inventory.objects()).collect();
+    partial.find_unnoted(session, &part.set, &elsewhere).await
 }

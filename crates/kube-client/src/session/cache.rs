@@ -23,6 +23,7 @@ const EXTRA_OBJECTS: u32 = 500;
 #[derive(Default)]
 pub(super) struct Objects {
     collections: Mutex<HashMap<Query, Collection>>,
+    whole_lists: Mutex<HashMap<Query, Arc<OnceCell<Vec<LiveObject>>>>>,
     /// An object that this client wrote is never served from the cache again, so a read that was in flight during the
     /// write cannot bring the old state back. The keys have no namespace, since a reference may omit `default`.
     written: Mutex<HashSet<ObjectKey>>,
@@ -106,6 +107,21 @@ impl ReadCache<'_> {
         }
     }
 
+    /// Every object that `query` selects and this client has not written. A list that fails counts as empty.
+    pub async fn list(self, query: &Query) -> Result<Vec<LiveObject>> {
+        let shared = lock(&self.0.caches.objects.whole_lists)
+            .entry(query.clone())
+            .or_default()
+            .clone();
+        let listed = shared
+            .get_or_try_init(|| self.0.list_if_possible(query))
+            .await?;
+        let unwritten = listed
+            .iter()
+            .filter(|live| !self.is_written(live.reference()));
+        Ok(unwritten.cloned().collect())
+    }
+
     /// Makes every later read of an object go to the server.
     pub fn forget(self, object: &ObjectRef) {
         lock(&self.0.caches.objects.written).insert(object.without_namespace().key());
@@ -113,6 +129,7 @@ impl ReadCache<'_> {
 
     pub(super) fn clear(self) {
         lock(&self.0.caches.objects.collections).clear();
+        lock(&self.0.caches.objects.whole_lists).clear();
     }
 
     /// Finds an object's metadata in a shared list, which is made once `worth_listing` objects have been asked for.

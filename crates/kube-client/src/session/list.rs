@@ -1,5 +1,7 @@
 //! Lists objects.
 
+use std::time::Duration;
+
 use kube::api::{ListParams, WatchParams};
 
 use super::{Session, get::live_object};
@@ -125,6 +127,17 @@ impl Session {
     /// Every object that `query` selects.
     pub async fn list(&self, query: &Query) -> Result<Vec<LiveObject>> {
         Ok(self.list_pages(query).await?.objects)
+    }
+
+    /// Like [`Session::list`], with no retry. A kind that cannot or may not be listed has no objects.
+    pub async fn list_if_possible(&self, query: &Query) -> Result<Vec<LiveObject>> {
+        match self.with_timeout(Duration::ZERO).list(query).await {
+            Err(error) if !error.is_cancelled() => {
+                tracing::debug!(%error, "a kind was left out of a search");
+                Ok(Vec::new())
+            }
+            listed => listed,
+        }
     }
 
     /// Joins all pages into one.

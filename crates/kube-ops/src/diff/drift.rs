@@ -3,14 +3,16 @@
 use std::{collections::HashMap, fmt, time::Duration};
 
 use futures::future::try_join_all;
-use kube_client::{Form, LiveObject, ObjectRef, Query, ReadFor, Session};
+use kube_client::{Form, LiveObject, ObjectRef, ReadFor, Session};
 
 use serde_json::Value;
 
 use super::{
     Autoscalers, Detail, Expected,
     compare::{Comparison, Mismatch},
-    find_strays, journal, may_show, patched_paths, write_only,
+    find_strays, journal, may_show, patched_paths,
+    strays::find_nearby,
+    write_only,
 };
 use crate::{
     error::Result,
@@ -58,6 +60,7 @@ pub struct PartialDrift {
     drift: Drift,
     /// The metadata of the objects whose fields may have changed, by the index of their entries.
     maybe_changed: HashMap<usize, LiveObject>,
+    may_have_lost_note: bool,
 }
 
 impl Difference {
@@ -102,6 +105,9 @@ pub async fn read_metadata(
         .await
         .into_iter()
         .collect::<Result<_, _>>()?;
+    let mut pairs = inventory.entries.iter().zip(&states);
+    let may_have_lost_note =
+        pairs.any(|(entry, live)| journal::may_be_lost(entry, live.as_ref(), owner));
     for stray in find_left_overs(session, &mut inventory, &states, owner).await? {
         inventory.entries.push(Entry::left_over(&stray));
         states.push(Some(stray));
@@ -152,6 +158,7 @@ pub async fn read_metadata(
             all_missing,
         },
         maybe_changed,
+        may_have_lost_note,
     })
 }
 
@@ -170,15 +177,6 @@ async fn find_left_overs(
             queries.extend(journal::noted_on(live));
         }
     }
-    find_ours(session, queries, inventory, owner).await
-}
-
-async fn find_ours(
-    session: &Session,
-    queries: Vec<Query>,
-    inventory: &Inventory,
-    owner: &Owner,
-) -> Result<Vec<LiveObject>> {
     if queries.is_empty() || owner.annotations.is_empty() {
         return Ok(Vec::new());
     }
@@ -190,17 +188,24 @@ async fn find_ours(
 }
 
 impl PartialDrift {
-    /// If no object is left, looks for others of the same kinds that have the owner's mark.
+    /// If a note of additions may have gone with its object, searches for what the note would have led to.
     ///
-    /// An update that renames every object deletes the one that bears its note. This is only for an owner whose mark is
-    /// on nothing but its set.
-    pub async fn find_successors(mut self, session: &Session, owner: &Owner) -> Result<Self> {
-        if !self.drift.all_missing {
+    /// This is only for an owner whose mark is on nothing but `set` and the objects `elsewhere`.
+    pub async fn find_unnoted(
+        mut self,
+        session: &Session,
+        set: &ObjectSet,
+        elsewhere: &[&ObjectRef],
+    ) -> Result<Self> {
+        if !self.may_have_lost_note {
             return Ok(self);
         }
         let inventory = &mut self.drift.inventory;
-        let queries = journal::queries(&inventory.objects().map(journal::place_of).collect());
-        for stray in find_ours(session, queries, inventory, owner).await? {
+        let known: Vec<_> = inventory
+            .objects()
+            .chain(elsewhere.iter().copied())
+            .collect();
+        for stray in find_nearby(session, set, &known).await? {
             inventory.entries.push(Entry::left_over(&stray));
             self.drift.findings.push(Finding {
                 object: stray.reference().clone(),

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::{
     digest::digest,
-    set::{Entry, JOURNAL, JOURNAL_MANAGER},
+    set::{Entry, JOURNAL, JOURNAL_MANAGER, Owner, Ownership},
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ struct Note {
 /// An API version, a kind and a namespace.
 type Place = (String, String, Option<String>);
 
-pub(super) fn place_of(object: &ObjectRef) -> Place {
+fn place_of(object: &ObjectRef) -> Place {
     (
         object.api_version.clone(),
         object.kind.clone(),
@@ -65,12 +65,18 @@ pub(crate) async fn note_additions(
 pub(super) fn noted_on(live: &LiveObject) -> Vec<Query> {
     let note: Note =
         serde_json::from_str(live.annotation(JOURNAL).unwrap_or_default()).unwrap_or_default();
-    queries(&note.adding)
-}
-
-pub(super) fn queries(places: &BTreeSet<Place>) -> Vec<Query> {
-    let queries = places.iter().map(|(api_version, kind, namespace)| {
+    let queries = note.adding.iter().map(|(api_version, kind, namespace)| {
         Query::new(api_version, kind).namespace(namespace.as_deref().unwrap_or_default())
     });
     queries.collect()
+}
+
+/// Whether the object of `entry` could bear a note, and has been deleted, created anew or overwritten since.
+pub(super) fn may_be_lost(entry: &Entry, live: Option<&LiveObject>, owner: &Owner) -> bool {
+    // An imported object has no mark until its first apply.
+    let is_intact = |live: &LiveObject| {
+        owner.is_imported
+            || entry.uid.as_deref() == Some(live.uid()) && owner.ownership(live) == Ownership::Ours
+    };
+    !entry.expires && !entry.is_unconfirmed && !live.is_some_and(is_intact)
 }

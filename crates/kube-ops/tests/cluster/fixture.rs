@@ -54,7 +54,7 @@ impl Fixture {
         let set = ObjectSet {
             objects: Vec::new(),
             namespace: ns.name().to_owned(),
-            owner: owner("test"),
+            owner: owner(ns.name()),
         };
         Self {
             session: connect(settings(&ns)),

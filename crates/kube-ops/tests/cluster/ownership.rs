@@ -23,7 +23,7 @@ async fn anothers_object_is_refused_before_anything_is_written() {
     assert_eq!(it.apply(&[&a, &b]).await, ["Adopted b", "Created a"]);
     assert_eq!(
         it.ns.get("configmap", "b")["metadata"]["annotations"],
-        json!({"example.com/owner": "test"})
+        json!({"example.com/owner": it.ns.name()})
     );
 }
 
@@ -105,7 +105,7 @@ async fn an_import_takes_objects_from_their_earlier_owner_who_then_deletes_nothi
 #[tokio::test]
 async fn the_fields_of_another_program_that_wrote_our_marks_are_removed() {
     let mut it = Fixture::new("embedded");
-    let marks = json!({"example.com/owner": "test"});
+    let marks = json!({"example.com/owner": it.ns.name()});
     it.ns.apply_as("helm-controller", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "annotations": marks}, "data": {"old": "1"}}));
     it.apply(&[&config_map("a", "new: '1'")]).await;
     assert_eq!(it.ns.get("configmap", "a")["data"], json!({"new": "1"}));

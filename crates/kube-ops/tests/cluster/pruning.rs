@@ -1,6 +1,6 @@
 //! What the gate keeps, and what it lets go.
 
-use kube_ops::{Inventory, data_in};
+use kube_ops::{Drift, Inventory, data_in};
 use serde_json::json;
 
 use crate::fixture::{
@@ -147,22 +147,58 @@ async fn what_a_killed_update_wrote_is_found_and_removed() {
     it.assert_no_drift().await;
 }
 
+/// Refreshes as the next process would, and searches if a note may be lost.
+async fn search(it: &mut Fixture, inventory: &Inventory) -> Drift {
+    it.reconnect(&it.ns.access());
+    let partial = kube_ops::read_metadata(&it.session, inventory, &it.set.owner).await;
+    let partial = partial.unwrap().find_unnoted(&it.session, &it.set, &[]);
+    partial.await.unwrap().finish()
+}
+
 #[tokio::test]
-async fn the_successor_of_the_only_object_is_found_after_a_kill() {
+async fn the_successors_of_the_only_object_are_found_after_a_kill() {
     let mut it = Fixture::new("successor");
     it.rules.journals_additions = true;
     let old = config_map("old", "x: one");
     it.apply(&[&old]).await;
     let saved = it.inventory.clone();
-    it.apply(&[&config_map("new", "x: one")]).await;
+    it.apply(&[
+        &config_map("new", "x: one"),
+        "{apiVersion: v1, kind: Secret, metadata: {name: other-kind}}",
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NS}}",
+    ])
+    .await;
 
-    let owner = &it.set.owner;
-    let partial = kube_ops::read_metadata(&it.session, &saved, owner).await;
-    let partial = partial.unwrap().find_successors(&it.session, owner).await;
-    let drift = partial.unwrap().finish();
+    let drift = search(&mut it, &saved).await;
     assert!(!drift.all_missing);
     it.inventory = drift.inventory;
-    assert_eq!(it.apply(&[&old]).await, ["Created old", "Deleted new"]);
+    let mut expected = [
+        "Created old",
+        "Deleted new",
+        "Deleted other-kind",
+        &format!("Deleted {}", it.ns),
+    ]
+    .map(str::to_owned);
+    expected.sort();
+    assert_eq!(it.apply(&[&old]).await, expected);
+}
+
+#[tokio::test]
+async fn a_copy_with_our_mark_is_no_left_over() {
+    let mut it = Fixture::new("copied");
+    it.apply(&[&config_map("original", "x: one")]).await;
+    let saved = it.inventory.clone();
+    let marks = &it.ns.get("configmap", "original")["metadata"]["annotations"];
+    it.ns.apply_yaml(&format!(
+        "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: copy, annotations: {marks}}}}}"
+    ));
+    it.ns.delete("configmap", "original");
+
+    let drift = search(&mut it, &saved).await;
+    assert_eq!(
+        drift.lines(),
+        [format!("ConfigMap {}/original: missing", it.ns)]
+    );
 }
 
 #[tokio::test]
