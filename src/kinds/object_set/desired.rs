@@ -85,6 +85,11 @@ impl<'a> Desired<'a> {
             parts.push(part(Location::Remote, remote.objects.clone()));
         }
         parts.push(part(Location::Local, component.objects(&private.facts)?));
+        // If both are the same cluster, each part finds what a killed update added to the other.
+        if let [remote, local] = parts.as_mut_slice() {
+            remote.inventory.leave_to(&local.set);
+            local.inventory.leave_to(&remote.set);
+        }
 
         let mut rules = stored.arguments.options.rules();
         rules.confidential = settings.write_only_version.is_some();

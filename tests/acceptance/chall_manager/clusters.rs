@@ -1,4 +1,4 @@
-//! Installations that need a second control plane.
+//! Installations that name another cluster, or need a second control plane.
 
 use serde_json::json;
 use testbed::{Cluster, Namespace};
@@ -67,5 +67,31 @@ fn a_cluster_with_cilium_gets_its_kind_of_policy() {
         tf.attributes(ADDRESS)["pod_labels"]
     );
     assert!(!ns.exists("networkpolicy", &name));
+    tf.destroy();
+}
+
+#[test]
+fn two_parts_in_one_cluster_keep_what_an_unsaved_update_added() {
+    let name = Namespace::reserve("both");
+    let tf = tofu(&name);
+    tf.set_sensitive("remote", name.kubeconfig_text());
+    configure(&tf, "kubeconfig = var.remote");
+    tf.apply();
+    let saved = tf.state_text();
+    configure(
+        &tf,
+        "kubeconfig = var.remote\ntarget_egress_cidrs = [\"10.1.0.0/16\"]",
+    );
+    tf.apply();
+    let target = namespace(&tf, &name, "target_namespace");
+    let uid = || target.get("networkpolicy", "egress")["metadata"]["uid"].clone();
+    let added = uid();
+
+    tf.file("terraform.tfstate", saved);
+    let local = namespace(&tf, &name, "namespace");
+    local.delete("service", &local.names("service")[0]);
+    tf.apply();
+    assert_eq!(uid(), added);
+    tf.assert_empty_plan();
     tf.destroy();
 }

@@ -71,7 +71,7 @@ pub(super) fn noted_on(live: &LiveObject) -> Vec<Query> {
     queries.collect()
 }
 
-/// Whether the object of `entry` could bear a note, and has been deleted, created anew or overwritten since.
+/// Whether the object of `entry` could bear a note, and is gone, has lost our mark or is not known by its UID.
 pub(super) fn may_be_lost(entry: &Entry, live: Option<&LiveObject>, owner: &Owner) -> bool {
     // An imported object has no mark until its first apply.
     let is_intact = |live: &LiveObject| {

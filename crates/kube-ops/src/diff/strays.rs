@@ -1,14 +1,11 @@
 //! Searches the cluster for objects that have an owner's mark and are in no inventory.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use futures::future::try_join_all;
 use kube_client::{Freshness, LiveObject, ObjectKey, ObjectRef, Query, Result, Session, group_of};
 
-use crate::{
-    managed_fields::Manager,
-    set::{Entry, Inventory, ObjectSet, Ownership},
-};
+use crate::set::{Entry, Inventory, ObjectSet, Ownership};
 
 /// Finds the objects of a set of which neither the inventory nor the objects are known. This lists every kind.
 pub async fn find_marked(session: &Session, set: &ObjectSet) -> crate::Result<Inventory> {
@@ -22,7 +19,7 @@ pub async fn find_marked(session: &Session, set: &ObjectSet) -> crate::Result<In
     })
 }
 
-/// Finds the objects that the owner of `set` wrote outside any namespace, or in one that the set uses, beside the `known` ones.
+/// Finds the objects that the owner of `set` wrote outside any namespace, or in one that the set uses, except the `known` ones.
 ///
 /// Many sets may need this in one plan, as after a namespace was deleted, so they share the lists.
 pub(super) async fn find_nearby(
@@ -34,23 +31,21 @@ pub(super) async fn find_nearby(
         .iter()
         .filter_map(|object| object.namespace.as_deref());
     let namespaces: HashSet<_> = used.chain([set.namespace.as_str()]).collect();
-    let queries = of_served_kinds(session, &namespaces, Freshness::Cached).await?;
+    let hasty = session.with_timeout(Duration::ZERO);
+    let queries = match of_served_kinds(&hasty, &namespaces, Freshness::Cached).await {
+        Err(error) if error.is_cancelled() => return Err(error),
+        // The refresh itself needs no discovery, so it goes on.
+        found => found.unwrap_or_default(),
+    };
     let lists: Vec<_> = queries
         .iter()
         .map(|query| session.cache().list(query))
         .collect();
     let listed = try_join_all(lists).await?.concat();
-    // A mark proves too little here. People and controllers copy it to objects of their own, and some APIs show
-    // another group's objects, as OpenShift shows each Namespace as a Project.
-    let is_written_by_owner = |live: &LiveObject| {
-        set.owner.ownership(live) == Ownership::Ours
-            && Manager::all(live).any(|manager| {
-                let api_version = manager.entry.api_version.as_deref().unwrap_or_default();
-                set.owner.includes(&manager) && group_of(api_version) == live.reference().group()
-            })
-    };
     let known = known.iter().map(|object| object.key()).collect();
-    Ok(strays_among(listed, known, is_written_by_owner))
+    Ok(strays_among(listed, known, |live| {
+        set.owner.has_marked(live)
+    }))
 }
 
 /// A query for each kind in the whole cluster, or in each of `namespaces` if our rights are confined to namespaces.

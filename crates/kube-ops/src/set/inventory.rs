@@ -10,7 +10,7 @@ use kube_client::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{JOURNAL, JOURNAL_MANAGER, Owner, Ownership, Rules, fingerprint};
+use super::{JOURNAL, JOURNAL_MANAGER, ObjectSet, Owner, Ownership, Rules, fingerprint};
 use crate::{
     digest::digest,
     field_path::FieldPath,
@@ -129,6 +129,15 @@ impl Inventory {
 
     pub fn retain(&mut self, mut keep: impl FnMut(&ObjectRef) -> bool) {
         self.entries.retain(|entry| keep(&entry.object));
+    }
+
+    /// Forgets the left-over objects that `other` declares, so that pruning spares them.
+    pub fn leave_to(&mut self, other: &ObjectSet) {
+        if self.entries.iter().any(|entry| entry.is_left_over) {
+            let declared = other.index();
+            self.entries
+                .retain(|entry| !entry.is_left_over || declared.get(&entry.object).is_none());
+        }
     }
 
     /// Adds the objects of `newer`, which replace those with the same keys.

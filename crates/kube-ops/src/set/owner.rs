@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kube_client::LiveObject;
+use kube_client::{LiveObject, group_of};
 
 use crate::{
     field_path::FieldPath,
@@ -121,13 +121,6 @@ impl Owner {
 
     /// This owner, with whoever declared `live` before among its predecessors.
     pub(crate) fn as_writer_of(&self, live: &LiveObject) -> Self {
-        let has_written = |manager: &Manager, key: &str| {
-            live.annotation(key).is_some()
-                && manager.fields.owns(
-                    &FieldPath::of_fields(&["metadata", "annotations", key]),
-                    live,
-                )
-        };
         let is_ours = self.ownership(live) == Ownership::Ours;
         let has_applied = Manager::applier(live, &self.manager).is_some();
         let is_author = |manager: &Manager| {
@@ -135,11 +128,14 @@ impl Owner {
                 // A program that embeds Helm, such as Flux, writes Helm's marks under a name of its own.
                 !has_applied
                     && !manager.is_named("kubectl*")
-                    && self.annotations.keys().any(|key| has_written(manager, key))
+                    && self
+                        .annotations
+                        .keys()
+                        .any(|key| has_written(manager, key, live))
             } else {
                 let mut marks = self.foreign_annotations(live).chain([RELEASED]);
                 manager.name == "kubectl-client-side-apply"
-                    || marks.any(|key| has_written(manager, key))
+                    || marks.any(|key| has_written(manager, key, live))
             }
         };
         let mut writer = self.clone();
@@ -149,6 +145,25 @@ impl Owner {
                 .map(|manager| manager.name.to_owned()),
         );
         writer
+    }
+
+    /// Whether our own field manager put our mark on `live`, and has not let go of it.
+    ///
+    /// A mark alone proves less. People and controllers copy it, and some APIs show another group's objects as
+    /// their own, such as a Project for each Namespace.
+    pub(crate) fn has_marked(&self, live: &LiveObject) -> bool {
+        let is_marker = |manager: Manager| {
+            let api_version = manager.entry.api_version.as_deref().unwrap_or_default();
+            self.includes(&manager)
+                && group_of(api_version) == live.reference().group()
+                && self
+                    .annotations
+                    .keys()
+                    .all(|key| has_written(&manager, key, live))
+        };
+        self.ownership(live) == Ownership::Ours
+            && live.annotation(RELEASED).is_none()
+            && Manager::all(live).any(is_marker)
     }
 
     pub(crate) fn keeps(&self, live: &LiveObject) -> bool {
@@ -184,4 +199,9 @@ impl Owner {
             "someone else".to_owned()
         }
     }
+}
+
+fn has_written(manager: &Manager, annotation: &str, live: &LiveObject) -> bool {
+    let path = FieldPath::of_fields(&["metadata", "annotations", annotation]);
+    live.annotation(annotation).is_some() && manager.fields.owns(&path, live)
 }

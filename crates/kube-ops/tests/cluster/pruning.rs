@@ -192,6 +192,10 @@ async fn a_copy_with_our_mark_is_no_left_over() {
     it.ns.apply_yaml(&format!(
         "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: copy, annotations: {marks}}}}}"
     ));
+    let restored = |annotations: &serde_json::Value| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "moved", "annotations": annotations}, "data": {"x": "one"}});
+    it.ns
+        .apply_as("windlass", restored(&json!({"example.com/owner": "next"})));
+    it.ns.patch("configmap", "moved", restored(marks));
     it.ns.delete("configmap", "original");
 
     let drift = search(&mut it, &saved).await;
