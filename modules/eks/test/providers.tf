@@ -12,7 +12,9 @@ provider "aws" {
   access_key              = "test"
   secret_key              = "test"
   skip_metadata_api_check = true
-  max_retries             = 1
+
+  # This counts attempts. On a busy machine, a connection to moto sometimes closes before its answer is read.
+  max_retries = 3
 
   # Should a request ignore the endpoint, it still goes nowhere else.
   https_proxy = var.endpoint
