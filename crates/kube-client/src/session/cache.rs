@@ -107,8 +107,13 @@ impl ReadCache<'_> {
         }
     }
 
-    /// Every object that `query` selects and this client has not written. A list that fails counts as empty.
-    pub async fn list(self, query: &Query) -> Result<Vec<LiveObject>> {
+    /// The objects that `query` selects, `is_wanted` accepts and this client has not written. A list that fails
+    /// counts as empty.
+    pub async fn list(
+        self,
+        query: &Query,
+        is_wanted: impl Fn(&LiveObject) -> bool,
+    ) -> Result<Vec<LiveObject>> {
         let shared = lock(&self.0.caches.objects.whole_lists)
             .entry(query.clone())
             .or_default()
@@ -116,10 +121,10 @@ impl ReadCache<'_> {
         let listed = shared
             .get_or_try_init(|| self.0.list_if_possible(query))
             .await?;
-        let unwritten = listed
+        let wanted = listed
             .iter()
-            .filter(|live| !self.is_written(live.reference()));
-        Ok(unwritten.cloned().collect())
+            .filter(|live| is_wanted(live) && !self.is_written(live.reference()));
+        Ok(wanted.cloned().collect())
     }
 
     /// Makes every later read of an object go to the server.

@@ -66,7 +66,9 @@ pub(super) fn noted_on(live: &LiveObject) -> Vec<Query> {
     let note: Note =
         serde_json::from_str(live.annotation(JOURNAL).unwrap_or_default()).unwrap_or_default();
     let queries = note.adding.iter().map(|(api_version, kind, namespace)| {
-        Query::new(api_version, kind).namespace(namespace.as_deref().unwrap_or_default())
+        Query::new(api_version, kind)
+            .namespace(namespace.as_deref().unwrap_or_default())
+            .metadata_only()
     });
     queries.collect()
 }

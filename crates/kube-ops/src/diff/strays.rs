@@ -39,13 +39,15 @@ pub(super) async fn find_nearby(
     };
     let lists: Vec<_> = queries
         .iter()
-        .map(|query| session.cache().list(query))
+        .map(|query| {
+            session
+                .cache()
+                .list(query, |live| set.owner.has_marked(live))
+        })
         .collect();
-    let listed = try_join_all(lists).await?.concat();
+    let marked = try_join_all(lists).await?.concat();
     let known = known.iter().map(|object| object.key()).collect();
-    Ok(strays_among(listed, known, |live| {
-        set.owner.has_marked(live)
-    }))
+    Ok(strays_among(marked, known))
 }
 
 /// A query for each kind in the whole cluster, or in each of `namespaces` if our rights are confined to namespaces.
@@ -88,34 +90,23 @@ pub(crate) async fn find_strays(
     known: HashSet<ObjectKey>,
     is_marked: impl Fn(&LiveObject) -> bool,
 ) -> Result<Vec<LiveObject>> {
-    let queries: Vec<_> = queries.into_iter().map(Query::metadata_only).collect();
     let lists: Vec<_> = queries
         .iter()
         .map(|query| session.list_if_possible(query))
         .collect();
-    Ok(strays_among(
-        try_join_all(lists).await?.concat(),
-        known,
-        is_marked,
-    ))
+    let listed = try_join_all(lists).await?.into_iter().flatten();
+    Ok(strays_among(listed.filter(is_marked).collect(), known))
 }
 
-fn strays_among(
-    mut listed: Vec<LiveObject>,
-    mut known: HashSet<ObjectKey>,
-    is_marked: impl Fn(&LiveObject) -> bool,
-) -> Vec<LiveObject> {
+fn strays_among(mut marked: Vec<LiveObject>, mut known: HashSet<ObjectKey>) -> Vec<LiveObject> {
     // Controllers copy annotations to the objects that they make, as a Deployment does to its ReplicaSets.
     let is_controlled = |live: &LiveObject| {
         live.owner_references()
             .iter()
             .any(|owner| owner.controller == Some(true))
     };
-    listed.retain(|live| {
-        is_marked(live)
-            && !is_controlled(live)
-            && !live.is_terminating()
-            && known.insert(live.reference().key())
+    marked.retain(|live| {
+        !is_controlled(live) && !live.is_terminating() && known.insert(live.reference().key())
     });
-    listed
+    marked
 }
